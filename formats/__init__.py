@@ -1,0 +1,1 @@
+"""Records, AAAK, tokens, words and the store: what every other part builds on."""

@@ -1,0 +1,69 @@
+"""A conversation as the pipeline's stages see it: loaded from the record and cut into drawers.
+
+Times are seconds since 1970, or None when unknown. `n` is a row number, good only within one palace.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from palace.formats.records import ConversationKind, MessageKind, Role
+
+HALLS = ("facts", "events", "discoveries", "preferences", "advice")
+MISC = "misc"
+
+
+class Turn(NamedTuple):
+    """A message of the live branch."""
+
+    n: int
+    key: str
+    """The message's lasting id, which entries refer to."""
+    version: str
+    role: Role
+    speaker: str
+    kind: MessageKind
+    name: str
+    time: float | None
+    order: float
+    text: str
+
+
+class Span(NamedTuple):
+    turn: int
+    """A position in `Chat.turns`."""
+    start: int
+    end: int
+
+
+@dataclass(slots=True)
+class Cut:
+    """A drawer that has not been saved yet."""
+
+    id: str
+    topic: int
+    """Counts the conversation's topics from 0."""
+    spans: list[Span]
+    text: str
+    tokens: int
+
+
+@dataclass(slots=True)
+class Chat:
+    n: int
+    id: str
+    source: str
+    kind: ConversationKind
+    title: str
+    group: str
+    project: str
+    turns: list[Turn]
+    drawers: list[Cut] = field(default_factory=list)
+
+    def drawer_at(self, turn: int, offset: int) -> int | None:
+        """The position in `drawers` that holds this character of a turn, or None if it is in the trash."""
+        low, high = 0, len(self.drawers)
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if self.drawers[middle].spans[0][:2] <= (turn, offset) else (low, middle)
+        spans = self.drawers[low - 1].spans if low else []
+        return low - 1 if any(span.turn == turn and span.start <= offset < span.end for span in spans) else None

@@ -1,0 +1,137 @@
+"""Opening a palace, and taking turns to write to it."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+from palace.formats.errors import PalaceError
+from palace.formats.settings import load_settings
+from palace.formats.store.versions import prepare
+
+DATABASE = "palace.db"
+RECORDED, ANALYSED, SETTLED = 0, 1, 2
+"""How far the pipeline has taken a conversation. Lowering it has the later work done again."""
+
+
+class Store:
+    """One connection to a palace, for one thread at a time. It holds no lock between calls."""
+
+    def __init__(self, folder: Path, now: datetime | None = None, *, create: bool = False, wait: float = 600) -> None:
+        """`wait` is how many seconds a transaction waits for another writer's."""
+        if now is not None and now.utcoffset() is None:
+            raise ValueError("now must be an aware datetime")
+        self.folder = folder
+        self.clock = now
+        self._writing = False
+        self.settings = load_settings(folder)
+        path = folder / DATABASE
+        if not path.exists():
+            if not create:
+                raise PalaceError(f"There is no palace in {folder} yet. Start one with: palace mine <export folder>")
+            _make_private(folder, path)
+        self.db = sqlite3.connect(path, timeout=wait, isolation_level=None, check_same_thread=False)
+        try:
+            prepare(self.db, path)
+        except BaseException:
+            self.db.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.db.close()
+
+    def now(self) -> float:
+        return self.clock.timestamp() if self.clock else time.time()
+
+    @contextmanager
+    def transaction(self, *, changes: bool = True) -> Iterator[sqlite3.Connection]:
+        """All or nothing; an inner one joins the outer. Unless `changes` is false, cached renderings expire."""
+        if self.db.in_transaction:
+            yield self.db
+            return
+        self.db.execute("BEGIN IMMEDIATE")
+        try:
+            before = self.db.total_changes
+            yield self.db
+            if changes and self.db.total_changes != before:
+                self.set_meta("revision", os.urandom(8).hex())
+            self.db.execute("COMMIT")
+        except BaseException:
+            self.db.rollback()
+            raise
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sqlite3.Connection]:
+        """Several reads that see one state of the palace, whatever a writer does meanwhile."""
+        if self.db.in_transaction:
+            yield self.db
+            return
+        self.db.execute("BEGIN")
+        try:
+            yield self.db
+        finally:
+            self.db.rollback()
+
+    @contextmanager
+    def writer(self, on_wait: Callable[[], None] | None = None, timeout: float = -1) -> Iterator[None]:
+        """Be the one writer of messages and derived data. Entries, such as pins, need only a transaction."""
+        if self._writing:
+            yield
+            return
+        from filelock import FileLock, Timeout  # deferred: start-up time
+
+        lock = FileLock(self.folder / "write.lock")
+        try:
+            try:
+                lock.acquire(timeout=0)
+            except Timeout:
+                (on_wait or self._say_waiting)()
+                lock.acquire(timeout=timeout)
+        except Timeout as error:
+            raise PalaceError(f"Another process is writing to {self.folder}. Try again when it is done.") from error
+        self._writing = True
+        try:
+            yield
+        finally:
+            self._writing = False
+            lock.release()
+
+    def _say_waiting(self) -> None:
+        import logging  # deferred: start-up time
+
+        logging.getLogger(__name__).warning("Waiting for another process that is writing to %s", self.folder)
+
+    def meta(self, key: str, default: str = "") -> str:
+        row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+        return str(row[0]) if row else default
+
+    def set_meta(self, key: str, value: str) -> None:
+        self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    def redo(self, state: int, conversations: Iterable[int] | None = None) -> None:
+        """Send these conversations, or all, back to `state`, for the pipeline's next run."""
+        if conversations is None:
+            self.db.execute("UPDATE conversations SET state = ?1 WHERE state > ?1", (state,))
+        else:
+            rows = ((state, n) for n in conversations)
+            self.db.executemany("UPDATE conversations SET state = ?1 WHERE n = ?2 AND state > ?1", rows)
+
+
+def _make_private(folder: Path, database: Path) -> None:
+    """Only a folder that holds nothing but the palace is closed to other users; the database always is."""
+    if folder.exists() and not folder.is_dir():
+        raise PalaceError(f"{folder} is a file, but a palace is a folder")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if {path.name for path in folder.iterdir()} <= {"palace.toml", "identity.txt"}:
+        folder.chmod(0o700)
+    database.touch(mode=0o600)

@@ -1,0 +1,26 @@
+"""Pieces of SQL that many queries share. Values are always bound, never pasted in."""
+
+import json
+from collections.abc import Iterable
+
+LISTED = "(SELECT value FROM json_each(?))"
+"""For `column IN {LISTED}`, bound to `listed(values)`: a list of any length in one parameter."""
+
+LIVE = "NOT superseded AND NOT replaced"
+
+
+def listed(values: Iterable[object]) -> str:
+    return json.dumps(list(values), ensure_ascii=False, separators=(",", ":"))
+
+
+def in_place(wing: str | None, room: str | None, table: str = "") -> tuple[str, list[str]]:
+    """A condition and its values for a wing and a room. A room takes in the rooms nested under it."""
+    prefix = f"{table}." if table else ""
+    conditions, values = ["1"], []
+    if wing:
+        conditions.append(f"{prefix}wing = ? COLLATE NOCASE")
+        values.append(wing)
+    if room:
+        conditions.append(f"substr({prefix}room || '/', 1, length(?) + 1) = ? || '/' COLLATE NOCASE")
+        values += [room, room]
+    return " AND ".join(conditions), values

@@ -1,0 +1,1 @@
+"""One module per source. Importers recognise files and yield records; they store nothing."""

@@ -1,0 +1,1 @@
+"""The read side: the wake-up file (L0, L1), recall (L2) and search (L3)."""
