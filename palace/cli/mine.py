@@ -1,0 +1,125 @@
+"""`mine`, `compress` and `rebuild`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from enum import StrEnum
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from palace.cli.options import DryRun, Json, Quiet, opened, palace_folder
+from palace.cli.output import counted, progress_bar, show, show_json, tell
+from palace.formats.errors import PalaceError
+from palace.formats.records import Failure
+from palace.formats.store.core import DATABASE, Store
+from palace.pipeline import derive, mining
+from palace.pipeline.report import MineReport
+from palace.pipeline.stage import Progress
+from palace.wakeup.wake import wake_up
+
+app = typer.Typer()
+
+
+class Mode(StrEnum):
+    convos = "convos"
+    projects = "projects"
+
+
+class Extract(StrEnum):
+    general = "general"
+
+
+@app.command("mine")
+def mine(
+    ctx: typer.Context,
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Export folders, zips or files. Default: those mined before.")
+    ] = None,
+    wing: Annotated[str | None, typer.Option(metavar="WING", help="File it all in this wing.")] = None,
+    mode: Annotated[Mode | None, typer.Option(help="Read the paths as chats, or as project files.")] = None,
+    extract: Annotated[Extract | None, typer.Option(help="Has no effect: the halls are always filled.")] = None,
+    dry_run: DryRun = False,
+    quiet: Quiet = False,
+    as_json: Json = False,
+) -> None:
+    """Add what is new in exports, transcripts or project folders.
+
+    Example: palace mine ~/exports/chatgpt.zip ~/exports/slack
+    """
+    may_create = not dry_run and any(path.expanduser().exists() for path in paths or ())
+    with _palace_or_scratch(ctx, may_create) as store, progress_bar(quiet) as progress:
+        report = mining.mine(
+            store, paths or None, wing=wing, mode=mode.value if mode else None, dry_run=dry_run, progress=progress
+        )
+        if report.added and not dry_run:
+            with suppress(PalaceError):  # a broken template is for `wake-up` to report
+                wake_up(store)
+    if as_json:
+        show_json(report)
+    elif not quiet and (report.added or report.unchanged or report.skipped or not report.failed):
+        show(_summary(report, dry_run))
+    _exit_if_failed(report.failed)
+
+
+@contextmanager
+def _palace_or_scratch(ctx: typer.Context, may_create: bool) -> Iterator[Store]:
+    """A run that can add nothing leaves no new palace behind."""
+    folder = palace_folder(ctx)
+    if may_create or (folder / DATABASE).exists():
+        with opened(ctx, create=True) as store:
+            yield store
+    else:
+        with TemporaryDirectory() as scratch, Store(Path(scratch), create=True) as store:
+            yield store
+
+
+def _summary(report: MineReport, dry_run: bool) -> str:
+    added = f"{counted(report.added, 'conversation')} ({counted(report.messages, 'message')})"
+    lines = [f"{'Would add' if dry_run else 'Added'} {added}; {report.unchanged:,} unchanged."]
+    if report.tokens_in:
+        tokens = f"Tokens{' (estimated)' if report.estimated else ''}: {report.tokens_in:,} in"
+        if not dry_run:
+            tokens += f", {report.tokens_out:,} out as closets"
+        lines.append(tokens + (f" ({report.tokens_in / report.tokens_out:.1f}x)." if report.tokens_out else "."))
+    if report.redacted:
+        lines.append(f"Redacted {counted(report.redacted, 'secret')}.")
+    if report.skipped:
+        lines.append("Skipped: " + "; ".join(f"{why} ({n:,})" for why, n in sorted(report.skipped.items())) + ".")
+    if report.failed:
+        lines.append(f"Failed: {len(report.failed):,}, to be tried again next time.")
+    return "\n".join(lines)
+
+
+def _exit_if_failed(failed: list[Failure]) -> None:
+    for failure in failed:
+        tell(f"palace: {failure.location}: {failure.cause}")
+    if failed:
+        raise typer.Exit(1)
+
+
+@app.command("compress")
+def compress(ctx: typer.Context, quiet: Quiet = False, as_json: Json = False) -> None:
+    """Make the closets and facts again."""
+    _remake(ctx, derive.compress, quiet, as_json)
+
+
+@app.command("rebuild")
+def rebuild(ctx: typer.Context, quiet: Quiet = False, as_json: Json = False) -> None:
+    """Make everything derived again, indexes too. Needs no export."""
+    _remake(ctx, derive.rebuild, quiet, as_json)
+
+
+def _remake(ctx: typer.Context, work: Callable[[Store, Progress], list[Failure]], quiet: bool, as_json: bool) -> None:
+    with opened(ctx) as store, progress_bar(quiet) as progress:
+        failed = work(store, progress)
+        made = {table: store.db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in _REMADE}
+    if as_json:
+        show_json(made | {"failed": failed})
+    elif not quiet:
+        show("Made " + ", ".join(counted(number, table[:-1]) for table, number in made.items()) + ".")
+    _exit_if_failed(failed)
+
+
+_REMADE = ("drawers", "closets", "facts")

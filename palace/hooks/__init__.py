@@ -1,0 +1,1 @@
+"""Claude Code hooks. Nothing heavy may load here."""

@@ -1,0 +1,1 @@
+"""Drawing claims from what people say."""

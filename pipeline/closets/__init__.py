@@ -1,0 +1,1 @@
+"""Compressing claims into closets."""

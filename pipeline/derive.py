@@ -1,0 +1,137 @@
+"""Bringing everything derived up to date with the record.
+
+A conversation's `state` is raised only after the work is saved, so a run that is killed is finished by the next.
+"""
+
+from collections.abc import Iterator
+
+from palace.formats.ids import digest
+from palace.formats.records import Failure
+from palace.formats.store.core import ANALYSED, RECORDED, SETTLED, Store
+from palace.formats.store.sql import LISTED, listed
+from palace.pipeline.index.vectors import update_vectors
+from palace.pipeline.stage import Progress, Run, no_progress
+
+RULES_VERSION = 1
+"""Raise this when a release derives differently: the next run then rebuilds."""
+
+_BATCH_MESSAGES = 600
+_WORKERS_FROM_BATCHES = 4
+
+
+def derive(store: Store, progress: Progress = no_progress, *, vectors: bool = True) -> list[Failure]:
+    """Finish whatever is unfinished. Without `vectors`, the model and LanceDB are left for a later run."""
+    with store.writer():
+        _notice_new_rules(store)
+        faults = _analyse(store, progress)
+        unsettled = _in_state(store, ANALYSED)
+        settled = store.db.execute("SELECT 1 FROM conversations WHERE state = ? LIMIT 1", (SETTLED,)).fetchone()
+        run = Run(store, unsettled, not settled, progress)
+        if unsettled or store.meta("rebuilding"):
+            _settle(run, list(faults))
+        if vectors:
+            update_vectors(run)
+    return list(faults.values())
+
+
+def compress(store: Store, progress: Progress = no_progress) -> list[Failure]:
+    """Make claims, closets and facts again."""
+    with store.writer():
+        with store.transaction():
+            store.redo(RECORDED)
+        return derive(store, progress)
+
+
+def rebuild(store: Store, progress: Progress = no_progress, *, vectors: bool = True) -> list[Failure]:
+    """Make everything derived again, from the record alone."""
+    with store.writer():
+        start_rebuild(store)
+        return derive(store, progress, vectors=vectors)
+
+
+def start_rebuild(store: Store) -> None:
+    """Drop the indexes and mark all else as out of date. It stays readable until `derive` replaces it."""
+    from palace.pipeline.index.keywords import clear_keywords  # deferred: a run with nothing to do loads no stage
+    from palace.pipeline.index.vectors import clear_vectors
+
+    with store.transaction():
+        store.redo(RECORDED)
+        store.set_meta("rebuilding", "1")
+        clear_keywords(store)
+        clear_vectors(store)
+
+
+def _notice_new_rules(store: Store) -> None:
+    settings = store.settings
+    owners = store.db.execute("SELECT name FROM owner_names ORDER BY name").fetchall()
+    choices = digest(settings.owner, settings.people, settings.projects, settings.rules, owners)
+    if (store.meta("rules"), store.meta("choices")) == (str(RULES_VERSION), choices):
+        return
+    with store.transaction():
+        if store.meta("rules") not in ("", str(RULES_VERSION)):
+            start_rebuild(store)
+        store.redo(ANALYSED)
+        store.set_meta("rules", str(RULES_VERSION))
+        store.set_meta("choices", choices)
+
+
+def _in_state(store: Store, state: int) -> list[int]:
+    query = "SELECT n FROM conversations WHERE state < 2 AND state = ? ORDER BY started, id"
+    return [n for (n,) in store.db.execute(query, (state,))]
+
+
+def _analyse(store: Store, progress: Progress) -> dict[int, Failure]:
+    pending = _in_state(store, RECORDED)
+    if not pending:
+        return {}
+    from palace.pipeline.analysis import analyse_batch, save_analysis  # deferred: as above
+    from palace.pipeline.workers import analyse_in_workers, worker_count
+
+    batches = list(_batches(store, pending))
+    if len(batches) >= _WORKERS_FROM_BATCHES and worker_count() > 1:
+        results = analyse_in_workers(store.folder, batches, worker_count())
+    else:
+        results = (analyse_batch(store.db, batch) for batch in batches)
+    rebuilding = bool(store.meta("rebuilding"))
+    faults, done = {}, 0
+    for analyses in results:
+        with store.transaction() as db:
+            for analysis in analyses:
+                save_analysis(store, analysis, rebuilding)
+                if analysis.fault:
+                    row = db.execute("SELECT origin, id FROM conversations WHERE n = ?", (analysis.conversation,))
+                    faults[analysis.conversation] = Failure(": ".join(row.fetchone()), analysis.fault)
+        done += len(analyses)
+        progress("Making drawers", done, len(pending))
+    return faults
+
+
+def _batches(store: Store, conversations: list[int]) -> Iterator[list[int]]:
+    query = f"SELECT conversation, count(*) FROM messages WHERE conversation IN {LISTED} GROUP BY conversation"
+    sizes = dict(store.db.execute(query, (listed(conversations),)))
+    batch, size = [], 0
+    for n in conversations:
+        batch.append(n)
+        size += sizes.get(n, 0) + 1
+        if size >= _BATCH_MESSAGES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _settle(run: Run, faulty: list[int]) -> None:
+    from palace.pipeline.closets.stage import settle_closets  # deferred: as above
+    from palace.pipeline.events.stage import settle_events
+    from palace.pipeline.facts.stage import settle_facts
+    from palace.pipeline.places.stage import settle_places
+
+    steps = (settle_places, settle_facts, settle_closets, settle_events)
+    for done, step in enumerate(steps):
+        run.progress("Filing and compressing", done, len(steps))
+        step(run)
+    run.progress("Filing and compressing", len(steps), len(steps))
+    with run.store.transaction() as db:
+        db.execute(f"UPDATE conversations SET state = ? WHERE n IN {LISTED}", (SETTLED, listed(run.conversations)))
+        db.execute("DELETE FROM meta WHERE key = 'rebuilding'")
+        run.store.redo(RECORDED, faulty)

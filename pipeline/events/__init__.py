@@ -1,0 +1,1 @@
+"""Events and lessons from coding-agent transcripts."""

@@ -1,0 +1,1 @@
+"""Resolving claims into facts in time."""

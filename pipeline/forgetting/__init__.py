@@ -1,0 +1,1 @@
+"""Freezing, purging and forgetting."""

@@ -1,0 +1,162 @@
+"""Taking what importers yield into the record: redacted first, and in short transactions."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import assert_never
+
+from palace.formats.errors import PalaceError
+from palace.formats.files import write_atomically
+from palace.formats.records import (
+    Checkpoint,
+    Conversation,
+    Failure,
+    Identity,
+    Item,
+    Owner,
+    Skipped,
+    Triple,
+    Unchanged,
+)
+from palace.formats.settings import IDENTITY_FILE
+from palace.formats.store.core import Store
+from palace.formats.store.recording import apply_merge, content_digest, conversation_id, is_known, plan_merge
+from palace.formats.text import one_line, valid
+from palace.formats.times import parse_moment
+from palace.formats.tokens import count_tokens
+from palace.pipeline.forgetting.tombstones import Tombstones
+from palace.pipeline.redact import redact
+from palace.pipeline.report import MineReport
+from palace.pipeline.stage import Progress, no_progress
+
+_BATCH_CHARACTERS = 2_000_000
+_BATCH_ITEMS = 1000
+_MARK = "[REDACTED:"
+
+
+def clean(text: str) -> str:
+    """Text as it may be stored: valid Unicode, with no secrets."""
+    return redact(valid(text)) if text else text
+
+
+class Intake:
+    """Records items and counts them in `report`. The caller holds the writer's lock, unless this is a dry run."""
+
+    def __init__(self, store: Store, *, dry_run: bool = False, progress: Progress = no_progress) -> None:
+        self.report = MineReport()
+        self._store = store
+        self._dry_run = dry_run
+        self._progress = progress
+        self._tombstones = Tombstones(store)
+        self._added: set[str] = set()
+        self._planned: set[str] = set()
+        self._failed_since_checkpoint = False
+
+    def take(self, items: Iterable[Item], source: str = "", wing: str = "") -> None:
+        """`source` is the path that checkpoints are kept under, and `wing` overrides the filing."""
+        batch: list[Item] = []
+        size = 0
+        for item in items:
+            batch.append(item)
+            if isinstance(item, Conversation):
+                size += sum(len(message.text) for message in item.messages)
+            if size >= _BATCH_CHARACTERS or len(batch) >= _BATCH_ITEMS:
+                self._write(batch, source, wing)
+                batch, size = [], 0
+        self._write(batch, source, wing)
+
+    def _write(self, batch: list[Item], source: str, wing: str) -> None:
+        with self._store.snapshot() if self._dry_run else self._store.transaction():
+            for item in batch:
+                self._take_item(item, source, wing)
+        self._progress("Reading conversations", self.report.added + self.report.unchanged, None)
+
+    def _take_item(self, item: Item, source: str, wing: str) -> None:
+        match item:
+            case Conversation():
+                self._take_conversation(item, wing)
+            case Unchanged():
+                self.report.unchanged += item.conversations
+            case Skipped():
+                self._skip(item.reason, item.count)
+            case Failure():
+                self._fail(item.location, item.cause)
+            case Checkpoint():
+                if not self._failed_since_checkpoint and not self._dry_run:
+                    row = (source, valid(item.location), item.fingerprint, item.cursor, item.conversations)
+                    self._store.db.execute("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?)", row)
+                self._failed_since_checkpoint = False
+            case Owner() | Identity() | Triple():
+                if not self._dry_run and self._tombstones.allows(item):
+                    self._take_entry(item, source)
+            case _:
+                assert_never(item)
+
+    def _skip(self, reason: str, count: int = 1) -> None:
+        self.report.skipped[reason] = self.report.skipped.get(reason, 0) + count
+
+    def _fail(self, location: str, cause: str) -> None:
+        self.report.failed.append(Failure(valid(location), clean(cause)))
+        self._failed_since_checkpoint = True
+
+    def _take_conversation(self, conversation: Conversation, wing: str) -> None:
+        db, report = self._store.db, self.report
+        conversation.id = valid(conversation.id)
+        content = content_digest(conversation, wing)
+        key = conversation_id(conversation)
+        if key + content in self._planned or is_known(db, conversation, content):
+            report.unchanged += 1
+            return
+        kept = self._tombstones.without_forgotten(_cleaned(conversation))
+        if kept is None:
+            self._skip("forgotten")
+            return
+        merge = plan_merge(db, kept, wing, content)
+        if self._dry_run:
+            self._planned.add(key + content)
+            report.tokens_in += sum(map(count_tokens, merge.new_texts))
+        else:
+            apply_merge(db, merge)
+        report.messages += len(merge.new_texts)
+        report.redacted += sum(text.count(_MARK) for text in merge.new_texts)
+        if not merge.changes:
+            report.unchanged += 1
+        elif key not in self._added:
+            self._added.add(key)
+            report.added += 1
+
+    def _take_entry(self, item: Owner | Identity | Triple, source: str) -> None:
+        db = self._store.db
+        if isinstance(item, Owner):
+            db.execute("INSERT OR IGNORE INTO owner_names VALUES (?)", (one_line(clean(item.name)),))
+        elif isinstance(item, Identity):
+            if not (path := self._store.folder / IDENTITY_FILE).exists():
+                write_atomically(path, clean(item.text))
+        else:
+            try:
+                start, end = (parse_moment(date) if date else None for date in (item.valid_from, item.valid_to))
+            except PalaceError as error:
+                self._fail(source, f"the fact {item.subject} {item.predicate} {item.object}: {error}")
+                return
+            db.execute(
+                "INSERT INTO fact_entries (action, subject, predicate, object, valid_from, valid_to, time)"
+                " SELECT 'add', ?1, ?2, ?3, ?4, ?5, ?6 WHERE NOT EXISTS (SELECT 1 FROM fact_entries"
+                " WHERE (subject, predicate, object, valid_from, valid_to) IS (?1, ?2, ?3, ?4, ?5))",
+                (clean(item.subject), clean(item.predicate), clean(item.object), start, end, self._store.now()),
+            )
+
+
+def _cleaned(c: Conversation) -> Conversation:
+    for message in c.messages:
+        message.text, message.name, message.speaker = clean(message.text), clean(message.name), valid(message.speaker)
+    for trace in c.traces:
+        trace.target, trace.detail, trace.output = clean(trace.target), clean(trace.detail), clean(trace.output)
+        trace.tool, trace.agent = valid(trace.tool), valid(trace.agent)
+    return replace(
+        c,
+        title=one_line(clean(c.title)),
+        group=clean(c.group),
+        project=valid(c.project),
+        wing=clean(c.wing),
+        room=clean(c.room),
+        origin=valid(c.origin),
+    )

@@ -1,0 +1,98 @@
+"""`mine`: from paths to a palace that is up to date."""
+
+import os
+from collections.abc import Iterable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import NamedTuple
+
+from palace.formats.errors import PalaceError
+from palace.formats.records import Checkpoint, Conversation, Failure, Mode
+from palace.formats.store.core import Store
+from palace.formats.text import one_line, valid
+from palace.formats.tokens import is_exact
+from palace.importers.reading import read_path
+from palace.pipeline.derive import derive
+from palace.pipeline.intake import Intake
+from palace.pipeline.report import MineReport
+from palace.pipeline.stage import Progress, no_progress
+
+
+class Source(NamedTuple):
+    path: Path
+    mode: Mode | None
+    wing: str
+
+
+def mine(
+    store: Store,
+    paths: Iterable[str | os.PathLike[str]] | None = None,
+    *,
+    wing: str | None = None,
+    mode: Mode | None = None,
+    dry_run: bool = False,
+    remember: bool = True,
+    vectors: bool = True,
+    progress: Progress = no_progress,
+) -> MineReport:
+    """Mine `paths`, or every source mined before. Unless `remember` is false, the paths become such sources."""
+    with nullcontext() if dry_run else store.writer():
+        before = _tokens(store)
+        intake = Intake(store, dry_run=dry_run, progress=progress)
+        for source in _sources(store, paths, one_line(wing or ""), mode):
+            _read(store, intake, source, remember=remember and not dry_run)
+        report = intake.report
+        if not dry_run:
+            report.failed += derive(store, progress, vectors=vectors)
+            after = _tokens(store)
+            report.tokens_in, report.tokens_out = max(0, after[0] - before[0]), max(0, after[1] - before[1])
+    report.estimated = bool(report.added) and not is_exact()
+    return report
+
+
+def enter(store: Store, conversation: Conversation, *, wait: float = -1) -> MineReport:
+    """Record a conversation that comes from no file, such as a note or a diary entry, and make it searchable."""
+    with store.writer(timeout=wait):
+        intake = Intake(store)
+        intake.take([conversation])
+        intake.report.failed += derive(store, vectors=False)
+    return intake.report
+
+
+def _sources(
+    store: Store, paths: Iterable[str | os.PathLike[str]] | None, wing: str, mode: Mode | None
+) -> list[Source]:
+    rows = store.db.execute("SELECT path, mode, wing FROM sources ORDER BY path")
+    known = {Path(path): Source(Path(path), old_mode or None, old_wing) for path, old_mode, old_wing in rows}
+    if paths is None and not known:
+        raise PalaceError("Nothing has been mined yet, so name an export: palace mine <folder, zip or file>")
+    chosen = known if paths is None else dict.fromkeys(Path(path).expanduser().resolve() for path in paths)
+    earlier = [known.get(path, Source(path, None, "")) for path in chosen]
+    return [Source(old.path, mode or old.mode, wing or old.wing) for old in earlier]
+
+
+def _read(store: Store, intake: Intake, source: Source, *, remember: bool) -> None:
+    db, report, path = store.db, intake.report, valid(str(source.path))
+    row = (path, source.mode or "", source.wing)
+    stored = db.execute("SELECT path, mode, wing FROM sources WHERE path = ?", (path,)).fetchone()
+    if not source.path.exists():
+        if stored:
+            report.skipped["source no longer there"] = report.skipped.get("source no longer there", 0) + 1
+        else:
+            report.failed.append(Failure(path, "no such file or folder; expected an export folder, zip or file"))
+        return
+    seen = {}
+    if row == (stored or (path, "", "")):
+        query = "SELECT location, fingerprint, cursor, conversations FROM checkpoints WHERE source = ?"
+        seen = {saved[0]: Checkpoint(*saved) for saved in db.execute(query, (path,))}
+    found = report.added + report.unchanged
+    intake.take(read_path(source.path, mode=source.mode, seen=seen, ignore=store.folder), path, source.wing)
+    if remember and row != stored and report.added + report.unchanged > found:
+        with store.transaction(changes=False):
+            db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", row)
+
+
+def _tokens(store: Store) -> tuple[int, int]:
+    query = "SELECT (SELECT total(tokens) FROM drawers), (SELECT total(tokens) FROM closets)"
+    drawers, closets = store.db.execute(query).fetchone()
+    return int(drawers), int(closets)

@@ -1,0 +1,1 @@
+"""Topics, and filing them into wings and rooms."""

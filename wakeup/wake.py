@@ -1,0 +1,87 @@
+"""The wake-up file, from the cache when it can be. A cached answer loads neither tiktoken nor jinja2."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from palace import __version__
+from palace.formats.errors import PalaceError
+from palace.formats.files import write_atomically
+from palace.formats.settings import IDENTITY_FILE, SETTINGS_FILE
+from palace.formats.store.core import Store
+from palace.formats.times import DAY
+
+_KEPT_RENDERINGS = 40
+
+
+def wake_up(store: Store, wing: str | None = None, budget: int | None = None) -> str:
+    """L0 and L1 within `budget` tokens, which defaults to the setting."""
+    budget = store.settings.wake_up.budget if budget is None else budget
+    if budget < 1:
+        raise PalaceError(f"The budget must be at least 1 token, not {budget}")
+    text = cached_wake_up(store, wing, budget)
+    if text is None:
+        from palace.wakeup.compose import compose  # deferred: start-up time
+
+        stamp = _stamp(store)
+        text = compose(store, known_wing(store, wing), budget).text
+        _remember(store, _key(wing, budget), stamp, text)
+    return text
+
+
+def cached_wake_up(store: Store, wing: str | None, budget: int, *, any_day: bool = False) -> str | None:
+    """The last rendering, unless the palace, its settings, identity or template, or the day, has changed since."""
+    day, state, text = _renderings(store).get(_key(wing, budget), (None, None, None))
+    today, current = _stamp(store)
+    return text if state == current and (any_day or day == today) else None
+
+
+def known_wing(store: Store, wing: str | None) -> str | None:
+    """The wing's name as the palace spells it."""
+    if not wing:
+        return None
+    wings: list[str] = [name for (name,) in store.db.execute("SELECT DISTINCT wing FROM drawers ORDER BY wing")]
+    for name in wings:
+        if name.casefold() == wing.casefold():
+            return name
+    raise PalaceError(f"There is no wing named {wing!r}. The wings are: {', '.join(wings) or 'none yet'}")
+
+
+def template_path(store: Store) -> Path:
+    if chosen := store.settings.wake_up.template:
+        return store.folder / Path(chosen).expanduser()
+    return Path(__file__).parent / "templates" / "wake-up.txt.j2"
+
+
+def _key(wing: str | None, budget: int) -> str:
+    return f"{budget} {(wing or '').casefold()}"
+
+
+def _stamp(store: Store) -> tuple[int, str]:
+    state: list[object] = [__version__, store.meta("revision"), store.clock]
+    for path in (store.folder / IDENTITY_FILE, store.folder / SETTINGS_FILE, template_path(store)):
+        with suppress(OSError):
+            found = os.stat(path)
+            state += [path.name, found.st_mtime_ns, found.st_size]
+    return int(store.now() // DAY), " ".join(map(str, state))
+
+
+def _cache_path(store: Store) -> Path:
+    return store.folder / "cache" / "wake-up.json"
+
+
+def _renderings(store: Store) -> dict[str, tuple[int, str, str]]:
+    try:
+        saved = json.loads(_cache_path(store).read_bytes())
+        return {key: (day, state, str(text)) for key, (day, state, text) in saved.items()}
+    except (OSError, ValueError, TypeError, AttributeError):
+        return {}
+
+
+def _remember(store: Store, key: str, stamp: tuple[int, str], text: str) -> None:
+    fresh = [(name, saved) for name, saved in _renderings(store).items() if saved[1] == stamp[1] and name != key]
+    renderings = dict([*fresh, (key, (*stamp, text))][-_KEPT_RENDERINGS:])
+    with suppress(OSError):  # a full disk or a read-only palace still gets its answer
+        _cache_path(store).parent.mkdir(mode=0o700, exist_ok=True)
+        write_atomically(_cache_path(store), json.dumps(renderings, ensure_ascii=False), durable=False)
