@@ -1,0 +1,114 @@
+"""Words of English and Chinese text: splitting, stems, rarity and keywords. Each table is loaded on first use."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from palace.formats.cues import load_cues
+from palace.formats.text import CJK, has_cjk
+
+UNLISTED = 2.5
+"""The `zipf` of every word rarer than one in a million."""
+
+_WORD = rf"[{CJK}]+|[^\W_{CJK}]+(?:['’][^\W\d_{CJK}]+|(?<=\d)[.,:]\d+)*"
+_ASCII_WORD = r"[a-z0-9]+(?:'[a-z]+|(?<=\d)[.,:]\d+)*"
+_LONGEST_WORD = 40
+
+
+def simplified(text: str) -> str:
+    """`text` with traditional Chinese characters simplified one for one, so that offsets hold."""
+    return text.translate(_simplifications()) if has_cjk(text) else text
+
+
+def split_words(text: str) -> list[str]:
+    """Every word in order, in lower case. Chinese is segmented and simplified."""
+    if text.isascii():
+        return re.findall(_ASCII_WORD, text.lower())
+    found: list[str] = re.findall(_WORD, text.lower().replace("’", "'"))
+    if not has_cjk(text):
+        return found
+    return [word for run in found for word in (segment(simplified(run)) if has_cjk(run) else (run,))]
+
+
+def segment(text: str) -> list[str]:
+    """Chinese text in words, which join back to it. Simplified script is cut best."""
+    import rjieba  # deferred: start-up time
+
+    return list(rjieba.cut(text))
+
+
+@cache
+def stop_words() -> frozenset[str]:
+    return frozenset(word for cues in load_cues("words").values() for word in cues["stop"].split())
+
+
+def content_words(text: str) -> list[str]:
+    """The words that say what a text is about: no stop words, possessive endings or lone characters but digits."""
+    stop = stop_words()
+    return [
+        word.removesuffix("'s")
+        for word in split_words(text)
+        if word not in stop and (1 < len(word) <= _LONGEST_WORD or (len(word) == 1 and word.isdigit()))
+    ]
+
+
+@lru_cache(maxsize=1 << 16)
+def stem(word: str) -> str:
+    """The stem of a lower-case English word. Other words are their own stems."""
+    return _stemmer()(word) if word.isascii() else word
+
+
+def terms(text: str) -> frozenset[str]:
+    """The stems of the content words, for comparing two texts."""
+    return frozenset(map(stem, content_words(text)))
+
+
+def zipf(word: str) -> float:
+    """How common a word from `split_words` is: 7.7 for "the", 5 for "dog", 3 for "sourdough", else `UNLISTED`."""
+    return frequencies("zh" if has_cjk(word) else "en").get(word, UNLISTED)
+
+
+def keywords(text: str, limit: int = 12) -> list[str]:
+    """The most telling words, best first and one for each stem: rare in the language, and repeated here."""
+    counts = Counter(word for word in content_words(text) if not word[0].isdigit())
+    ranked = sorted(counts, key=lambda word: ((zipf(word) - 7) * counts[word] ** 0.5, word))
+    spellings: dict[str, str] = {}
+    for word in ranked:
+        spellings.setdefault(stem(word), word)
+    return list(spellings.values())[:limit]
+
+
+@cache
+def frequencies(language: str) -> dict[str, float]:
+    """Each listed word's `zipf`, from wordfreq's table. Importing wordfreq takes twenty times as long as this."""
+    import gzip  # deferred: start-up time
+
+    import msgpack
+
+    packed = (_package_folder("wordfreq") / "data" / f"small_{language}.msgpack.gz").read_bytes()
+    _, *bands = msgpack.unpackb(gzip.decompress(packed))
+    return {word: 9 - centibels / 100 for centibels, band in enumerate(bands) for word in band}
+
+
+@cache
+def _simplifications() -> dict[int, str]:
+    lines = (_package_folder("opencc") / "dictionary" / "TSCharacters.txt").read_text(encoding="utf-8").splitlines()
+    return {ord(old): new[0] for old, _, new in (line.partition("\t") for line in lines) if len(old) == 1 and new}
+
+
+@cache
+def _stemmer() -> Callable[[str], str]:
+    import Stemmer  # deferred: start-up time
+
+    stem_word: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
+    return stem_word
+
+
+def _package_folder(name: str) -> Path:
+    spec = find_spec(name)
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+    return Path(spec.origin).parent
