@@ -1,21 +1,77 @@
 """Filling the keyword index."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from palace.formats.chat import Chat
 from palace.formats.store.core import Store
+from palace.formats.store.parts import Part, is_said, parts_by_drawer
+from palace.formats.terms import index_text
 from palace.pipeline.stage import Analyser, Saved
 
+_ROLES = ("user", "assistant")
+_TOLERATED_STALE = 500
+_BATCH = 500
 
-def drawer_words(chat: Chat) -> list[str]:
-    return [cut.text for cut in chat.drawers]
+
+class Entry(NamedTuple):
+    """A drawer's columns in `drawer_words`."""
+
+    said: str
+    rest: str
+    heading: str
 
 
-def save(store: Store, saved: Saved, words: list[str]) -> None:
-    rows = [row for row in zip(saved.drawers, words, strict=True) if row[0] in saved.new]
-    store.db.executemany("INSERT INTO drawer_words (rowid, words) VALUES (?, ?)", rows)
+def _entry(title: str, parts: Sequence[Part]) -> Entry:
+    names = dict.fromkeys(part.speaker for part in parts if part.speaker not in _ROLES)
+    return Entry(
+        index_text("\n".join(part.text for part in parts if part.said)),
+        index_text("\n".join(part.text for part in parts if not part.said)),
+        index_text("\n".join((title, *names))),
+    )
+
+
+def drawer_entries(chat: Chat) -> list[Entry]:
+    entries = []
+    for cut in chat.drawers:
+        turns = ((chat.turns[turn], start, end) for turn, start, end in cut.spans)
+        parts = [Part(turn.speaker, is_said(turn.role, turn.kind), turn.text[start:end]) for turn, start, end in turns]
+        entries.append(_entry(chat.title, parts))
+    return entries
+
+
+def _save(store: Store, saved: Saved, entries: list[Entry]) -> None:
+    known = "SELECT 1 FROM drawer_sizes WHERE drawer = ?"
+    rows = zip(saved.drawers, entries, strict=True)
+    _insert(store, [(n, entry) for n, entry in rows if not store.db.execute(known, (n,)).fetchone()])
+
+
+def _insert(store: Store, rows: Sequence[tuple[int, Entry]]) -> None:
+    words = "INSERT INTO drawer_words (rowid, said, rest, heading) VALUES (?, ?, ?, ?)"
+    store.db.executemany(words, ((n, *entry) for n, entry in rows))
+    sizes = ((n, len(entry.said), len(entry.rest)) for n, entry in rows)
+    store.db.executemany("INSERT INTO drawer_sizes VALUES (?, ?, ?)", sizes)
 
 
 def clear_keywords(store: Store) -> None:
     store.db.execute("INSERT INTO drawer_words (drawer_words) VALUES ('delete-all')")
+    store.db.execute("DELETE FROM drawer_sizes")
 
 
-KEYWORDS = Analyser(drawer_words, save)
+def tidy_keywords(store: Store) -> None:
+    """Index every drawer afresh once a fifth of the entries belong to drawers that are gone."""
+    counts = "SELECT (SELECT count(*) FROM drawer_sizes), (SELECT count(*) FROM drawers)"
+    entries, drawers = store.db.execute(counts).fetchone()
+    if entries - drawers <= max(_TOLERATED_STALE, drawers // 4):
+        return
+    with store.transaction(changes=False) as db:
+        clear_keywords(store)
+        query = "SELECT d.n, c.title FROM drawers d JOIN conversations c ON c.n = d.conversation ORDER BY d.n"
+        rows = db.execute(query).fetchall()
+        for start in range(0, len(rows), _BATCH):
+            titles = dict(rows[start : start + _BATCH])
+            parts = parts_by_drawer(db, titles)
+            _insert(store, [(n, _entry(title, parts[n])) for n, title in titles.items()])
+
+
+KEYWORDS = Analyser(drawer_entries, _save)
