@@ -1,10 +1,33 @@
 """Splitting a message into sentences, and telling which of them the speaker stands behind."""
 
 import re
+from collections.abc import Iterator
+from functools import cache
 from typing import Literal, NamedTuple
 
+from palace.formats.cues import load_cues
+from palace.formats.text import CJK, has_cjk
+from palace.pipeline.claims.folding import fold
+
 Stance = Literal["asserted", "question", "hypothetical", "quoted", "code"]
-_SENTENCE = re.compile(r"\S.*?(?:[.!?]+(?=\s|$)|[。！？]+|$)", re.MULTILINE)
+
+_FENCE = re.compile(r"^[ \t]*(```|~~~)(?s:.*?)(?:\1|\Z)", re.MULTILINE)
+_QUOTATION = re.compile(r'(?<![\w"])"(?=\S)[^"]{1,6000}"|“[^“”]{1,6000}”|「[^「」]{1,6000}」|『[^『』]{1,6000}』')
+_LINE = re.compile(r"\S[^\n]*")
+_BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)]|#{1,6}) +")
+_END = re.compile(r"(?<![.!?…])[.!?…]++[\"'”’)\]*]*+(?:\s+|$)|[。！？]+[”」』）]*\s*")
+_PAUSE = re.compile(f"(?<=[{CJK}]) +| +(?=[{CJK}])|[，；]")
+_CODE = re.compile(
+    r"[$%] \S|>>> |[{}\[\]<]\S*$|</?\w+[ >]|//|/\*|#include|#!|@\w+\(|(?:export )?[\w.\[\]]+ ?[+:]?= ?\S+$"
+    r"|(?:def|class|func|fn|function) \w+ ?[(:{]|(?:const|let|var) \w+ ?[=:]|import [\w.{*]+(?:$| from| as|,|;)"
+    r"|from [\w.]+ import |(?:SELECT|INSERT|UPDATE|CREATE|ALTER|FROM|WHERE) [A-Za-z*]+\b.*[_*(;=]"
+    r"|Traceback \(|File \"|at [\w.$<>]+ ?\(|[\w.]*(?:Error|Exception): |\[?\d{4}-\d\d-\d\d[T ]\d\d:"
+    r"|\"[\w-]+\": |\|.*\|$"
+)
+_LONG_QUOTATION = 60
+"""Characters, a Chinese one counting three. Anything shorter is a title or a phrase in the speaker's own sentence."""
+
+_LONG_PASTE = 120
 
 
 class Sentence(NamedTuple):
@@ -14,8 +37,129 @@ class Sentence(NamedTuple):
     stance: Stance
 
 
+class _Cues(NamedTuple):
+    abbreviations: frozenset[str]
+    question: re.Pattern[str]
+    supposition: re.Pattern[str]
+    pretence: re.Pattern[str]
+    handover: re.Pattern[str]
+    pasted: re.Pattern[str]
+
+
 def sentences(text: str) -> list[Sentence]:
-    return [
-        Sentence(found.start(), found[0], "question" if found[0].endswith(("?", "？")) else "asserted")
-        for found in _SENTENCE.finditer(text)
-    ]
+    """In order. A block of code or a long quotation is one sentence. A question may still hold facts in passing."""
+    folded = fold(text)
+    cues = _cues(has_cjk(text))
+    found: list[Sentence] = []
+    pretending = False
+    for start, end, stance in _blocks(text, folded, cues):
+        if stance != "asserted":
+            found.append(Sentence(start, text[start:end].rstrip(), stance))
+            continue
+        for left, right in _split(folded, start, end, cues):
+            said = folded[left:right]
+            pretending = pretending or cues.pretence.search(said) is not None
+            if pretending or cues.supposition.match(said):
+                found.append(Sentence(left, text[left:right], "hypothetical"))
+            else:
+                found += _with_question(text[left:right], said, left, cues)
+    return found
+
+
+@cache
+def _cues(chinese: bool) -> _Cues:
+    """Text with no Chinese in it is spared the Chinese patterns."""
+    tables = [table for table in load_cues("stances").values() if chinese or not has_cjk(table["lead"])]
+
+    def any_of(key: str, *, led: bool = False) -> re.Pattern[str]:
+        return re.compile("|".join(f"{table['lead'] if led else ''}(?:{'|'.join(table[key])})" for table in tables))
+
+    return _Cues(
+        frozenset(word for table in tables for word in table["abbreviations"].split()),
+        any_of("question", led=True),
+        any_of("supposition", led=True),
+        any_of("pretence"),
+        any_of("handover"),
+        any_of("pasted"),
+    )
+
+
+def _blocks(text: str, folded: str, cues: _Cues) -> Iterator[tuple[int, int, Stance]]:
+    """Runs of code, of somebody else's words, and lines of the speaker's own."""
+    position = 0
+    for start, end, stance in [*_set_apart(text), (len(text), len(text), None)]:
+        for line in _LINE.finditer(text, position, start):
+            left, right = line.start(), line.start() + len(line[0].rstrip())
+            if _CODE.match(text, left, right) or (text[right - 1] in "{};" and "(" in line[0]):
+                yield left, right, "code"
+            elif text[left] == ">":
+                yield left, right, "quoted"
+            elif (paste := _paste_start(folded, left, right, start, cues)) is not None:
+                if paste > left:
+                    yield left, min(paste, right), "asserted"
+                yield paste, start, "quoted"
+                break
+            else:
+                bullet = _BULLET.match(text, left, right)
+                yield bullet.end() if bullet else left, right, "asserted"
+        if stance:
+            yield start, end, stance
+        position = end
+
+
+def _set_apart(text: str) -> Iterator[tuple[int, int, Stance]]:
+    """Fenced code and long quotations."""
+    position = 0
+    for fence in [*(_FENCE.finditer(text) if "```" in text or "~~~" in text else ()), None]:
+        for found in _QUOTATION.finditer(text, position, fence.start() if fence else len(text)):
+            if len(found[0].encode("utf-8", "replace")) >= _LONG_QUOTATION:
+                yield *found.span(), "quoted"
+        if fence:
+            yield fence.start(1), fence.end(), "code"
+            position = fence.end()
+
+
+def _paste_start(folded: str, left: int, right: int, end: int, cues: _Cues) -> int | None:
+    """Where unmarked third-party text begins, if this line announces some. It runs to `end`."""
+    if end - left < _LONG_PASTE // 3:
+        return None
+    if cues.pasted.match(folded, left, right):
+        return left
+    head = folded[left : min(right, left + 300)]
+    colon = max(head.find(": "), head.find("："))
+    if colon < 0 and right == end:
+        return None
+    lead_end = left + colon + 1 if colon >= 0 else right
+    if lead_end - left > 300 or not cues.handover.search(folded, max(left, lead_end - 80), lead_end):
+        return None
+    rest = _LINE.search(folded, lead_end, end)
+    long = len(folded[lead_end : min(end, lead_end + _LONG_PASTE)].encode("utf-8", "replace")) >= _LONG_PASTE
+    return rest.start() if rest and long else None
+
+
+def _split(folded: str, start: int, end: int, cues: _Cues) -> Iterator[tuple[int, int]]:
+    for stop in _END.finditer(folded, start, end):
+        if stop[0].rstrip() == "." and stop.end() < end:
+            word = folded[max(start, stop.start() - 8) : stop.start()].rpartition(" ")[2].lstrip("(")
+            if word in cues.abbreviations or (len(word) == 1 and word.isalpha() and word not in "ikxu"):
+                continue
+        yield start, stop.start() + len(stop[0].rstrip())
+        start = stop.end()
+    if start < end:
+        yield start, start + len(folded[start:end].rstrip())
+
+
+def _with_question(text: str, said: str, start: int, cues: _Cues) -> list[Sentence]:
+    """Chinese runs statements and a closing question together, with commas or spaces; the question is cut off."""
+    marked = said.rstrip("\"'”)!！*").endswith(("?", "？"))
+    pauses = [] if said.isascii() else list(_PAUSE.finditer(said))
+    last = next((pause for pause in reversed(pauses) if len(said) - pause.end() > 3), None)
+    if last is None:
+        asks = marked or (cues.question.match(said) is not None and not said.endswith(("!", "！")))
+        return [Sentence(start, text, "question" if asks else "asserted")]
+    if last.start() and (marked or cues.question.match(said, last.end())):
+        return [
+            Sentence(start, text[: last.start()], "asserted"),
+            Sentence(start + last.end(), text[last.end() :], "question"),
+        ]
+    return [Sentence(start, text, "asserted")]
