@@ -1,7 +1,7 @@
 """Long-term memory for AI assistants. The names in `__all__` are the whole Python API; see docs/python.md."""
 
 __version__ = "1.0.0"
-__all__ = ["Closet", "Drawer", "Failure", "Hit", "MineReport", "Palace", "PalaceError", "__version__"]
+__all__ = ["Closet", "Drawer", "Fact", "Failure", "Graph", "Hit", "MineReport", "Palace", "PalaceError", "__version__"]
 
 TYPE_CHECKING = False  # not from typing: hooks import this package, and count milliseconds
 if TYPE_CHECKING:
@@ -10,13 +10,17 @@ if TYPE_CHECKING:
     from palace.formats.records import Failure
     from palace.formats.store.closets import Closet
     from palace.formats.store.drawers import Drawer
+    from palace.formats.store.facts import Fact
+    from palace.pipeline.graph import Graph
     from palace.pipeline.report import MineReport
     from palace.wakeup.search.searcher import Hit
 else:
     _HOMES = {
         "Closet": "formats.store.closets",
         "Drawer": "formats.store.drawers",
+        "Fact": "formats.store.facts",
         "Failure": "formats.records",
+        "Graph": "pipeline.graph",
         "Hit": "wakeup.search.searcher",
         "MineReport": "pipeline.report",
         "Palace": "api",

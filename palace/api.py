@@ -16,6 +16,7 @@ from palace.pipeline.report import MineReport
 from palace.wakeup.wake import wake_up
 
 if TYPE_CHECKING:
+    from palace.pipeline.graph import Graph
     from palace.wakeup.search.searcher import Hit, Searcher
 
 
@@ -106,6 +107,13 @@ class Palace:
         """Oldest first."""
         with self._store.snapshot() as db:
             return list(all_closets(db, wing, room))
+
+    @cached_property
+    def graph(self) -> "Graph":
+        """Facts in time."""
+        from palace.pipeline.graph import Graph
+
+        return Graph(self._store)
 
     @cached_property
     def _searcher(self) -> "Searcher":
