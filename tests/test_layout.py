@@ -1,0 +1,68 @@
+"""Imports run one way, cost little, and every package is shipped."""
+
+import ast
+import subprocess
+import sys
+import tomllib
+
+import pytest
+from support import ROOT
+
+MAY_IMPORT = {
+    "formats": {"formats"},
+    "importers": {"formats", "importers"},
+    "wakeup": {"formats", "wakeup"},
+    "pipeline": {"formats", "importers", "wakeup", "pipeline"},
+}
+HEAVY = {"lancedb", "polars", "mcp", "tiktoken", "jinja2", "numpy", "onnxruntime", "pyarrow", "wordfreq"}
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", MAY_IMPORT)
+def test_imports_run_one_way(layer):
+    wrong = [
+        f"{path.relative_to(ROOT)} imports {name}"
+        for path in (ROOT / layer).rglob("*.py")
+        for name in imported(path)
+        if name.startswith("palace.") and name.split(".")[1] not in MAY_IMPORT[layer] | {"__version__"}
+    ]
+    assert wrong == []
+
+
+def test_every_package_is_in_the_wheel():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = {
+        ".".join(("palace", *path.parent.relative_to(ROOT).parts)).replace("palace.palace", "palace")
+        for top in ("palace", *MAY_IMPORT)
+        for path in (ROOT / top).rglob("*.py")
+    }
+    assert set(listed) == found
+
+
+def loaded_by(code):
+    report = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))\n"
+    done = subprocess.run([sys.executable, "-c", report + code], capture_output=True, text=True, check=True)
+    return {name.partition(".")[0] for name in done.stderr.split()}
+
+
+def command(*args):
+    return f"from palace.cli.main import main; main({list(args)})"
+
+
+@pytest.mark.parametrize("code", ["import palace", "from palace import Palace", command("--help")])
+def test_starting_loads_nothing_heavy_and_writes_nothing(code, home):
+    assert loaded_by(code) & HEAVY == set()
+    assert not home.exists()
+
+
+def test_a_cached_wake_up_loads_nothing_heavy(cli):
+    cli("pin", "tea, not coffee")
+    assert "jinja2" in loaded_by(command("wake-up"))
+    assert loaded_by(command("wake-up")) & HEAVY == set()
