@@ -9,6 +9,7 @@ from palace.formats.ids import digest
 from palace.formats.records import Failure
 from palace.formats.store.core import ANALYSED, RECORDED, SETTLED, Store
 from palace.formats.store.sql import LISTED, listed
+from palace.formats.tokens import is_exact
 from palace.pipeline.index.vectors import update_vectors
 from palace.pipeline.stage import Progress, Run, no_progress
 
@@ -103,6 +104,8 @@ def _analyse(store: Store, progress: Progress) -> dict[int, Failure]:
                     faults[analysis.conversation] = Failure(": ".join(row.fetchone()), analysis.fault)
         done += len(analyses)
         progress("Making drawers", done, len(pending))
+    if rebuilding or not is_exact():
+        store.set_meta("estimated", "" if is_exact() else "1")
     return faults
 
 

@@ -13,6 +13,7 @@ from palace.formats.files import read_edited
 from palace.formats.settings import IDENTITY_FILE
 from palace.formats.store.core import Store
 from palace.formats.store.corrections import corrections, is_muted
+from palace.formats.store.sql import in_place
 from palace.formats.text import one_line, printable
 from palace.formats.times import iso_day
 from palace.formats.tokens import count_tokens, fit_tokens
@@ -25,6 +26,8 @@ _IDENTITY_SHARE = 0.6
 """A long identity is cut to this share of the budget when there is anything else to say."""
 
 _MOST_MISSES = 60
+_RECENT_CHATS = 6
+_CHAT_TOKENS = 20
 
 log = logging.getLogger(__name__)
 
@@ -85,12 +88,27 @@ def _candidates(store: Store, wing: str | None, identity: str) -> Iterator[State
         if not pin.wing or not wing or pin.wing.casefold() == wing.casefold():
             said.add(pin.text.casefold())
             yield Statement("PIN", pin.text, f"pinned on {iso_day(pin.time)}")
-    for statement in with_entered_facts(store, ranked_statements(store, wing), wing):
+    for statement in with_entered_facts(store, ranked_statements(store, wing) or _recent_chats(store, wing), wing):
         text = one_line(statement.text)
         if (identity and statement.tag == IDENTITY_TAG) or text.casefold() in said or is_muted(text, mutes):
             continue
         said.add(text.casefold())
         yield statement._replace(text=text)
+
+
+def _recent_chats(store: Store, wing: str | None) -> list[Statement]:
+    """For a history that says nothing about its owner: what it was last about."""
+    place, values = in_place(wing, None, "d")
+    rows = store.db.execute(
+        "SELECT s.text, d.n, max(d.time) AS last FROM drawers d JOIN summaries s USING (conversation)"
+        f" WHERE {place} GROUP BY d.conversation ORDER BY last DESC, d.id LIMIT ?",
+        (*values, _RECENT_CHATS),
+    )
+    return [
+        Statement("CHATS", fit_tokens(text, _CHAT_TOKENS).replace("|", "/"), "a recent chat; no facts found", (drawer,))
+        for text, drawer, _ in rows
+        if text
+    ]
 
 
 def _in_order(statements: list[Statement]) -> list[Statement]:
