@@ -1,0 +1,42 @@
+"""ChatGPT's citation markers and canvas fences, resolved to plain text."""
+
+import json
+import re
+
+_MARKER = re.compile("( ?)\ue200([^\ue200\ue201]*)\ue201")
+_LEFT_OVER = re.compile("\ue200[a-z_]*(?:\ue202\\w*)*|[\ue201-\ue206]", re.ASCII)
+_OLD_CITATION = re.compile("\u200b?【[^【】†\n]*†[^【】\n]*】\u200b?")
+_WRITING = re.compile(r":::writing\{.*\}[ \t]*")
+
+
+def plain_reply(text: str) -> str:
+    if not text.isascii():
+        if "\ue200" in text or "\ue203" in text or "\ue204" in text:
+            text = _LEFT_OVER.sub("", _MARKER.sub(_resolve, text))
+        if "†" in text:
+            text = _OLD_CITATION.sub("", text)
+    return _without_fences(text) if ":::writing{" in text else text
+
+
+def _resolve(marker: re.Match[str]) -> str:
+    kind, _, arguments = marker[2].partition("\ue202")
+    if kind.endswith("entity"):
+        try:
+            match json.loads(arguments):
+                case [_, str(name), *_]:
+                    return marker[1] + name
+        except (ValueError, RecursionError):
+            pass
+    return marker[1] if marker.string[marker.end() : marker.end() + 1].isalnum() else ""
+
+
+def _without_fences(text: str) -> str:
+    lines, inside = [], False
+    for line in text.split("\n"):
+        if _WRITING.fullmatch(line):
+            inside = True
+        elif inside and line.rstrip() == ":::":
+            inside = False
+        else:
+            lines.append(line)
+    return "\n".join(lines)

@@ -1,0 +1,47 @@
+"""What every importer does with faults, and with a conversation once it is read."""
+
+from collections.abc import Iterable, Iterator
+
+from palace.formats.records import Conversation, Failure, Item, Skipped
+from palace.formats.text import one_line
+from palace.importers import limits
+from palace.importers.limits import BadInput
+
+EMPTY = "empty conversation"
+UNRECOGNISED = "unrecognised file"
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, BadInput):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return f"cannot be read ({type(error).__name__}: {one_line(str(error), 200)})"
+
+
+def guarded(items: Iterable[Item], location: str, part: str = "") -> Iterator[Item]:
+    """The items, ending in a Failure if reading them raises. `part` names a part of the file."""
+    try:
+        yield from items
+    except Exception as error:  # whatever one input does, the others are still read
+        yield Failure(location, f"{part}: {explain(error)}" if part else explain(error))
+
+
+def finished(conversation: Conversation) -> Iterator[Item]:
+    """The conversation less any giant message, or a note that it is empty."""
+    giants = [message for message in conversation.messages if len(message.text) > limits.MESSAGE_CHARACTERS]
+    for message in giants:
+        cause = f"has {len(message.text):,} characters, and the limit is {limits.MESSAGE_CHARACTERS:,}"
+        conversation.messages.remove(message)
+        yield Failure(
+            conversation.origin, f"a message of {one_line(conversation.title or conversation.id, 60)} {cause}"
+        )
+    if conversation.messages or conversation.traces:
+        yield conversation
+    elif not giants:
+        yield Skipped(EMPTY)
+
+
+def unknown(what: str, name: str) -> Skipped:
+    """A type that a service has added, counted so that the change is noticed."""
+    return Skipped(f"unknown {what} {one_line(name, 40) if name.isidentifier() else 'type'}")

@@ -1,0 +1,134 @@
+"""A Slack channel. Each thread is a conversation, and so are the unthreaded messages of each UTC day.
+
+Both rules need only the message itself, so overlapping exports agree. A message that gains replies moves to its
+thread: ids are shared, the lowest conversation id owns a message, and `thread` sorts before `unthreaded`.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from palace.formats.records import Conversation, Failure, Item, Message, Skipped
+from palace.importers.fields import Record, id_of, record_of, text_of, time_of
+from palace.importers.json_items import read_items
+from palace.importers.outcomes import finished, guarded, unknown
+from palace.importers.slack_markup import Names, words
+from palace.importers.slack_workspace import Channel, Workspace, person_name
+from palace.importers.tree import File
+
+SOURCE = "slack"
+
+_HELD_MESSAGES = 50_000
+"""A longer channel is passed on in parts, which the store joins."""
+
+_SPOKEN = ("", "bot_message", "file_share", "me_message", "thread_broadcast", "reply_broadcast", "file_comment")
+_NOTICES = (
+    *("channel_", "group_", "bot_", "app_conversation_", "pinned_item", "unpinned_item", "reminder_", "huddle_"),
+    *("tombstone", "sh_room_", "joiner_", "file_mention", "slackbot_response", "tabbed_canvas_", "message_replied"),
+)
+_EDIT_LOG = ("message_changed", "message_deleted")
+
+
+def recognises(record: Record) -> bool:
+    return "ts" in record and (
+        record.get("type") == "message" or ("text" in record and ("user" in record or "bot_id" in record))
+    )
+
+
+def read_channel(name: str, days: Iterable[File], workspace: Workspace, origin: str) -> Iterator[Item]:
+    reader = _Reader(workspace.channel(name), workspace.names, origin)
+    yield from workspace.take_failures()
+    for day in days:
+        yield from guarded(reader.read(day), day.location)
+    yield from reader.flush()
+
+
+class _Reader:
+    def __init__(self, channel: Channel, names: Names, origin: str) -> None:
+        self._channel, self._names, self._origin = channel, names, origin
+        self._posts: dict[str, Message] = {}
+        self._threads: dict[str, str] = {}
+        self._log: list[Record] = []
+        self._notices = 0
+
+    def read(self, day: File) -> Iterator[Item]:
+        for number, record in enumerate(read_items(day, recognises), 1):
+            if isinstance(record, Failure):
+                yield record
+            elif not isinstance(record, dict) or time_of(record, "ts") is None:
+                yield Failure(day.location, f"item {number} is not a message with a `ts`")
+            elif (subtype := text_of(record, "subtype")) in _EDIT_LOG:
+                self._log.append(record)
+            elif subtype not in _SPOKEN and subtype.startswith(_NOTICES):
+                self._notices += 1
+            elif message := self._message(record, id_of(record, "ts")):
+                self._posts[id_of(record, "ts")] = message
+            elif subtype not in _SPOKEN:
+                yield unknown("Slack subtype", subtype)
+            if len(self._posts) >= _HELD_MESSAGES:
+                yield from self.flush()
+
+    def flush(self) -> Iterator[Item]:
+        earlier = self._apply_log()
+        parents = set(self._threads.values())
+        groups: dict[str, list[Message]] = {}
+        for ts, message in (*earlier, *self._posts.items()):
+            thread = self._threads.get(ts) or (ts if ts in parents else "")
+            key = f"thread-{thread}" if thread else f"unthreaded-{message.time:%Y-%m-%d}"
+            groups.setdefault(key, []).append(message)
+        channel = self._channel
+        for key, messages in groups.items():
+            yield from finished(
+                Conversation(
+                    SOURCE,
+                    f"{channel.id}/{key}",
+                    channel.title,
+                    sorted(messages, key=lambda message: message.order),
+                    max((message.edited for message in messages if message.edited), default=None),
+                    group=channel.name,
+                    shared_ids=True,
+                    origin=self._origin,
+                )
+            )
+        if self._notices:
+            yield Skipped("Slack notice", self._notices)
+        self._posts, self._threads, self._log, self._notices = {}, {}, [], 0
+
+    def _message(self, record: Record, ts: str) -> Message | None:
+        if thread := id_of(record, "thread_ts"):
+            self._threads[ts] = thread
+        if record.get("subtype") == "file_comment" and (comment := record_of(record, "comment")):
+            record = {"user": comment.get("user"), "text": text_of(comment, "comment") or record.get("text")}
+        text, time = words(record, self._names), time_of({"ts": ts}, "ts")
+        if not text or time is None:
+            return None
+        user = id_of(record, "user")
+        speaker = self._names.people.get(user) or person_name(record_of(record, "user_profile"))
+        is_bot = bool(record.get("bot_id")) or record.get("subtype") == "bot_message" or user == "USLACKBOT"
+        if is_bot:
+            speaker = text_of(record, "username") or text_of(record_of(record, "bot_profile"), "name") or speaker
+        speaker = speaker or text_of(record, "username") or user or id_of(record, "bot_id") or "unknown"
+        edited = time_of(record_of(record, "edited"), "ts")
+        key = f"{self._channel.id}/{ts}"
+        return Message(key, "bot" if is_bot else "person", speaker, text, time, time.timestamp(), edited=edited)
+
+    def _apply_log(self) -> list[tuple[str, Message]]:
+        """Bring the posts up to date with the edit log, and return the texts that they had before."""
+        earlier: dict[tuple[str, str], Message] = {}
+        for entry in sorted(self._log, key=lambda entry: id_of(entry, "ts")):
+            old = record_of(entry, "original") or record_of(entry, "previous_message")
+            ts, when = id_of(entry, "original_ts", "deleted_ts") or id_of(old, "ts"), time_of(entry, "ts")
+            stated = {field: value for field, value in entry.items() if field != "subtype"}
+            post = self._posts.get(ts)
+            before = self._message(stated | (old or {"text": text_of(record_of(entry, "previous"), "text")}), ts)
+            if entry["subtype"] == "message_deleted":
+                if gone := post or before or self._message(stated, ts):
+                    self._posts[ts] = replace(gone, superseded=True, edited=when)
+                continue
+            after = self._message(old | stated | record_of(entry, "message"), ts)
+            if after and when and not (post and post.edited and post.edited >= when):
+                self._posts[ts] = replace(post or after, text=after.text, edited=when)
+            for version in filter(None, (before, post)):
+                earlier[ts, version.text] = replace(version, superseded=True, edited=None)
+        return [
+            (ts, old) for (ts, text), old in earlier.items() if ts not in self._posts or self._posts[ts].text != text
+        ]
