@@ -1,0 +1,1 @@
+"""Going over what was learnt: outcomes, lessons and salience."""

@@ -1,0 +1,1 @@
+"""Reading coding work: events, lessons, recall on cue and the working set."""
