@@ -5,10 +5,13 @@
 
 import sqlite3
 
+ENTRIES = ("owner_names", "fact_entries", "corrections")
+"""Rows that people, agents and hooks add. One goes when it names what is forgotten, or holds a forgotten text."""
+
 RECORD = (
-    *("meta", "sources", "checkpoints", "owner_names", "conversations", "blocks", "messages", "traces", "trash"),
-    *("fact_entries", "corrections"),
+    *("meta", "sources", "checkpoints", "conversations", "blocks", "messages", "traces", "trash"),
     *("tombstones", "phrase_tombstones", "thaws"),
+    *ENTRIES,
 )
 """A table stands after those that it refers to."""
 

@@ -124,7 +124,9 @@ def thaw(store: Store, conversations: Iterable[int] | None = None, progress: Pro
             with store.transaction(changes=False) as db:
                 texts = Texts(db).of(owners)
                 db.executemany("UPDATE messages SET text = ?2, block = NULL WHERE n = ?1", texts.items())
-                db.executemany("INSERT OR REPLACE INTO thaws VALUES (?, ?)", {(c, store.now()) for c in owners.values()})
+                db.executemany(
+                    "INSERT OR REPLACE INTO thaws VALUES (?, ?)", {(c, store.now()) for c in owners.values()}
+                )
                 repack(db, [block])
             done += len(owners)
             progress("Thawing", done, len(wanted))

@@ -29,7 +29,9 @@ def is_quarter(name: str) -> bool:
 
 def frozen_in(db: sqlite3.Connection, quarter: str) -> dict[int, int]:
     """Each conversation with text in the quarter's blocks, and how many of its messages are there."""
-    query = "SELECT m.conversation, count(*) FROM blocks b JOIN messages m ON m.block = b.n WHERE b.quarter = ? GROUP BY 1"
+    query = (
+        "SELECT m.conversation, count(*) FROM blocks b JOIN messages m ON m.block = b.n WHERE b.quarter = ? GROUP BY 1"
+    )
     return dict(db.execute(query, (quarter.upper(),)))
 
 

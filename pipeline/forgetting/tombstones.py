@@ -76,7 +76,9 @@ class Tombstones:
         messages = [(stone(key), stone(key, text_version(m.text))) for key, m in zip(keys, c.messages, strict=True)]
         traces = [stone(item_key(c, trace.id)) for trace in c.traces]
         asked = listed([whole, title, *traces, *(one for pair in messages for one in pair)])
-        buried = {one for (one,) in self._db.execute(f"SELECT digest FROM tombstones WHERE digest IN {LISTED}", (asked,))}
+        buried = {
+            one for (one,) in self._db.execute(f"SELECT digest FROM tombstones WHERE digest IN {LISTED}", (asked,))
+        }
         if not buried:
             return c
         kept = replace(

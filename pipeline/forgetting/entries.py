@@ -1,0 +1,59 @@
+"""The rows of the record that go with what is forgotten: pins, entered facts, filing, feedback and the like.
+
+They are found by their content, so that a table added later is covered without a change here.
+"""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+
+from palace.formats.store.sql import LISTED, listed
+from palace.formats.store.tables import ENTRIES, columns
+from palace.pipeline.forgetting.selection import Selection
+
+_FIXED_WORDS = ('"action"', '"kind"', '"mode"', '"via"', '"fingerprint"')
+"""Columns that hold our words and not the user's."""
+
+_HASH = r"[a-z]?[0-9a-f]{12,}"
+
+
+def count_entries(db: sqlite3.Connection, chosen: Selection) -> int:
+    counts = (f"SELECT count(*) FROM {table} WHERE {condition}" for table, condition in _conditions(db, chosen))
+    return sum(db.execute(query).fetchone()[0] for query in counts)
+
+
+def delete_entries(db: sqlite3.Connection, chosen: Selection) -> None:
+    """Call this while the chosen messages are still there."""
+    for table, condition in _conditions(db, chosen, "checkpoints"):
+        db.execute(f"DELETE FROM {table} WHERE {condition}")
+
+
+def rename_in_entries(db: sqlite3.Connection, old: str, new: str) -> None:
+    """Follow a conversation to its new id."""
+    for table in ENTRIES:
+        for column in columns(db, table, "TEXT"):
+            db.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", (new, old))
+
+
+def _conditions(db: sqlite3.Connection, chosen: Selection, *more: str) -> Iterator[tuple[str, str]]:
+    """Each table, and the condition that its doomed rows meet."""
+    whole = (listed(chosen.conversations),)
+    names = chosen.messages | chosen.drawers | chosen.sources
+    names.update(key for (key,) in db.execute(f"SELECT id FROM conversations WHERE n IN {LISTED}", whole))
+    names.update(key for (key,) in db.execute(f"SELECT key FROM messages WHERE conversation IN {LISTED}", whole))
+    ids = {key for (key,) in db.execute("SELECT id FROM conversations")}
+
+    def is_doomed(value: object, is_wing: bool) -> bool:
+        if not value or not isinstance(value, str):
+            return False
+        if value in names or (is_wing and value.casefold() == chosen.wing.casefold()):
+            return True
+        return bool(
+            chosen.phrase and chosen.phrase.spans(value) and value not in ids and not re.fullmatch(_HASH, value)
+        )
+
+    db.create_function("is_doomed", 2, is_doomed)
+    for table in (*ENTRIES, *more):
+        texts = [column for column in columns(db, table, "TEXT") if column not in _FIXED_WORDS]
+        if texts:
+            yield table, " OR ".join(f"is_doomed({column}, {int('wing' in column)})" for column in texts)

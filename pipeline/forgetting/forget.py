@@ -1,0 +1,52 @@
+"""`forget` and `purge`: out of the record, off the disk, and then everything derived is made again without it."""
+
+from palace.formats.files import write_atomically
+from palace.formats.settings import load_settings
+from palace.formats.store.core import Store
+from palace.formats.store.tables import DERIVED
+from palace.pipeline.derive import derive, start_rebuild
+from palace.pipeline.forgetting import matches
+from palace.pipeline.forgetting.erasing import erase, start_erasing
+from palace.pipeline.forgetting.preview import Removal, describe
+from palace.pipeline.forgetting.removal import remove
+from palace.pipeline.forgetting.selection import Request, Selection, select
+from palace.pipeline.stage import Progress, no_progress
+
+
+def preview(store: Store, request: Request, progress: Progress = no_progress) -> Removal:
+    """What `forget` would take. Unfinished work is finished first, since drawers and wings must be up to date."""
+    with store.writer():
+        derive(store, progress, vectors=False)
+        with store.snapshot() as db:
+            return describe(store, select(db, request))
+
+
+def forget(store: Store, request: Request, progress: Progress = no_progress) -> Removal:
+    """Remove it for good. One transaction decides that; after a kill, the next writer does the rest."""
+    with store.writer():
+        derive(store, progress, vectors=False)
+        chosen = select(store.db, request)
+        removal = describe(store, chosen)
+        if not removal.is_empty:
+            _edit_files(store, chosen)
+            _commit(store, chosen)
+            erase(store)
+            derive(store, progress)
+    return removal
+
+
+def _edit_files(store: Store, chosen: Selection) -> None:
+    """This comes first, since after the commit nobody knows the text."""
+    if chosen.phrase:
+        for path, text in list(matches.in_files(store.folder, chosen.phrase)):
+            write_atomically(path, text)
+        store.settings = load_settings(store.folder)
+
+
+def _commit(store: Store, chosen: Selection) -> None:
+    with store.transaction() as db:
+        for table in reversed(DERIVED):
+            db.execute(f"DELETE FROM {table}")
+        remove(db, chosen)
+        start_rebuild(store)
+        start_erasing(store)
