@@ -6,12 +6,16 @@
 import sqlite3
 
 ENTRIES = ("owner_names", "fact_entries", "corrections")
-"""Rows that people, agents and hooks add. One goes when it names what is forgotten, or holds a forgotten text."""
+"""Rows that people and agents add. One goes when it names what is forgotten, or holds a forgotten text."""
+
+BOOKKEEPING = ("checkpoints", "usage", "model_answers")
+"""Rows that palace keeps for itself, and cannot make again. They go as entries do."""
 
 RECORD = (
-    *("meta", "sources", "checkpoints", "conversations", "blocks", "messages", "traces", "trash"),
-    *("tombstones", "phrase_tombstones", "thaws"),
+    *("meta", "sources", "conversations", "blocks", "messages", "traces", "trash"),
+    *("tombstones", "phrase_tombstones", "last_uses"),
     *ENTRIES,
+    *BOOKKEEPING,
 )
 """A table stands after those that it refers to."""
 
@@ -20,6 +24,7 @@ DERIVED = (
     *("claims", "closets", "closet_drawers", "closet_links"),
     *("facts", "entities"),
     "drawer_sizes",
+    *("events", "event_drawers", "event_anchors", "walls", "lessons", "next_notes", "salience"),
 )
 
 KEYWORD_INDEX = ("drawer_words", "drawer_terms")

@@ -8,34 +8,34 @@ import sqlite3
 from collections.abc import Iterator
 
 from palace.formats.store.sql import LISTED, listed
-from palace.formats.store.tables import ENTRIES, columns
+from palace.formats.store.tables import BOOKKEEPING, ENTRIES, columns
 from palace.pipeline.forgetting.selection import Selection
 
-_FIXED_WORDS = ('"action"', '"kind"', '"mode"', '"via"', '"fingerprint"')
+_FIXED_WORDS = ('"action"', '"kind"', '"mode"', '"signal"', '"fingerprint"')
 """Columns that hold our words and not the user's."""
 
 _HASH = r"[a-z]?[0-9a-f]{12,}"
 
 
 def count_entries(db: sqlite3.Connection, chosen: Selection) -> int:
-    counts = (f"SELECT count(*) FROM {table} WHERE {condition}" for table, condition in _conditions(db, chosen))
+    counts = (f"SELECT count(*) FROM {table} WHERE {test}" for table, test in _conditions(db, chosen, ENTRIES))
     return sum(db.execute(query).fetchone()[0] for query in counts)
 
 
 def delete_entries(db: sqlite3.Connection, chosen: Selection) -> None:
     """Call this while the chosen messages are still there."""
-    for table, condition in _conditions(db, chosen, "checkpoints"):
+    for table, condition in _conditions(db, chosen, ENTRIES + BOOKKEEPING):
         db.execute(f"DELETE FROM {table} WHERE {condition}")
 
 
 def rename_in_entries(db: sqlite3.Connection, old: str, new: str) -> None:
     """Follow a conversation to its new id."""
-    for table in ENTRIES:
+    for table in ENTRIES + BOOKKEEPING:
         for column in columns(db, table, "TEXT"):
             db.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", (new, old))
 
 
-def _conditions(db: sqlite3.Connection, chosen: Selection, *more: str) -> Iterator[tuple[str, str]]:
+def _conditions(db: sqlite3.Connection, chosen: Selection, tables: tuple[str, ...]) -> Iterator[tuple[str, str]]:
     """Each table, and the condition that its doomed rows meet."""
     whole = (listed(chosen.conversations),)
     names = chosen.messages | chosen.drawers | chosen.sources
@@ -53,7 +53,7 @@ def _conditions(db: sqlite3.Connection, chosen: Selection, *more: str) -> Iterat
         )
 
     db.create_function("is_doomed", 2, is_doomed)
-    for table in (*ENTRIES, *more):
+    for table in tables:
         texts = [column for column in columns(db, table, "TEXT") if column not in _FIXED_WORDS]
         if texts:
             yield table, " OR ".join(f"is_doomed({column}, {int('wing' in column)})" for column in texts)

@@ -4,6 +4,7 @@ from palace.formats.files import write_atomically
 from palace.formats.settings import load_settings
 from palace.formats.store.core import Store
 from palace.formats.store.tables import DERIVED
+from palace.formats.store.usage import absorb_uses
 from palace.pipeline.derive import derive, start_rebuild
 from palace.pipeline.forgetting import matches
 from palace.pipeline.forgetting.erasing import erase, start_erasing
@@ -28,6 +29,7 @@ def forget(store: Store, request: Request, progress: Progress = no_progress) -> 
         chosen = select(store.db, request)
         removal = describe(store, chosen)
         if not removal.is_empty:
+            absorb_uses(store)
             _edit_files(store, chosen)
             _commit(store, chosen)
             erase(store)

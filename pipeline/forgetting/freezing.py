@@ -11,6 +11,7 @@ from palace.formats.errors import PalaceError
 from palace.formats.store.core import SETTLED, Store
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.store.texts import Texts, pack_block, unpack_block
+from palace.formats.store.usage import last_used
 from palace.formats.times import DAY, iso_day
 from palace.pipeline.forgetting.erasing import shrink
 from palace.pipeline.stage import Progress, no_progress
@@ -50,12 +51,13 @@ def _due(store: Store) -> list[tuple[str, int, int]]:
     if not days:
         return []
     cutoff = store.now() - days * DAY
+    in_use = listed(n for n, time in last_used(store).items() if time >= cutoff)
     rows = store.db.execute(
         "SELECT c.updated, m.n, length(CAST(m.text AS BLOB))"
         " FROM conversations c CROSS JOIN messages m ON m.conversation = c.n"
         " WHERE c.state = ?1 AND c.updated > 0 AND c.updated < ?2 AND m.block IS NULL"
-        " AND c.n NOT IN (SELECT conversation FROM thaws WHERE time >= ?2) ORDER BY c.updated, c.n, m.n",
-        (SETTLED, cutoff),
+        f" AND c.n NOT IN {LISTED} ORDER BY c.updated, c.n, m.n",
+        (SETTLED, cutoff, in_use),
     )
     return [(quarter_of(updated), n, size) for updated, n, size in rows]
 
@@ -113,7 +115,7 @@ def repack(db: sqlite3.Connection, blocks: Iterable[int]) -> None:
 
 
 def thaw(store: Store, conversations: Iterable[int] | None = None, progress: Progress = no_progress) -> int:
-    """Restore the text of these conversations, or of all. Returns the number of messages thawed."""
+    """Restore the text of these conversations, or of all, which counts as a use. Returns how many messages."""
     chosen = None if conversations is None else set(conversations)
     with store.writer():
         frozen = store.db.execute("SELECT block, n, conversation FROM messages WHERE block IS NOT NULL ORDER BY block")
@@ -125,7 +127,7 @@ def thaw(store: Store, conversations: Iterable[int] | None = None, progress: Pro
                 texts = Texts(db).of(owners)
                 db.executemany("UPDATE messages SET text = ?2, block = NULL WHERE n = ?1", texts.items())
                 db.executemany(
-                    "INSERT OR REPLACE INTO thaws VALUES (?, ?)", {(c, store.now()) for c in owners.values()}
+                    "INSERT OR REPLACE INTO last_uses VALUES (?, ?)", {(c, store.now()) for c in owners.values()}
                 )
                 repack(db, [block])
             done += len(owners)

@@ -49,10 +49,11 @@ def describe(store: Store, chosen: Selection) -> Removal:
     query = (
         f"SELECT count(DISTINCT key) FROM messages WHERE conversation IN {LISTED} OR key IN {LISTED} OR n IN {LISTED}"
     )
+    values = (listed(chosen.conversations), listed(chosen.messages), listed(chosen.cuts))
     removal = Removal(
         conversations=len(chosen.conversations),
         drawers=len(chosen.drawers),
-        messages=db.execute(query, [*map(listed, (chosen.conversations, chosen.messages, chosen.cuts))]).fetchone()[0],
+        messages=db.execute(query, values).fetchone()[0],
         entries=count_entries(db, chosen),
         sources=sorted(chosen.sources),
         examples=_examples(db, chosen),

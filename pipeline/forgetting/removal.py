@@ -41,10 +41,17 @@ def _remove_whole(db: sqlite3.Connection, chosen: Selection) -> None:
         doomed, values = f"(conversation IN {LISTED} OR {column} IN {LISTED})", (whole, listed(parts))
         keys = db.execute(f"SELECT key FROM {table} WHERE {doomed} AND {_MINED}", values).fetchall()
         bury(db, (stone(key) for (key,) in keys))
+        _drop_answers(db, table, doomed, values)
         db.execute(f"DELETE FROM {table} WHERE {doomed}", values)
     query = f"SELECT id FROM conversations WHERE n IN {LISTED} AND source != 'entered'"
     bury(db, [stone(key) for (key,) in db.execute(query, (listed(chosen.conversations - chosen.expired),))])
     db.execute(f"DELETE FROM conversations WHERE n IN {LISTED}", (whole,))
+
+
+def _drop_answers(db: sqlite3.Connection, table: str, condition: str, values: tuple[object, ...]) -> None:
+    """A model's answers may retell any part of their conversation, so they go when one of these rows changes."""
+    owners = f"SELECT {'n' if table == 'conversations' else 'conversation'} FROM {table} WHERE {condition}"
+    db.execute(f"DELETE FROM model_answers WHERE conversation IN ({owners})", values)
 
 
 def _remove_titles(db: sqlite3.Connection, chosen: Selection) -> None:
@@ -81,6 +88,7 @@ def _blot_message(db: sqlite3.Connection, n: int, text: str, spans: list[Span]) 
     """Of two texts of one message that come to read the same, the later stays. The trash keeps its places."""
     key, old, replaced = db.execute("SELECT key, version, replaced FROM messages WHERE n = ?", (n,)).fetchone()
     new = text_version(text := blotted(text, spans))
+    _drop_answers(db, "messages", "n = ?", (n,))
     if replaced and db.execute("SELECT 1 FROM messages WHERE key = ? AND version = ?", (key, new)).fetchone():
         db.execute("DELETE FROM messages WHERE n = ?", (n,))
         return
@@ -100,6 +108,7 @@ def _remove_phrase(db: sqlite3.Connection, phrase: Phrase) -> None:
         _blot_message(db, n, text, spans)
     for table, column, n, value in list(matches.in_labels(db, phrase)):
         db.execute(f"UPDATE {table} SET {column} = ? WHERE n = ?", (phrase.blot(value), n))
+        _drop_answers(db, table, "n = ?", (n,))
     for path, wing in db.execute("SELECT path, wing FROM sources").fetchall():
         db.execute("UPDATE sources SET wing = ? WHERE path = ?", (phrase.blot(wing), path))
     for n, old in matches.in_ids(db, phrase):
@@ -110,8 +119,7 @@ def _mask_id(db: sqlite3.Connection, n: int, old: str) -> None:
     """Keys are made from the id, so the messages already here are buried, or they would be mined a second time."""
     source, _, own_id = old.partition(":")
     new = f"{source}:{masked_id(own_id)}"
-    keys = db.execute("SELECT key, version FROM messages WHERE conversation = ?", (n,)).fetchall()
-    bury(db, (stone(key) for key, _ in keys))
-    bury(db, [stone(key) for (key,) in db.execute("SELECT key FROM traces WHERE conversation = ?", (n,))])
+    for table in ("messages", "traces"):
+        bury(db, [stone(key) for (key,) in db.execute(f"SELECT key FROM {table} WHERE conversation = ?", (n,))])
     db.execute("UPDATE conversations SET id = ? WHERE n = ?", (new, n))
     rename_in_entries(db, old, new)

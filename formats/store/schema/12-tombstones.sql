@@ -12,9 +12,3 @@ CREATE TABLE phrase_tombstones (
     whole_word INTEGER NOT NULL,
     UNIQUE (scope, digest, whole_word)
 );
-
--- When a conversation was last thawed. That counts as use, so it does not freeze again the same night.
-CREATE TABLE thaws (
-    conversation INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
-    time REAL NOT NULL
-);

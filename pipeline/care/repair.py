@@ -1,0 +1,125 @@
+"""Mending a damaged database: the record is copied to a new one, and everything else is made again."""
+
+import sqlite3
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from palace.formats.errors import PalaceError
+from palace.formats.ids import digest
+from palace.formats.store.core import DATABASE, Store
+from palace.formats.store.recording import text_version
+from palace.formats.store.sql import LISTED, listed
+from palace.formats.store.tables import RECORD, columns
+from palace.formats.store.texts import unpack_block
+from palace.pipeline.care.replacing import install, set_aside, workshop
+from palace.pipeline.care.salvage import Row, Wreck
+from palace.pipeline.derive import derive, start_rebuild
+from palace.pipeline.stage import Progress, no_progress
+
+_MADE_AGAIN = ("meta", "checkpoints")
+"""With no checkpoints, the next `mine` reads every export and fills the gaps."""
+
+_TYPES = {"TEXT": str, "INTEGER": int, "REAL": int | float, "BLOB": bytes}
+_RECOVERED = "recovered"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Repair:
+    conversations: int
+    messages: int
+    incomplete: tuple[str, ...]
+    """The tables of the record that could not be read in full. With none, nothing was lost."""
+    set_aside: Path | None
+
+
+def repair(folder: Path, progress: Progress = no_progress) -> Repair:
+    """The damaged file is kept. Vectors are left for the next `mine`, so that nothing is downloaded for them."""
+    with workshop(folder) as scratch:
+        Store(scratch / "empty", create=True).close()
+        with closing(Wreck(folder, scratch, scratch / "empty" / DATABASE)) as wreck, Store(scratch, create=True) as new:
+            new.db.execute("PRAGMA foreign_keys = OFF")
+            with new.transaction() as db:
+                incomplete = _copy_record(wreck, db, progress)
+                incomplete |= _mend_texts(db) | _mend_references(db, wreck)
+                db.execute("UPDATE conversations SET digest = ''")
+                start_rebuild(new)
+            query = "SELECT (SELECT count(*) FROM conversations), (SELECT count(DISTINCT key) FROM messages)"
+            conversations, messages = db.execute(query).fetchone()
+        kept = set_aside(folder)
+        install(scratch / DATABASE, folder)
+    with suppress(PalaceError), Store(folder) as store:  # the checks that follow name what stands in the way
+        derive(store, progress, vectors=False)
+    return Repair(conversations=conversations, messages=messages, incomplete=tuple(sorted(incomplete)), set_aside=kept)
+
+
+def _copy_record(wreck: Wreck, db: sqlite3.Connection, progress: Progress) -> set[str]:
+    garbled = set()
+    tables = [table for table in RECORD if table not in _MADE_AGAIN]
+    for done, table in enumerate(tables):
+        progress("Saving the record", done, len(tables))
+        names = columns(db, table)
+        described = db.execute('SELECT type, "notnull" FROM pragma_table_info(?)', (table,)).fetchall()
+        insert = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(names))})"
+        for row in wreck.rows(table, names, _key(db, table)):
+            if _fits(row, described):
+                db.execute(insert, row)
+            else:
+                garbled.add(table)
+    return garbled | set(wreck.incomplete)
+
+
+def _key(db: sqlite3.Connection, table: str) -> list[str]:
+    (without_rowid,) = db.execute("SELECT wr FROM pragma_table_list(?)", (table,)).fetchone()
+    key = db.execute("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", (table,))
+    return [f'"{name}"' for (name,) in key] if without_rowid else ["rowid"]
+
+
+def _fits(row: Row, described: list[tuple[str, int]]) -> bool:
+    return all(
+        not required if value is None else isinstance(value, _TYPES.get(declared, object))  # type: ignore[arg-type]
+        for value, (declared, required) in zip(row, described, strict=True)
+    )
+
+
+def _mend_texts(db: sqlite3.Connection) -> set[str]:
+    """A garbled text is kept, as older than any copy that an export holds. Text in a ruined block is gone."""
+    readable: list[int] = []
+    for block, data in db.execute("SELECT n, data FROM blocks"):
+        with suppress(sqlite3.DatabaseError):
+            held = listed(unpack_block(data))
+            readable += (n for (n,) in db.execute(f"SELECT n FROM messages WHERE block = ? AND n IN {LISTED}", (block, held)))
+    lost = db.execute(f"DELETE FROM messages WHERE text IS NULL AND n NOT IN {LISTED}", (listed(readable),)).rowcount
+    db.execute("UPDATE messages SET block = NULL WHERE text IS NOT NULL AND block IS NOT NULL")
+    db.execute("DELETE FROM blocks WHERE n NOT IN (SELECT block FROM messages WHERE block IS NOT NULL)")
+    db.create_function("text_version", 1, text_version)
+    lost += db.execute(
+        "UPDATE OR REPLACE messages SET version = text_version(text), stamp = -1"
+        " WHERE text IS NOT NULL AND version != text_version(text)"
+    ).rowcount
+    return {"messages"} if lost else set()
+
+
+def _mend_references(db: sqlite3.Connection, wreck: Wreck) -> set[str]:
+    """Messages whose conversation is gone get a bare one, which mining fills in if its id survived."""
+    orphans = db.execute(
+        "SELECT conversation, min(time) FROM messages WHERE conversation NOT IN (SELECT n FROM conversations) GROUP BY 1"
+    ).fetchall()
+    ids = wreck.conversation_ids() if orphans else {}
+    taken = {key for (key,) in db.execute("SELECT id FROM conversations")}
+    for n, started in orphans:
+        key = ids.get(n, "")
+        if not key or key in taken:
+            keys = db.execute("SELECT min(key) FROM messages WHERE conversation = ?", (n,)).fetchone()
+            key = f"{_RECOVERED}:{digest(*keys)}"
+            for table in ("messages", "traces"):  # or the export's own copies could never be recorded
+                db.execute(f"UPDATE {table} SET key = ? || key WHERE conversation = ?", (digest(key, size=2), n))
+        db.execute(
+            "INSERT INTO conversations (n, id, source, started, kind, updated, state, title, grp, project, source_wing,"
+            " source_room, chosen_wing, origin, digest) VALUES (?, ?, ?, ?, 'chat', 0, 0, '', '', '', '', '', '', '', '')",
+            (n, key, key.partition(":")[0], started),
+        )
+    for table in RECORD:
+        if '"conversation"' in columns(db, table, "INTEGER"):
+            db.execute(f"DELETE FROM {table} WHERE conversation NOT IN (SELECT n FROM conversations)")
+    return {"conversations"} if orphans else set()
