@@ -6,6 +6,7 @@ Times are seconds since 1970, or None when unknown. `n` is a row number, good on
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from palace.formats.model_claims import ModelClaim
 from palace.formats.records import ConversationKind, MessageKind, Role
 
 HALLS = ("facts", "events", "discoveries", "preferences", "advice")
@@ -58,6 +59,7 @@ class Chat:
     project: str
     turns: list[Turn]
     drawers: list[Cut] = field(default_factory=list)
+    model_claims: list[ModelClaim] = field(default_factory=list)
 
     def drawer_at(self, turn: int, offset: int) -> int | None:
         """The position in `drawers` that holds this character of a turn, or None if it is in the trash."""

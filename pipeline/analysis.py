@@ -1,17 +1,18 @@
 """The work done on one conversation at a time: cutting it, and whatever each analyser draws from it."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from palace.formats.chat import Chat, Cut
 from palace.formats.store.chats import load_chat
 from palace.formats.store.core import ANALYSED, Store
-from palace.formats.store.sql import LISTED, listed
+from palace.formats.store.sql import LISTED, is_store_fault, listed
 from palace.formats.store.texts import Texts
 from palace.pipeline.claims.stage import CLAIMS
 from palace.pipeline.cutting import Trashed, cut_drawers
 from palace.pipeline.index.keywords import KEYWORDS
+from palace.pipeline.llm.claims import model_claims
 from palace.pipeline.places.stage import TOPICS
 from palace.pipeline.places.topics import topic_starts
 from palace.pipeline.stage import Analyser, Saved
@@ -31,8 +32,8 @@ class DrawerRow(NamedTuple):
 class Analysis(NamedTuple):
     conversation: int
     drawers: list[DrawerRow]
-    results: list[tuple[int, Any]]
-    """Each analyser's position and result."""
+    results: list[Any]
+    """Each analyser's result, or None where it failed."""
     fault: str
     """Why an analyser gave no result. The drawers are kept all the same."""
 
@@ -42,18 +43,23 @@ def analyse_batch(db: sqlite3.Connection, conversations: Sequence[int]) -> list[
     trashed: dict[tuple[str, str], list[tuple[int, int]]] = {}
     for key, version, start, end in db.execute("SELECT message, version, start, end FROM trash"):
         trashed.setdefault((key, version), []).append((start, end))
-    return [_analyse(load_chat(db, n, texts), trashed) for n in conversations]
+    return [_analyse(db, load_chat(db, n, texts), trashed) for n in conversations]
 
 
-def _analyse(chat: Chat, trashed: Trashed) -> Analysis:
-    chat.drawers = cut_drawers(chat, frozenset(topic_starts(chat)), trashed)
-    results, fault = [], ""
-    for position, analyser in enumerate(ANALYSERS):
+def _analyse(db: sqlite3.Connection, chat: Chat, trashed: Trashed) -> Analysis:
+    faults = []
+
+    def attempt(step: Callable[[Chat], Any]) -> Any:
         try:
-            results.append((position, analyser.analyse(chat)))
+            return step(chat)
         except Exception as error:  # one odd conversation must not stop the rest; it is reported and tried again
-            fault = f"internal error in {analyser.analyse.__module__}: {error!r}"
-    return Analysis(chat.n, [_row(chat, cut) for cut in chat.drawers], results, fault)
+            faults.append(f"internal error in {step.__module__}: {error!r}")
+            return None
+
+    chat.drawers = cut_drawers(chat, frozenset(attempt(topic_starts) or ()), trashed)
+    chat.model_claims = model_claims(db, chat)
+    results = [attempt(analyser.analyse) for analyser in ANALYSERS]
+    return Analysis(chat.n, [_row(chat, cut) for cut in chat.drawers], results, "; ".join(faults))
 
 
 def _row(chat: Chat, cut: Cut) -> DrawerRow:
@@ -63,7 +69,24 @@ def _row(chat: Chat, cut: Cut) -> DrawerRow:
     return DrawerRow(cut.id, cut.topic, turns[0].time, cut.tokens, speakers, spans)
 
 
-def save_analysis(store: Store, analysis: Analysis, rebuilding: bool) -> None:
+def save_batch(store: Store, analyses: list[Analysis], rebuilding: bool) -> dict[int, str]:
+    """Save in one transaction, or one by one if that fails. Returns the faults by conversation."""
+    try:
+        with store.transaction():
+            for analysis in analyses:
+                _save(store, analysis, rebuilding)
+    except Exception as error:  # as above
+        if is_store_fault(error):
+            raise
+        if len(analyses) > 1:
+            return {n: fault for one in analyses for n, fault in save_batch(store, [one], rebuilding).items()}
+        with store.transaction():
+            _save(store, analyses[0]._replace(results=[None] * len(ANALYSERS)), rebuilding)
+        return {analyses[0].conversation: f"internal error while saving: {error!r}"}
+    return {analysis.conversation: analysis.fault for analysis in analyses if analysis.fault}
+
+
+def _save(store: Store, analysis: Analysis, rebuilding: bool) -> None:
     """Drawers that are the same as before keep their rows, so that their vectors stay good."""
     db, n = store.db, analysis.conversation
     ids = listed(row.id for row in analysis.drawers)
@@ -80,6 +103,7 @@ def save_analysis(store: Store, analysis: Analysis, rebuilding: bool) -> None:
                 db.execute(f"INSERT INTO drawers ({columns}) VALUES ({values})", (n, position, *row)).lastrowid
             )
     saved = Saved(n, numbers, set(numbers) if rebuilding else set(numbers) - set(known.values()))
-    for position, result in analysis.results:
-        ANALYSERS[position].save(store, saved, result)
+    for analyser, result in zip(ANALYSERS, analysis.results, strict=True):
+        if result is not None:
+            analyser.save(store, saved, result)
     db.execute("UPDATE conversations SET state = ? WHERE n = ?", (ANALYSED, n))

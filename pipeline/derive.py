@@ -22,6 +22,7 @@ _WORKERS_FROM_BATCHES = 4
 
 def derive(store: Store, progress: Progress = no_progress, *, vectors: bool = True) -> list[Failure]:
     """Finish whatever is unfinished. Without `vectors`, the model and LanceDB are left for a later run."""
+    assert not store.db.in_transaction, "workers read the record through connections of their own"
     with store.writer():
         _notice_new_rules(store)
         faults = _analyse(store, progress)
@@ -85,7 +86,7 @@ def _analyse(store: Store, progress: Progress) -> dict[int, Failure]:
     pending = _in_state(store, RECORDED)
     if not pending:
         return {}
-    from palace.pipeline.analysis import analyse_batch, save_analysis  # deferred: as above
+    from palace.pipeline.analysis import analyse_batch, save_batch  # deferred: as above
     from palace.pipeline.workers import analyse_in_workers, worker_count
 
     batches = list(_batches(store, pending))
@@ -96,12 +97,9 @@ def _analyse(store: Store, progress: Progress) -> dict[int, Failure]:
     rebuilding = bool(store.meta("rebuilding"))
     faults, done = {}, 0
     for analyses in results:
-        with store.transaction() as db:
-            for analysis in analyses:
-                save_analysis(store, analysis, rebuilding)
-                if analysis.fault:
-                    row = db.execute("SELECT origin, id FROM conversations WHERE n = ?", (analysis.conversation,))
-                    faults[analysis.conversation] = Failure(": ".join(row.fetchone()), analysis.fault)
+        for n, fault in save_batch(store, analyses, rebuilding).items():
+            origin, key = store.db.execute("SELECT origin, id FROM conversations WHERE n = ?", (n,)).fetchone()
+            faults[n] = Failure(origin or key, f"conversation {key}: {fault}")
         done += len(analyses)
         progress("Making drawers", done, len(pending))
     if rebuilding or not is_exact():

@@ -20,6 +20,7 @@ from palace.formats.records import (
 from palace.formats.settings import IDENTITY_FILE
 from palace.formats.store.core import Store
 from palace.formats.store.recording import apply_merge, content_digest, conversation_id, is_known, plan_merge
+from palace.formats.store.sql import is_store_fault
 from palace.formats.text import one_line, valid
 from palace.formats.times import parse_moment
 from palace.formats.tokens import count_tokens
@@ -73,7 +74,7 @@ class Intake:
     def _take_item(self, item: Item, source: str, wing: str) -> None:
         match item:
             case Conversation():
-                self._take_conversation(item, wing)
+                self._try_conversation(item, wing)
             case Unchanged():
                 self.report.unchanged += item.conversations
             case Skipped():
@@ -81,7 +82,7 @@ class Intake:
             case Failure():
                 self._fail(item.location, item.cause)
             case Checkpoint():
-                if not self._failed_since_checkpoint and not self._dry_run:
+                if not self._failed_since_checkpoint and not self._dry_run and self._tombstones.allows(item):
                     row = (source, valid(item.location), item.fingerprint, item.cursor, item.conversations)
                     self._store.db.execute("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?)", row)
                 self._failed_since_checkpoint = False
@@ -97,6 +98,18 @@ class Intake:
     def _fail(self, location: str, cause: str) -> None:
         self.report.failed.append(Failure(valid(location), clean(cause)))
         self._failed_since_checkpoint = True
+
+    def _try_conversation(self, conversation: Conversation, wing: str) -> None:
+        db = self._store.db
+        db.execute("SAVEPOINT conversation")
+        try:
+            self._take_conversation(conversation, wing)
+        except Exception as error:  # one odd conversation must not cost its batch
+            if is_store_fault(error):
+                raise
+            db.execute("ROLLBACK TO conversation")
+            self._fail(conversation.origin, f"conversation {conversation.id} could not be recorded: {error!r}")
+        db.execute("RELEASE conversation")
 
     def _take_conversation(self, conversation: Conversation, wing: str) -> None:
         db, report = self._store.db, self.report

@@ -14,6 +14,7 @@ from palace.formats.settings import load_settings
 from palace.formats.store.versions import prepare
 
 DATABASE = "palace.db"
+WRITE_LOCK = "write.lock"
 RECORDED, ANALYSED, SETTLED = 0, 1, 2
 """How far the pipeline has taken a conversation. Lowering it has the later work done again."""
 
@@ -90,7 +91,7 @@ class Store:
             return
         from filelock import FileLock, Timeout  # deferred: start-up time
 
-        lock = FileLock(self.folder / "write.lock")
+        lock = FileLock(self.folder / WRITE_LOCK)
         try:
             try:
                 lock.acquire(timeout=0)

@@ -26,6 +26,13 @@ class Fact:
     replaced_by: str | None
     """The value that ended this one."""
 
+    def period(self) -> str:
+        """When it held, in words."""
+        start, end = (f"{moment:%Y-%m-%d}" if moment else "" for moment in (self.valid_from, self.valid_to))
+        if start and end:
+            return f"{start} to {end}"
+        return f"until {end}" if end else f"since {start}" if start else "undated"
+
 
 @dataclass(slots=True)
 class Held:

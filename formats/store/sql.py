@@ -1,6 +1,7 @@
 """Pieces of SQL that many queries share. Values are always bound, never pasted in."""
 
 import json
+import sqlite3
 from collections.abc import Iterable
 
 LISTED = "(SELECT value FROM json_each(?))"
@@ -11,6 +12,11 @@ LIVE = "NOT superseded AND NOT replaced"
 
 def listed(values: Iterable[object]) -> str:
     return json.dumps(list(values), ensure_ascii=False, separators=(",", ":"))
+
+
+def is_store_fault(error: Exception) -> bool:
+    """Whether the disk or the database is at fault, rather than the one item being written."""
+    return isinstance(error, OSError | sqlite3.OperationalError) or type(error) is sqlite3.DatabaseError
 
 
 def in_place(wing: str | None, room: str | None, table: str = "") -> tuple[str, list[str]]:

@@ -24,6 +24,7 @@ def prepare(db: sqlite3.Connection, path: Path) -> None:
     if version < FORMAT_VERSION:
         _upgrade(db, path)
     db.execute("PRAGMA foreign_keys = ON")
+    db.execute("PRAGMA synchronous = FULL")
     db.execute("PRAGMA journal_size_limit = 8388608")
 
 

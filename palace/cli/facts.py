@@ -100,12 +100,7 @@ def _show(found: list[Fact], as_json: bool) -> None:
     elif not found:
         tell("No facts.")
     else:
-        show_table((period(f), f.drawer_id or f.origin, f.subject, f.predicate, _value(f)) for f in found)
-
-
-def period(fact: Fact) -> str:
-    start, end = (f"{moment:%Y-%m-%d}" if moment else "" for moment in (fact.valid_from, fact.valid_to))
-    return f"{start} to {end}" if start and end else f"until {end}" if end else f"since {start}" if start else "undated"
+        show_table((f.period(), f.drawer_id or f.origin, f.subject, f.predicate, _value(f)) for f in found)
 
 
 def _value(fact: Fact) -> str:

@@ -48,12 +48,16 @@ def _plain(value: Any) -> object:
 def show_table(rows: Iterable[Sequence[object]]) -> None:
     """Print rows in aligned columns, with whole numbers to the right."""
     cells = [
-        [(f"{cell:,}", True) if isinstance(cell, int) else (one_line(str(cell)), False) for cell in r] for r in rows
+        [(f"{cell:,}", True) if isinstance(cell, int) else (_flat(str(cell)), False) for cell in r] for r in rows
     ]
     widths = [max(_width(text) for text, _ in column) for column in zip(*cells, strict=True)]
     for row in cells:
         padded = [(text, " " * (width - _width(text)), right) for (text, right), width in zip(row, widths, strict=True)]
         show("  ".join(pad + text if right else text + pad for text, pad, right in padded).rstrip())
+
+
+def _flat(text: str) -> str:
+    return " " * (len(text) - len(text.lstrip(" "))) + one_line(text)
 
 
 def _width(text: str) -> int:
