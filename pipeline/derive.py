@@ -10,6 +10,7 @@ from palace.formats.records import Failure
 from palace.formats.store.core import ANALYSED, RECORDED, SETTLED, Store
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.tokens import is_exact
+from palace.pipeline.forgetting.erasing import finish_erasing
 from palace.pipeline.index.vectors import update_vectors
 from palace.pipeline.stage import Progress, Run, no_progress
 
@@ -24,6 +25,7 @@ def derive(store: Store, progress: Progress = no_progress, *, vectors: bool = Tr
     """Finish whatever is unfinished. Without `vectors`, the model and LanceDB are left for a later run."""
     assert not store.db.in_transaction, "workers read the record through connections of their own"
     with store.writer():
+        finish_erasing(store)
         _notice_new_rules(store)
         faults = _analyse(store, progress)
         unsettled = _in_state(store, ANALYSED)
