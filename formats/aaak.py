@@ -16,7 +16,7 @@ HALL_TAGS = {"facts": "FACT", "events": "EVENT", "discoveries": "FOUND", "prefer
 SPEC = """\
 AAAK is shorthand that needs no legend. A line is `TAG: statement | statement`.
 A statement stands alone: keep its subject, numbers, dates and negation, and stay under 45 tokens.
-With no subject it is about the user; `Name: ...` is what that person said. ADVICE is only what an assistant suggested.
+With no subject it is about the user, or on a line tagged with a name, that person. ADVICE is only what an assistant suggested.
 a→b a change, a>b a choice, (brackets) a role, reason or date, + and, ★ to ★★★★ weight.
 Drop filler, keep the speaker's language, and write plain words: codes, capitals and dots cost more tokens.
 Tags: ME TEAM PROJ FACT DEC PREF NEXT EVENT FOUND ADVICE, or any short word.
@@ -26,7 +26,10 @@ DEC: hosting Fly→Hetzner (cost) | queue NATS>Kafka ★★★
 PREF: no Friday deploys | plain SQL, no ORM
 NEXT: Baltic launch Oct 6"""
 
-_TAG = r"([A-Z][A-Z0-9_]{1,15})(?::(?!//)|：)"
+_OTHER_TAGS = {"DONE": "events", "SESSION": "events", "BUG": "discoveries", "LESSON": "discoveries"}
+_LONGEST_TAG = 40
+_TAG = rf"([^:：|｜★\s]{{1,{_LONGEST_TAG}}}(?: [^:：|｜★\s]{{1,{_LONGEST_TAG}}}){{0,3}})(?:: |：)|([A-Z][A-Z0-9_]{{1,15}}):(?!//)"
+_CAPITALS = r"[A-Z][A-Z0-9_]{1,15}(?::(?!//)|：)"
 _DOTTED = r"(?<![\w./@:-])[a-z]{2,}(?:\.[a-z]{2,}){2,}(?![\w/@-]|\.\w)"
 _HOST_ENDINGS = (".com", ".org", ".net", ".io", ".dev", ".cn", ".uk", ".py", ".js", ".ts", ".json", ".gz", ".md")
 
@@ -41,6 +44,17 @@ class Statement(NamedTuple):
 def clean(text: str) -> str:
     """`text` made safe to stand as one statement: on one line, with no bar or star."""
     return one_line(text.replace("|", "/").replace("｜", "/").replace("★", "*"))
+
+
+def as_tag(name: str) -> str:
+    """A person's name made fit to head a line."""
+    words = re.sub("[:：]", " ", clean(name)).split()
+    return " ".join(word[:_LONGEST_TAG] for word in words[:4]) or "Someone"
+
+
+def hall_of(tag: str) -> str:
+    """The hall in which a line with this tag belongs."""
+    return next((hall for hall, known in HALL_TAGS.items() if known == tag), _OTHER_TAGS.get(tag, "facts"))
 
 
 def write(statements: Iterable[Statement]) -> str:
@@ -60,7 +74,7 @@ def parse(text: str) -> list[Statement]:
 def _parse_line(line: str) -> list[Statement]:
     line = line.strip()
     tagged = re.match(_TAG, line)
-    tag, body = (tagged[1], line[tagged.end() :]) if tagged else ("", line)
+    tag, body = (tagged[1] or tagged[2], line[tagged.end() :]) if tagged else ("", line)
     parts = [(one_line(part.replace("★", " ")), min(part.count("★"), MOST_STARS)) for part in re.split("[|｜]", body)]
     shared = max((stars for text, stars in parts if not text), default=0)
     return [Statement(tag, text, stars or shared) for text, stars in parts if text]
@@ -69,7 +83,7 @@ def _parse_line(line: str) -> list[Statement]:
 def is_aaak(line: str) -> bool:
     """Whether a line is already shorthand. A row of a Markdown table is not."""
     line = line.strip()
-    return bool(re.match(_TAG, line)) or "★" in line or ("|" in line and not line.startswith("|"))
+    return bool(re.match(_CAPITALS, line)) or "★" in line or ("|" in line and not line.startswith("|"))
 
 
 def spelt_out(text: str) -> str:

@@ -21,7 +21,7 @@ RECORD = (
 
 DERIVED = (
     *("drawers", "summaries"),
-    *("claims", "closets", "closet_drawers", "closet_links"),
+    *("claims", "closets", "closet_drawers", "closet_parts", "closet_decisions", "closet_links"),
     *("facts", "entities"),
     "drawer_sizes",
     *("events", "event_drawers", "event_anchors", "walls", "lessons", "next_notes", "salience"),

@@ -1,4 +1,6 @@
 -- Derived.
+
+-- The statements drawn from one conversation at a time, before they are gathered into closets.
 CREATE TABLE claims (
     n INTEGER PRIMARY KEY,
     conversation INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
@@ -7,12 +9,16 @@ CREATE TABLE claims (
     role TEXT NOT NULL,
     speaker TEXT NOT NULL,
     hall TEXT NOT NULL,
+    tag TEXT NOT NULL,                -- of the AAAK line that it stands on
     text TEXT NOT NULL,               -- one AAAK statement
-    weight REAL NOT NULL
+    stars INTEGER NOT NULL,           -- as its writer gave them
+    weight REAL NOT NULL,             -- 0 to 1
+    keywords TEXT NOT NULL            -- between spaces, best first
 );
 CREATE INDEX claims_by_conversation ON claims (conversation);
 CREATE INDEX claims_by_drawer ON claims (drawer);
 
+-- An id, and its row, last for as long as the closet's text does.
 CREATE TABLE closets (
     n INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
@@ -33,6 +39,25 @@ CREATE TABLE closet_drawers (
     PRIMARY KEY (closet, drawer)
 ) WITHOUT ROWID;
 CREATE INDEX closet_drawers_by_drawer ON closet_drawers (drawer);
+
+-- The topics that a closet was made from, oldest first. More than one is a merge.
+CREATE TABLE closet_parts (
+    closet INTEGER NOT NULL REFERENCES closets ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    conversation INTEGER NOT NULL,    -- may outlive the conversation, which is how the closet is known to be stale
+    time REAL,
+    reason TEXT NOT NULL,             -- why it was merged in: keywords or opening; empty for the first
+    overlap REAL NOT NULL,            -- shared keywords as a share of all
+    text TEXT NOT NULL,               -- as it stood before a merge; empty if there was none
+    PRIMARY KEY (closet, position)
+) WITHOUT ROWID;
+CREATE INDEX closet_parts_by_conversation ON closet_parts (conversation);
+
+-- A hash of the decisions that a conversation's closets took from `facts`, to notice when they change.
+CREATE TABLE closet_decisions (
+    conversation INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
+    digest TEXT NOT NULL
+);
 
 CREATE TABLE closet_links (
     closet INTEGER NOT NULL REFERENCES closets ON DELETE CASCADE,

@@ -1,0 +1,142 @@
+"""Merging drafts that are about the same thing, so that a statement made twice stands once."""
+
+import sqlite3
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import polars as pl
+
+from palace.formats import aaak
+from palace.formats.cues import load_cues
+from palace.formats.store.sql import LISTED, listed
+from palace.formats.text import has_cjk
+from palace.formats.times import to_datetime
+from palace.formats.words import split_words
+from palace.pipeline.claims.dates import When
+from palace.pipeline.closets.drafts import Draft, Entry
+from palace.pipeline.closets.neighbours import OPENING, opening_alike, sharing_keywords
+
+OVERLAP = 0.6
+_FULL_CHARACTERS = 1500
+"""A closet this long takes in only what it already says."""
+
+_WORDS = pl.List(pl.String)
+
+
+class Part(NamedTuple):
+    draft: Draft
+    reason: str = ""
+    overlap: float = 1
+
+
+@dataclass(slots=True, eq=False)
+class Group:
+    """The drafts of one closet, oldest first."""
+
+    parts: list[Part]
+    keywords: set[str]
+
+
+def merge(drafts: Sequence[Draft]) -> list[Group]:
+    """Each draft joins the earlier closet of its wing and hall that it is most like, if it is like enough."""
+    earlier: dict[int, dict[int, bool]] = {}
+    for a, b, opening in _candidates(_table(drafts), None):
+        earlier.setdefault(a, {})[b] = opening
+    group_of: list[Group] = []
+    groups = []
+    for n, draft in enumerate(drafts):
+        words = set(draft.keywords)
+        fits = [(_fit(draft, words, group_of[b], opening), b) for b, opening in earlier.get(n, {}).items()]
+        best = max(((part.overlap, b, part) for part, b in fits if part), default=None)
+        if best:
+            group = group_of[best[1]]
+            group.parts.append(best[2])
+            group.keywords |= words
+        else:
+            groups.append(group := Group([Part(draft)], words))
+        group_of.append(group)
+    return groups
+
+
+def alike_closets(db: sqlite3.Connection, drafts: Sequence[Draft], without: Collection[int]) -> set[int]:
+    """The saved closets that some draft might merge with."""
+    rows = db.execute(
+        f"SELECT n, wing || char(31) || hall, keywords, substr(text, 1, {OPENING}) FROM closets"
+        f" WHERE wing IN {LISTED} AND n NOT IN {LISTED} ORDER BY time, id",
+        (listed({draft.wing for draft in drafts}), listed(without)),
+    ).fetchall()
+    schema = {"n": pl.Int64, "shelf": pl.String, "keywords": pl.String, "opening": pl.String}
+    saved = pl.DataFrame(rows, schema, orient="row").with_columns(pl.col("keywords").str.json_decode(_WORDS))
+    table = pl.concat([saved.drop("n"), _table(drafts)])
+    pairs = _candidates(table, [False] * len(rows) + [True] * len(drafts))
+    return {rows[b][0] for a, b, _ in pairs if b < len(rows) <= a}
+
+
+def _table(drafts: Sequence[Draft]) -> pl.DataFrame:
+    columns = {
+        "shelf": [f"{draft.wing}\x1f{draft.hall}" for draft in drafts],
+        "keywords": [" ".join(draft.keywords) for draft in drafts],
+        "opening": [draft.text[:OPENING] for draft in drafts],
+    }
+    words = pl.col("keywords").str.extract_all("[^ ]+")
+    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String)).with_columns(words)
+
+
+def _candidates(table: pl.DataFrame, wanted: list[bool] | None) -> Iterator[tuple[int, int, bool]]:
+    """A position, an earlier one, and whether they open alike. The index may undercount, so the bar here is low."""
+    sizes = table["keywords"].list.len()
+    pairs = sharing_keywords(table["shelf"], table["keywords"], wanted)
+    likely = pairs.filter(pairs["shared"] >= sizes.gather(pairs["a"]) * OVERLAP * 0.6)
+    yield from ((a, b, False) for a, b in likely.select("a", "b").iter_rows())
+    yield from ((a, b, True) for a, b in opening_alike(table["shelf"], table["opening"]))
+
+
+def _fit(draft: Draft, words: set[str], group: Group, opening: bool) -> Part | None:
+    """Closets that open alike need only share that much of the smaller one's keywords."""
+    shared = len(words & group.keywords)
+    overlap = shared / max(1, len(words | group.keywords))
+    if overlap < OVERLAP and not (opening and shared >= OVERLAP * min(len(words), len(group.keywords))):
+        return None
+    texts = {part.draft.text for part in group.parts[-50:]}
+    if draft.text not in texts and sum(map(len, texts)) > _FULL_CHARACTERS:
+        return None
+    return Part(draft, "keywords" if overlap >= OVERLAP else "opening", round(overlap, 2))
+
+
+def merged_text(group: Group) -> str:
+    """Later statements carry their date. One that is said again after something new moves to the end, with its new date."""
+    first = group.parts[0].draft
+    if len(group.parts) == 1:
+        return first.text
+    kept: dict[tuple[str, ...], aaak.Statement] = {}
+    for part in group.parts:
+        said = {_meaning(entry.statement): entry for entry in part.draft.entries}
+        overtaken = bool(kept) and next(reversed(kept)) not in said
+        for meaning, entry in said.items():
+            if overtaken or meaning not in kept:
+                kept.pop(meaning, None)
+                kept[meaning] = entry.statement if part.draft is first else _dated(entry, first.time)
+    return aaak.write(kept.values())
+
+
+def _meaning(statement: aaak.Statement) -> tuple[str, ...]:
+    """Its line and its words in order, less the idle ones: any other subject, number, name, date or polarity shows."""
+    signs = [character for character in statement.text if character in "→><+-$£€¥%#"]
+    return statement.tag, *(word for word in split_words(statement.text) if word not in _idle_words()), *signs
+
+
+@cache
+def _idle_words() -> frozenset[str]:
+    return frozenset(word for cues in load_cues("words").values() for word in cues["idle"].split())
+
+
+def _dated(entry: Entry, since: float | None) -> aaak.Statement:
+    statement, said, opened = entry.statement, to_datetime(entry.time), to_datetime(since)
+    if said is None or (opened and said.date() == opened.date()):
+        return statement
+    language = "zh" if has_cjk(statement.text) else "en"
+    date = When(0, 0, said.date(), "day", False, language).written(year=not opened or said.year != opened.year)
+    form: str = load_cues("shorthand")[language]["written"]["appended"]
+    return statement._replace(text=form.format(text=statement.text, date=date))
