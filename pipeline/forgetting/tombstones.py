@@ -60,14 +60,15 @@ class Tombstones:
         kept = self._without_items(conversation) if self._any else conversation
         if kept is None or not self._phrases:
             return kept
-        if self._blot(kept.id) != kept.id:
+        if self.blot(kept.id) != kept.id:
             kept = self._without_items(replace(kept, id=masked_id(kept.id)))
         return kept and self._without_phrases(kept)
 
     def allows(self, item: Owner | Identity | Triple | Checkpoint) -> bool:
-        return "" not in self._phrases or all(self._blot(v) == v for v in astuple(item) if isinstance(v, str))
+        return "" not in self._phrases or all(self.blot(v) == v for v in astuple(item) if isinstance(v, str))
 
-    def _blot(self, text: str, scope: str = "") -> str:
+    def blot(self, text: str, scope: str = "") -> str:
+        """`text` without any text that was forgotten."""
         return blot_hashed(text, self._phrases.get(scope, ()))
 
     def _without_items(self, c: Conversation) -> Conversation | None:
@@ -90,7 +91,7 @@ class Tombstones:
         return kept if whole not in buried and (kept.messages or kept.traces) else None
 
     def _without_phrases(self, c: Conversation) -> Conversation:
-        blot = self._blot
+        blot = self.blot
         for m in c.messages:
             m.text, m.speaker, m.name = blot(blot(m.text, item_key(c, m.id))), blot(m.speaker), blot(m.name)
         for t in c.traces:
