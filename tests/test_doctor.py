@@ -56,8 +56,8 @@ def ruin_root(home, name):
     overwrite(home, (page - 1) * PAGE, b"\xff" * PAGE)
 
 
-def find(home, text):
-    return (home / "palace.db").read_bytes().index(text)
+def find_message(home):
+    return (home / "palace.db").read_bytes().index(b"marker20x " + b"On the ledger. " * 59)
 
 
 HARMLESS = {
@@ -65,14 +65,15 @@ HARMLESS = {
     "first page": lambda home: overwrite(home, 0, bytes(PAGE)),
     "first page after shrinking": lambda home: (sql(home, "VACUUM"), overwrite(home, 0, bytes(PAGE))),
     "drawers": lambda home: ruin_root(home, "drawers"),
+    "derived text": lambda home: sql(home, "UPDATE drawers SET room = CAST(x'fe' AS TEXT)"),
     "an index": lambda home: ruin_root(home, "messages_by_conversation"),
     "a dropped table": lambda home: sql(home, "DROP TABLE closet_drawers"),
     "keyword data": lambda home: sql(home, "UPDATE drawer_words_data SET block = x'00ff' WHERE id > 10"),
     "keyword rows": lambda home: sql(home, "INSERT INTO drawer_words (drawer_words) VALUES ('delete-all')"),
 }
 LOSING = {
-    "a page of messages": lambda home: overwrite(home, find(home, b"marker20x On") // PAGE * PAGE, b"\xff" * PAGE),
-    "a few letters": lambda home: overwrite(home, find(home, b"marker20x On"), b"\xfe\xff"),
+    "a page of messages": lambda home: overwrite(home, find_message(home) // PAGE * PAGE, b"\xff" * PAGE),
+    "a few letters": lambda home: overwrite(home, find_message(home), b"??"),
     "conversations": lambda home: ruin_root(home, "conversations"),
 }
 

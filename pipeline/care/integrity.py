@@ -1,6 +1,7 @@
 """Finding damage in a database: in SQLite's own structures, and in the text that they hold."""
 
 import sqlite3
+from collections import deque
 
 from palace.formats.store.recording import text_version
 from palace.formats.store.tables import DERIVED, KEYWORD_INDEX, RECORD
@@ -33,6 +34,8 @@ def _in_structure(db: sqlite3.Connection) -> str:
         return f"tables are missing: {', '.join(missing)}"
     if orphan := db.execute("PRAGMA foreign_key_check").fetchone():
         return f"rows of {orphan[0]} refer to rows of {orphan[2]} that are gone"
+    for table in (*RECORD, *DERIVED):
+        deque(db.execute(f"SELECT * FROM {table}"), maxlen=0)  # text that is not UTF-8 fails only when it is read
     return ""
 
 
