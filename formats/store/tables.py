@@ -5,7 +5,7 @@
 
 import sqlite3
 
-ENTRIES = ("owner_names", "fact_entries", "corrections")
+ENTRIES = ("owner_names", "fact_entries", "corrections", "agents")
 """Rows that people and agents add. One goes when it names what is forgotten, or holds a forgotten text."""
 
 BOOKKEEPING = ("checkpoints", "usage", "model_answers")

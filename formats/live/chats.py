@@ -1,0 +1,46 @@
+"""Where a live chat's files lie, in `cache/chats/`, and the list of what it has been shown."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from palace.formats.live.locks import lock_file, take
+
+SOURCE = "claude-code"
+
+
+def chats_folder(palace: Path) -> Path:
+    return palace / "cache" / "chats"
+
+
+def chat_name(session_id: str) -> str:
+    """The stem of a chat's files: its id, or a hash of an id that is not safe as a file name."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,79}", session_id):
+        return session_id
+    from palace.formats.ids import digest  # deferred: start-up time
+
+    return digest(session_id, size=16)
+
+
+@contextmanager
+def chat_lock(palace: Path, chat: str, wait: float) -> Iterator[bool]:
+    """Take turns with the chat's other hooks. Yields whether the turn came within `wait` seconds."""
+    with lock_file(chats_folder(palace) / f"{chat}.lock") as lock:
+        yield take(lock, wait)
+
+
+def read_seen(palace: Path, chat: str) -> set[str]:
+    """The keys of the lines shown so far: ids and checksums, never text."""
+    try:
+        return set((chats_folder(palace) / f"{chat}.seen").read_bytes().decode(errors="replace").split())
+    except FileNotFoundError:
+        return set()
+
+
+def add_seen(palace: Path, chat: str, keys: Collection[str]) -> None:
+    if keys:
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+        with open(os.open(chats_folder(palace) / f"{chat}.seen", flags, 0o600), "ab") as out:
+            out.write("\n".join(["", *keys]).encode())

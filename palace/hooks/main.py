@@ -1,0 +1,56 @@
+"""`palace-hook`: one Claude Code hook event on stdin, and perhaps some memory on stdout.
+
+It always exits 0, since Claude Code reads 2 as "block"; that is why it has no argument parser.
+"""
+
+import gc
+import json
+import os
+import sys
+from contextlib import suppress
+
+from palace.formats.home import find_palace
+
+_USAGE = """\
+Usage: palace-hook [--palace DIR] < EVENT.json
+
+Claude Code runs this for each hook event. Set it up with: palace install claude-code
+"""
+
+
+def main() -> None:
+    gc.disable()  # the process is over in a moment
+    args = sys.argv[1:]
+    with suppress(Exception, KeyboardInterrupt):  # nowhere is left to report to: no stdout, or no folder for the log
+        if "--help" in args or "-h" in args or sys.stdin.isatty():
+            sys.stdout.write(_USAGE)
+            return
+        output = answer(sys.stdin.buffer.read(), _given_palace(args)).encode()
+        while output:
+            output = output[os.write(1, output) :]
+
+
+def answer(data: bytes, given_palace: str | None) -> str:
+    """What to print for an event. A fault is logged, and gives nothing."""
+    name, cwd = "input", None
+    try:
+        fields = json.loads(data.decode("utf-8-sig", "replace"))
+        from palace.hooks.event import Event  # deferred: so that a broken installation is a logged fault too
+        from palace.hooks.handlers import handle
+
+        event = Event(fields)
+        name, cwd = event.name, event.cwd
+        context = handle(find_palace(given_palace, cwd), event)
+    except Exception as error:  # the hook's edge
+        from palace.hooks.faults import log_fault  # deferred: start-up time
+
+        log_fault(find_palace(given_palace, cwd), name, error)
+        return ""
+    return json.dumps({"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}) if context else ""
+
+
+def _given_palace(args: list[str]) -> str | None:
+    for arg, following in zip(args, [*args[1:], None], strict=False):
+        if arg.partition("=")[0] == "--palace":
+            return arg.partition("=")[2] or following
+    return None

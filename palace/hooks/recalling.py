@@ -1,0 +1,56 @@
+"""UserPromptSubmit, PostToolUse and PostToolUseFailure: a few dated lines at the moment of need, or silence."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from palace.formats.live.chats import add_seen, chat_lock, read_seen
+from palace.formats.live.wrapper import wrap
+from palace.formats.store.core import DATABASE, Store
+from palace.hooks.event import Event
+
+WAIT_SECONDS = 0.05
+"""For a database that is locked, or for another hook of the same chat."""
+
+_TURN_SECONDS = 0.25
+Found = tuple[list[str], list[str]]
+"""Lines, and the keys by which the chat will know that it has seen them."""
+
+
+def on_prompt(palace: Path, event: Event) -> str:
+    from palace.wakeup.live.prompt import recall_for_prompt  # deferred: each event loads only its own
+
+    def find(store: Store, seen: set[str]) -> Found:
+        return recall_for_prompt(store, event.conversation, event.cwd, event.text("prompt"), seen)
+
+    return _once(palace, event, "From earlier chats", find)
+
+
+def on_tool(palace: Path, event: Event) -> str:
+    from palace.wakeup.work.cues import Call, recall_on_cue  # deferred: as above
+
+    failed = event.name == "PostToolUseFailure"
+    given, response = event.part("tool_input"), event.part("tool_response")
+    path = "" if failed else given.text("file_path") or given.text("notebook_path")
+    output = event.text("error") if failed else f"{response.text('stdout')}\n{response.text('stderr')}".strip()
+    if event.flag("is_interrupt") or not (path or output):
+        return ""
+
+    def find(store: Store, seen: set[str]) -> Found:
+        call = Call(path=path, command=given.text("command"), output=output, failed=failed)
+        offers = recall_on_cue(store, event.conversation, event.cwd, call, seen)
+        return [offer.text for offer in offers], [offer.key for offer in offers]
+
+    return _once(palace, event, "Earlier work on this file" if path else "This error was met before", find)
+
+
+def _once(palace: Path, event: Event, heading: str, find: Callable[[Store, set[str]], Found]) -> str:
+    """Tool calls run side by side, so their hooks take turns, or two could show one line."""
+    if not (palace / DATABASE).exists():
+        return ""
+    with Store(palace, wait=WAIT_SECONDS) as store, chat_lock(palace, event.chat, _TURN_SECONDS) as had:
+        if not had:
+            return ""
+        with store.snapshot():
+            lines, keys = find(store, read_seen(palace, event.chat))
+        add_seen(palace, event.chat, keys)
+    return wrap([(heading, lines)])

@@ -1,0 +1,1 @@
+"""Connecting an assistant to a palace, and checking the connection."""

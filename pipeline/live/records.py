@@ -1,0 +1,61 @@
+"""Taking the records of a Claude Code transcript into working memory."""
+
+import os
+import time
+from contextlib import suppress
+from typing import Any
+
+from palace.formats.live.memory import WorkingMemory
+from palace.formats.text import one_line
+from palace.pipeline.live.notes import KEPT_ITEMS, Notetaker
+from palace.pipeline.redact import redact
+
+_ITEM_CHARACTERS = 160
+_EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+
+
+class RecordReader:
+    def __init__(self, memory: WorkingMemory) -> None:
+        self._memory = memory
+        self._notes = Notetaker(memory)
+
+    def take(self, record: dict[str, Any]) -> None:
+        if record.get("isSidechain"):
+            return
+        with suppress(AttributeError, LookupError, TypeError, ValueError):  # a record of a shape we do not know
+            role, text = speech(record)
+            if text:
+                self._memory.unsaved += 1
+                self._memory.updated = time.time()
+                self._notes.hear(role, text)
+            if record["type"] == "assistant":
+                for block in record["message"]["content"]:
+                    if block["type"] == "tool_use":
+                        _take_call(self._memory, block["name"], block["input"])
+
+
+def speech(record: dict[str, Any]) -> tuple[str, str]:
+    if record["type"] not in ("user", "assistant") or record.get("isMeta") or record.get("isCompactSummary"):
+        return "", ""
+    content = record["message"]["content"]
+    text = content if isinstance(content, str) else "\n".join(b["text"] for b in content if b["type"] == "text")
+    return record["type"], "" if text.startswith(("<", "[Request interrupted")) else text
+
+
+def _take_call(memory: WorkingMemory, tool: str, given: dict[str, Any]) -> None:
+    if tool in ("TodoWrite", "TaskUpdate"):
+        memory.chosen_progress = ""
+    if tool == "TodoWrite":
+        memory.todos = [[_item(todo["status"]), _item(todo["content"])] for todo in given["todos"]]
+    elif tool == "TaskCreate":
+        memory.todos.append(["pending", _item(given["subject"])])
+    elif tool == "TaskUpdate":
+        memory.todos[int(given["taskId"]) - 1][0] = _item(given["status"])
+    elif tool in _EDITING_TOOLS:
+        path = str(given["notebook_path" if tool == "NotebookEdit" else "file_path"])
+        path = _item(path.removeprefix(memory.project + os.sep) if memory.project else path)
+        memory.files = [*(old for old in memory.files if old != path), path][-KEPT_ITEMS:]
+
+
+def _item(value: object) -> str:
+    return one_line(redact(str(value)), _ITEM_CHARACTERS)

@@ -1,0 +1,89 @@
+"""Bringing a chat's working memory up to date with its transcript."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+from zlib import crc32
+
+from palace.formats.errors import PalaceError
+from palace.formats.live.chats import chat_lock
+from palace.formats.live.memory import WorkingMemory, load_memory, save_memory
+
+_MARK_BYTES = 256
+_SKIPPED_LINES = (b'"type":"tool_result"', b'"type":"progress"')
+"""Most of a transcript. Inside a JSON string these quotes would be escaped, so speech never matches."""
+
+
+@contextmanager
+def editing(palace: Path, chat: str, transcript: str = "", *, wait: float) -> Iterator[WorkingMemory]:
+    """The chat's memory, with the whole transcript read. Changes made in the block are saved."""
+    with chat_lock(palace, chat, wait) as had:
+        if not had:
+            raise PalaceError("This chat's working memory is being written. Try again in a moment")
+        memory = open_memory(palace, chat, transcript)
+        read_on(memory)
+        yield memory
+        save_memory(palace, chat, memory)
+
+
+def open_memory(palace: Path, chat: str, transcript: str) -> WorkingMemory:
+    """`forget` deletes every chat's memory. It then starts at the transcript's end, so nothing erased returns."""
+    memory = load_memory(palace, chat)
+    if not memory.transcript and os.path.isfile(transcript) and _has_forgotten(palace):
+        with open(transcript, "rb") as file:
+            memory.cursor = file.seek(0, os.SEEK_END)
+            memory.mark = _mark(file, memory.cursor)
+    memory.transcript = transcript or memory.transcript
+    return memory
+
+
+def _has_forgotten(palace: Path) -> bool:
+    import sqlite3  # deferred: once in a chat
+
+    from palace.formats.store.core import Store
+
+    with suppress(PalaceError, sqlite3.DatabaseError), Store(palace, wait=0) as store:
+        return bool(store.db.execute("SELECT 1 FROM tombstones UNION ALL SELECT 1 FROM phrase_tombstones").fetchone())
+    return False
+
+
+def read_on(memory: WorkingMemory, seconds: float = float("inf")) -> bool:
+    """Take in what the transcript has gained, for at most about `seconds` of CPU. Says whether that was all of it."""
+    if not os.path.isfile(memory.transcript):
+        return True
+    with open(memory.transcript, "rb") as file:
+        if _mark(file, memory.cursor) != memory.mark:
+            memory.cursor, memory.todos = 0, []
+        whole, reader, deadline = True, None, 0.0
+        file.seek(memory.cursor)
+        for line in file:
+            if not line.endswith(b"\n") and not _record(line):
+                break  # still being written
+            if reader and time.process_time() > deadline:
+                whole = False
+                break
+            memory.cursor += len(line)
+            if not any(skipped in line for skipped in _SKIPPED_LINES) and (record := _record(line)):
+                if reader is None:
+                    from palace.pipeline.live.records import RecordReader  # deferred: often nothing is new
+
+                    reader, deadline = RecordReader(memory), time.process_time() + seconds
+                reader.take(record)
+        memory.mark = _mark(file, memory.cursor)
+    return whole
+
+
+def _mark(file: BinaryIO, cursor: int) -> int:
+    file.seek(max(0, cursor - _MARK_BYTES))
+    return crc32(file.read(min(cursor, _MARK_BYTES)))
+
+
+def _record(line: bytes) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(record := json.loads(line), dict):
+            return record
+    return {}

@@ -1,0 +1,203 @@
+"""The MCP server, through the SDK's own client."""
+
+import json
+import os
+import re
+import sys
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters
+from support import ROOT, chat, remember
+
+from palace.formats.store.core import Store
+from palace.formats.tokens import count_tokens
+from palace.hooks import saver
+from palace.mcp.server import build_server
+
+TOOLS = {
+    *("status", "list_wings", "list_rooms", "get_taxonomy", "get_aaak_spec", "search", "check_duplicate"),
+    *("add_drawer", "delete_drawer", "kg_query", "kg_add", "kg_invalidate", "kg_timeline", "kg_stats", "traverse"),
+    *("find_tunnels", "graph_stats", "diary_write", "diary_read", "list_agents", "wake_up", "recall", "get_drawer"),
+    "working_memory",
+}
+NOTE = "The greenhouse valve opens at 05:40, and its spare gasket is in the blue crate."
+
+
+class Failed(str):
+    """The text of a result that is an error."""
+
+
+def text_of(result):
+    (block,) = result.content
+    assert result.structured_content is None
+    return Failed(block.text) if result.is_error else block.text
+
+
+@pytest.fixture
+def server(home):
+    return build_server(home)
+
+
+@pytest.fixture
+def call(server):
+    async def once(name, arguments):
+        async with Client(server) as client:
+            return text_of(await client.call_tool(name, arguments))
+
+    return lambda name, **arguments: anyio.run(once, name, arguments)
+
+
+def listed_tools(server):
+    async def once():
+        async with Client(server) as client:
+            return (await client.list_tools()).tools
+
+    return anyio.run(once)
+
+
+def drawer_id(text):
+    return re.search(r"\bd[0-9a-f]{14}\b", text)[0]
+
+
+def test_over_stdio_it_holds_no_lock_and_sees_a_concurrent_mine(home):
+    env = os.environ | {"PYTHONPATH": str(ROOT)}
+    command = StdioServerParameters(
+        command=sys.executable, args=["-m", "palace", "--palace", str(home), "mcp"], env=env
+    )
+
+    async def play():
+        async with Client(command) as client:
+            assert {tool.name for tool in (await client.list_tools()).tools} == TOOLS
+            key = drawer_id(text_of(await client.call_tool("add_drawer", {"content": NOTE, "wing": "garden"})))
+            assert "Nothing" in text_of(await client.call_tool("search", {"query": "heliotrope"}))
+            with Store(home, wait=0) as store:
+                with store.writer(timeout=0):
+                    remember(store, chat("c", "2026-03-01", "user: The heliotrope needs shade.", "assistant: Noted."))
+                assert store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] == 0
+            assert "needs shade" in text_of(await client.call_tool("search", {"query": "heliotrope"}))
+            assert NOTE in text_of(await client.call_tool("get_drawer", {"id": key}))
+
+    anyio.run(play)
+
+
+def test_the_list_is_small(server, exact_tokens):
+    wire = [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in listed_tools(server)]
+    assert count_tokens(json.dumps({"tools": wire})) <= 2500
+
+
+def test_tools_say_what_they_change(server):
+    hints = {tool.name: tool.annotations for tool in listed_tools(server)}
+    writers = {name for name, hint in hints.items() if not hint.read_only_hint}
+    assert writers == {"add_drawer", "delete_drawer", "kg_add", "kg_invalidate", "diary_write", "working_memory"}
+    assert {name for name in writers if hints[name].destructive_hint is not False} == {"delete_drawer", "kg_invalidate"}
+
+
+def test_an_empty_palace_answers(server, call):
+    for tool in listed_tools(server):
+        if not tool.input_schema.get("required") and tool.name != "working_memory":
+            answer = call(tool.name)
+            assert answer and not isinstance(answer, Failed), tool.name
+
+
+def test_notes_are_filed_found_and_browsed(call):
+    key = drawer_id(call("add_drawer", content=NOTE, wing="garden", room="water"))
+    assert call("add_drawer", content=NOTE, wing="Garden", room="Water") == f"Already kept as {key}"
+    call("add_drawer", content="水表在楼梯下面，每月三号抄表。", wing="house", room="water")
+    assert key in call("search", query="spare gasket", wing="garden", until=None)
+    assert "楼梯" in call("search", query="水表")
+    assert key not in call("search", query="spare gasket", wing="house")
+    assert NOTE in call("recall", wing="garden", room="water")
+    assert "garden: 1 drawers" in call("list_wings")
+    assert call("list_rooms", wing="house").startswith("house/water: 1")
+    assert "garden 1: water 1" in call("get_taxonomy")
+    assert "garden, house" in call("find_tunnels", wing_a="garden")
+    assert "hop 0: water" in call("traverse", room="water")
+    assert "tunnels 1" in call("graph_stats")
+    assert "conversations 2" in call("status")
+    assert call("check_duplicate", content=NOTE.upper()).startswith(f"Duplicate: [{key}]")
+    assert call("check_duplicate", content=NOTE.replace("05:40", "06:15")).startswith("Similar")
+    assert call("check_duplicate", content="The valve of the trumpet sticks in cold weather.") == "No duplicate."
+
+
+def test_a_deleted_drawer_waits_in_the_trash(call, cli):
+    key = drawer_id(call("add_drawer", content=NOTE))
+    assert "trash" in call("delete_drawer", id=key)
+    assert key not in call("search", query="gasket")
+    assert "palace trash restore" in call("get_drawer", id=key)
+    assert isinstance(call("add_drawer", content=NOTE), Failed)
+    assert cli("trash", "restore", key).code == 0
+    assert key in call("search", query="gasket")
+
+
+def test_facts_are_ended_and_never_erased(call):
+    fact = {"subject": "Noor", "predicate": "works_on", "object": "Lantern"}
+    call("kg_add", **fact, valid_from="2025-06-01")
+    assert "Noor | works_on | Lantern (from 2025-06-01)" in call("kg_query", entity="noor")
+    assert "until 2026-03-01" in call("kg_invalidate", **fact, ended="2026-03-01")
+    assert "Lantern" not in call("kg_query", entity="Noor")
+    assert "Lantern" in call("kg_query", entity="Noor", as_of="2026-01-20")
+    assert "Lantern" in call("kg_timeline")
+    assert "ended 1" in call("kg_stats")
+    assert isinstance(call("kg_invalidate", **fact), Failed)
+
+
+def test_diaries_last_and_wake_their_agent(call):
+    call("diary_write", agent="reviewer", entry="PR#7|token.reuse.found|★★★", focus="auth")
+    assert "PR#7|token.reuse.found|★★★" in call("diary_read", agent="Reviewer")
+    assert call("list_agents") == "reviewer: wing reviewer, 1 entries, focus: auth"
+    assert "token.reuse" in call("wake_up", agent="reviewer")
+
+
+def test_a_write_during_a_long_mine_is_kept_at_once(call, home, monkeypatch):
+    asked = []
+    monkeypatch.setattr(saver, "request_refresh", asked.append)
+    with Store(home, create=True) as other, other.writer():
+        assert "no longer busy" in call("diary_write", agent="scout", entry="FOUND: the ford is passable")
+        assert "passable" in call("diary_read", agent="scout")
+    assert asked == [home] and saver.empty_queue(home)
+    assert "passable" in call("search", query="ford")
+
+
+def test_working_memory_is_edited_and_chats_never_mix(call):
+    call("working_memory", chat="one", focus="ship the importer", decisions="CSV only | no retries")
+    call("working_memory", chat="two", focus="tune the cache", details="key sk-ant-api03-" + "a1B2c3D4" * 6)
+    assert call("working_memory", chat="one") == "FOCUS: ship the importer\nDEC: CSV only | no retries"
+    assert call("working_memory", chat="one", decisions="-") == "FOCUS: ship the importer"
+    assert "[REDACTED:" in call("working_memory", chat="two", full=True)
+    assert isinstance(call("working_memory"), Failed)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "cause"),
+    [
+        ("search", {"query": "x", "wnig": "a"}, "no argument wnig"),
+        ("search", {"query": "x", "since": "soon"}, "not a date"),
+        ("recall", {"wing": "attic"}, "no wing named 'attic'"),
+        ("get_drawer", {"id": "'; DROP TABLE drawers"}, "Nothing has the id"),
+        ("delete_drawer", {"id": ""}, "No drawer"),
+        ("add_drawer", {"content": " "}, "no text"),
+        ("diary_read", {"agent": "nobody"}, "no agent named"),
+    ],
+)
+def test_bad_arguments_are_explained(call, name, arguments, cause):
+    answer = call(name, **arguments)
+    assert isinstance(answer, Failed) and cause in answer
+
+
+def test_results_keep_to_a_budget(call, store):
+    with store.transaction() as db:
+        rows = [(f"person {n}", f"project {n}") for n in range(400)]
+        db.executemany("INSERT INTO fact_entries VALUES (NULL, 'add', ?, 'works_on', ?, NULL, NULL, 0)", rows)
+    answer = call("kg_timeline")
+    assert count_tokens(answer) <= 1500 and re.search(r"\(\d+ more\)$", answer)
+
+
+def test_a_damaged_palace_is_named_and_a_replaced_one_is_opened(call, home):
+    home.mkdir()
+    (home / "palace.db").write_bytes(b"not a database" * 100)
+    assert "palace doctor" in call("status")
+    (home / "palace.db").unlink()
+    call("add_drawer", content=NOTE)
+    home.rename(home.with_name("old"))
+    assert "empty" in call("status")

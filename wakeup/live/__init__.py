@@ -1,0 +1,1 @@
+"""What hooks bring into a live chat. Nothing heavy may load here."""

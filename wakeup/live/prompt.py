@@ -1,0 +1,152 @@
+"""Recall for a prompt: at most three dated lines, when it names something known or refers back. Else silence."""
+
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
+from math import log
+
+from palace.formats.live.phrases import spaced, word_set
+from palace.formats.live.sizes import clip, rough_tokens
+from palace.formats.live.wrapper import line_key
+from palace.formats.repositories import repository_root
+from palace.formats.store.core import Store
+from palace.formats.store.corrections import corrections, is_muted
+from palace.formats.store.usage import faded, record_use
+from palace.formats.terms import match_any, simplified
+from palace.formats.times import iso_day
+from palace.wakeup.live.projects import project_wing
+from palace.wakeup.live.statements import Said, Statements
+from palace.wakeup.live.subjects import Name, Subjects, subjects_of
+
+MOST_LINES = 3
+_LINE_TOKENS = 60
+_NAME_DRAWERS = 30
+_MOST_WORDS = 12
+_WORD_DRAWERS = 300
+"""A word found in more drawers than this says little, and only its latest drawers are read."""
+
+_BEST_DRAWERS = 8
+_SURE_SHARE = 0.5
+"""How much of a prompt's weight of words a drawer must hold."""
+
+_SAME_SHARE = 0.7
+_STEM_LETTERS = 5
+
+Scored = tuple[float, Said]
+
+
+def recall_for_prompt(
+    store: Store, chat: str, folder: str, prompt: str, seen: Collection[str]
+) -> tuple[list[str], list[str]]:
+    """The lines for `chat`, a conversation's id, and the keys that it must add to `seen`."""
+    if prompt.lstrip().startswith("<"):  # a notice from the assistant's own machinery
+        return [], []
+    subjects = subjects_of(store.db, prompt)
+    if not subjects.names and not subjects.refers_back:
+        return [], []
+    statements, project = Statements(store.db, chat, store.now()), repository_root(folder)
+    wing = project_wing(store.db, project)
+    scored = [pair for name in subjects.names for pair in _about(store.db, statements, name, subjects, wing, seen)]
+    if subjects.refers_back and subjects.words:
+        scored += _referred_to(store.db, statements, subjects.words)
+    elif subjects.refers_back:
+        scored += _last_chat(store.db, statements, chat, project)
+    ranked = sorted(scored, key=lambda pair: (-pair[0] - (pair[1].wing == wing), -(pair[1].time or 0), pair[1].text))
+    chosen = _choose(store, [said for _, said in ranked], seen, asked=subjects.refers_back)
+    lines = [f"{iso_day(s.time)}: {clip(s.text, _LINE_TOKENS)} [{s.drawer or 'entered'}]" for s in chosen]
+    record_use(store, [s.drawer for s in chosen if s.drawer], "shown", chat=chat, tokens=rough_tokens("\n".join(lines)))
+    names = [_name_key(name) for name in subjects.names if any(_mentions(said.text, name) for said in chosen)]
+    return lines, [line_key(said.text) for said in chosen] + names
+
+
+def _about(
+    db: sqlite3.Connection, statements: Statements, name: Name, asked: Subjects, wing: str | None, seen: Collection[str]
+) -> Iterator[Scored]:
+    """A name alone is enough the first time. After that, a line must share another word with the prompt.
+
+    So must a line about a mere topic, unless it is a fact of this project: such words come up everywhere.
+    """
+    drawers = _latest_drawers(db, f"said : ({match_any(name.spellings)})", _NAME_DRAWERS)
+    others = _stems(asked.words) - _stems_of(" ".join(name.spellings))
+    for said in (*statements.entered(), *statements.about(name.text), *statements.in_drawers(drawers)):
+        if _mentions(said.text, name):
+            shared = len(others & _stems_of(said.text))
+            here = not said.drawer or wing in (None, said.wing)
+            enough = name.kind in ("person", "project") or (here and (said.standing or said.wing == wing))
+            if shared >= (1 if enough else 2) or (enough and _name_key(name) not in seen):
+                yield 2 * shared + said.standing + said.weight + (name.kind == "person"), said
+
+
+def _referred_to(db: sqlite3.Connection, statements: Statements, words: set[str]) -> Iterator[Scored]:
+    """What was said in the drawers that hold most of the prompt's rarer words."""
+    held: dict[int, float] = {}
+    total = 0.0
+    for word in sorted(words, key=lambda word: (-len(word), word))[:_MOST_WORDS]:
+        drawers = _latest_drawers(db, match_any([word]), _WORD_DRAWERS)
+        weight = log(2 + _WORD_DRAWERS / max(len(drawers), 10))
+        total += weight if drawers or word.isascii() else 0  # a pair of characters may straddle two words
+        for n in drawers:
+            held[n] = held.get(n, 0) + weight
+    best = sorted((n for n in held if held[n] >= total * _SURE_SHARE), key=lambda n: (-held[n], -n))[:_BEST_DRAWERS]
+    stems = _stems(words)
+    for rank, n in enumerate(best):
+        for said in statements.in_drawers([n]):
+            shared = len(stems & _stems_of(said.text))
+            if shared or (said.standing and rank == 0):
+                yield 2 * shared + said.standing + said.weight + 2 * held[n] / total, said
+
+
+def _last_chat(db: sqlite3.Connection, statements: Statements, chat: str, project: str) -> Iterator[Scored]:
+    """For "where did we leave off": the summary and the weightiest statements of this project's last chat."""
+    rows = db.execute(
+        "SELECT d.n, s.text, d.time, d.id, d.wing FROM drawers d JOIN summaries s USING (conversation)"
+        " WHERE conversation = (SELECT n FROM conversations WHERE project != '' AND project = ? AND kind = 'chat'"
+        " AND id != ? ORDER BY updated DESC) ORDER BY d.position DESC LIMIT ?",
+        (project, chat, _BEST_DRAWERS),
+    ).fetchall()
+    for _, summary, time, drawer, wing in rows[:1]:
+        yield 3, Said(f"last chat here: {summary}", time, drawer, wing, False, 1)
+    for said in statements.in_drawers([row[0] for row in rows]):
+        yield said.standing + said.weight, said
+
+
+def _choose(store: Store, ranked: list[Said], seen: Collection[str], *, asked: bool) -> list[Said]:
+    """Faded memory is not pushed, unless the prompt asks for the past. Nothing is said twice, even in other words."""
+    mutes = [mute.text for mute in corrections(store.db, "mute")]
+    gone = set() if asked else faded(store, {said.drawer for said in ranked if not said.standing})
+    chosen: list[Said] = []
+    told = [_stems_of(said.text) for said in ranked if line_key(said.text) in seen]
+    for said in ranked:
+        if len(chosen) < MOST_LINES and (said.standing or said.drawer not in gone) and not is_muted(said.text, mutes):
+            stems = _stems_of(said.text)
+            if not any(len(stems & old) >= _SAME_SHARE * min(len(stems), len(old)) for old in told):
+                chosen.append(said)
+                told.append(stems)
+    return chosen
+
+
+def _latest_drawers(db: sqlite3.Connection, match: str, limit: int) -> list[int]:
+    """Ranking would score every match; this reads no more of the index than it returns."""
+    return [n for (n,) in db.execute("SELECT rowid FROM drawer_words(?) ORDER BY rowid DESC LIMIT ?", (match, limit))]
+
+
+def _mentions(text: str, name: Name) -> bool:
+    words = _plain(text)
+    return any(
+        (spelling if spelling.isascii() else spelling.strip()) in words for spelling in map(_plain, name.spellings)
+    )
+
+
+def _name_key(name: Name) -> str:
+    return line_key(f"name {name.text}")
+
+
+def _plain(text: str) -> str:
+    return spaced(text if max(text, default="") < "\u3040" else simplified(text))
+
+
+def _stems_of(text: str) -> set[str]:
+    return _stems(word_set(_plain(text)))
+
+
+def _stems(words: Iterable[str]) -> set[str]:
+    return {word.removesuffix("'s").removesuffix("s")[:_STEM_LETTERS] for word in words}

@@ -1,0 +1,62 @@
+"""What a chat is told as it starts, besides the wake-up file; and keeping that file ready for it."""
+
+from contextlib import suppress
+
+from palace.formats.errors import PalaceError
+from palace.formats.live.memory import WorkingMemory
+from palace.formats.live.sizes import clip, first_within
+from palace.formats.store.core import Store
+from palace.formats.store.corrections import corrections, is_muted
+from palace.formats.times import DAY, iso_day
+from palace.wakeup.live.projects import project_wing
+from palace.wakeup.wake import wake_up
+
+_ROOMS_TOKENS = 42
+_DECISIONS_TOKENS = 120
+_DECISION_TOKENS = 45
+_WARM_PROJECTS = 8
+_SILENT_SECONDS = 3600
+"""A chat that has been silent this long counts as over, though it never said so."""
+
+
+def warm_wake_ups(store: Store) -> None:
+    """Render the wake-up files that SessionStart is likely to want: the general one, and those of recent projects."""
+    rows = store.db.execute(
+        "SELECT project FROM conversations WHERE project != '' GROUP BY project ORDER BY max(updated) DESC LIMIT ?",
+        (_WARM_PROJECTS,),
+    ).fetchall()
+    with suppress(PalaceError):  # a broken template is for `wake-up` to report
+        for wing in {None, *(project_wing(store.db, project) for (project,) in rows)}:
+            wake_up(store, wing)
+
+
+def active_rooms(store: Store) -> list[str]:
+    """One line that names the rooms of the last day, busiest first."""
+    rows = store.db.execute(
+        "SELECT wing, room FROM drawers INDEXED BY drawers_by_time WHERE time BETWEEN ?1 - ?2 AND ?1 + 60"
+        " AND wing != 'misc' GROUP BY wing, room ORDER BY count(*) DESC, max(time) DESC LIMIT 20",
+        (store.now(), DAY),
+    )
+    mutes = _mutes(store)
+    places = [place for wing, room in rows if not is_muted(place := f"{wing}/{room}", mutes)]
+    return [", ".join(first_within(places, _ROOMS_TOKENS))]
+
+
+def is_over(memory: WorkingMemory, now: float) -> bool:
+    return memory.ended or now - memory.updated > _SILENT_SECONDS
+
+
+def recent_decisions(store: Store, earlier: list[WorkingMemory]) -> list[str]:
+    """What these chats decided, oldest first. It comes from their working memory, so no save has to finish first."""
+    mutes = _mutes(store)
+    lines = [
+        f"{iso_day(memory.updated)}: {clip(decision, _DECISION_TOKENS)}"
+        for memory in sorted(earlier, key=lambda memory: -memory.updated)
+        for decision in reversed(memory.decisions)
+        if not is_muted(decision, mutes)
+    ]
+    return first_within(dict.fromkeys(lines), _DECISIONS_TOKENS)[::-1]
+
+
+def _mutes(store: Store) -> list[str]:
+    return [mute.text for mute in corrections(store.db, "mute")]

@@ -1,0 +1,80 @@
+"""What a prompt is about: the known names in it, whether it refers back, and its other words."""
+
+import re
+import sqlite3
+from typing import NamedTuple
+
+from palace.formats.live.phrases import Phrases, spaced, word_set
+from palace.formats.store.sql import LISTED, listed
+from palace.formats.terms import simplified
+
+_READ_CHARACTERS = 600
+"""From each end of a long prompt. The middle is pasted text."""
+
+_NAME_WORDS = 3
+_NAME_CHARACTERS = 6
+_MOST_NAMES = 4
+_NO_TOPIC = ("misc", "general", "diary")
+
+
+class Name(NamedTuple):
+    text: str
+    kind: str
+    """person, project or thing for an entity; wing or room for a place."""
+    spellings: list[str]
+
+
+class Subjects(NamedTuple):
+    names: list[Name]
+    refers_back: bool
+    words: set[str]
+
+
+def subjects_of(db: sqlite3.Connection, prompt: str) -> Subjects:
+    prose = " ".join(prompt.split("```")[::2])
+    if len(prose) > 2 * _READ_CHARACTERS:
+        prose = f"{prose[:_READ_CHARACTERS]} {prose[-_READ_CHARACTERS:]}"
+    plain = prose if prose.isascii() else simplified(prose)
+    phrases, words = Phrases("prompts"), spaced(plain)
+    rest = phrases.without("common", phrases.without("refers_back", words))
+    candidates = {
+        candidate.casefold()
+        for candidate in _candidates(prose) | _candidates(plain)
+        if phrases.without("common", spaced(candidate)).strip() or _is_capitalised(candidate, prose)
+    }
+    content = {word for word in word_set(rest) if len(word) > 1}
+    return Subjects(_known(db, candidates), phrases.holds("refers_back", words), content)
+
+
+def _candidates(text: str) -> set[str]:
+    """Every run of a few words, or of a few Chinese characters. A word inside a path or an identifier is none."""
+    words = [word.rstrip("./-") for word in re.findall(r"[0-9A-Za-z\xc0-\xff][0-9A-Za-z\xc0-\xff_+#./-]*", text)]
+    found = {" ".join(words[at : at + size]) for at in range(len(words)) for size in range(1, _NAME_WORDS + 1)}
+    for run in () if text.isascii() else re.findall(r"[^\W\x00-\xff]+", text):
+        found |= {run[at : at + size] for at in range(len(run)) for size in range(2, _NAME_CHARACTERS + 1)}
+    return {candidate for candidate in found if len(candidate) > 1}
+
+
+def _is_capitalised(word: str, text: str) -> bool:
+    """Whether a common word, such as Will, is written as a name in the middle of a sentence."""
+    return word[0].isupper() and any(part[-1:].isalpha() for part in text.split(f" {word}")[:-1])
+
+
+def _known(db: sqlite3.Connection, candidates: set[str]) -> list[Name]:
+    """People first, then the longer name before the shorter."""
+    wanted = listed(candidates | {candidate.replace(" ", "-") for candidate in candidates})
+    rows = db.execute(f"SELECT name, kind, alias FROM entities WHERE kind != 'owner' AND alias IN {LISTED}", (wanted,))
+    names = {name.casefold(): Name(name, kind, [name, alias]) for name, kind, alias in rows}
+    places = db.execute(
+        "WITH RECURSIVE wings (name) AS (SELECT min(wing) FROM drawers UNION ALL"
+        " SELECT (SELECT min(wing) FROM drawers WHERE wing > name) FROM wings WHERE name IS NOT NULL),"
+        " rooms (home, name) AS (SELECT name, (SELECT min(room) FROM drawers WHERE wing = name) FROM wings UNION ALL"
+        " SELECT home, (SELECT min(room) FROM drawers WHERE wing = home AND room > name) FROM rooms"
+        " WHERE name IS NOT NULL) SELECT home, name FROM rooms WHERE name IS NOT NULL"
+    )  # steps through the index from one place to the next, where DISTINCT would read every drawer
+    for wing, room in places:
+        for kind, name in (("wing", wing), *(("room", part) for part in room.split("/"))):
+            words = name.casefold().replace("-", " ")
+            if words not in _NO_TOPIC and (words in candidates or name.casefold() in candidates):
+                names.setdefault(name.casefold(), Name(name, kind, [name, words]))
+    return sorted(names.values(), key=lambda name: (name.kind != "person", -len(name.text), name.text))[:_MOST_NAMES]
