@@ -16,11 +16,12 @@ RECORD = (
     *("tombstones", "phrase_tombstones", "last_uses"),
     *ENTRIES,
     *BOOKKEEPING,
+    *("renames", "filings", "held_places"),
 )
 """A table stands after those that it refers to."""
 
 DERIVED = (
-    *("drawers", "summaries"),
+    *("drawers", "summaries", "topics"),
     *("claims", "closets", "closet_drawers", "closet_parts", "closet_decisions", "closet_links"),
     *("facts", "entities"),
     "drawer_sizes",

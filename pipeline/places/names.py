@@ -1,0 +1,94 @@
+"""Names in what people write: those written with a capital, and those that a cue calls a project, firm or person."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from palace.formats.cues import load_cues
+from palace.formats.text import CJK, has_cjk
+from palace.formats.words import segment, simplified, zipf
+from palace.pipeline.places.lexicon import empty_words, lexicon, listed_words, slug
+
+ORGANISATION, PROJECT, PROJECT_USE, PERSON = KINDS = ("organisations", "projects", "project_uses", "people")
+RARE = 3.4
+"""The `zipf` under which a word can be a name without a capital."""
+
+_CAPITALISED = r"[A-Z][A-Za-z0-9À-ɏ]{1,24}(?:(?: &|'s)? [A-Z][a-zÀ-ɏ]{1,24}){0,3}"
+_LATIN = r"[a-z][a-z0-9À-ɏ-]{2,24}"
+_SLOTS = {
+    "{name}": rf"[\"“'「《*]?((?-i:{_CAPITALISED})|{_LATIN}|[{CJK}]{{2,8}})",
+    "{proper}": rf"((?-i:{_CAPITALISED}))",
+    "{latin}": rf"(?<![a-z0-9-])({_LATIN})",
+    "{person}": rf"((?-i:[A-Z][a-zÀ-ɏ]{{2,20}})|[{CJK}]{{2,3}})",
+}
+_LONGEST_CHINESE = 6
+
+
+class _Cue(NamedTuple):
+    kind: str
+    needs: tuple[str, ...]
+    pattern: re.Pattern[str]
+
+
+def capitalised(text: str) -> Iterator[str]:
+    """The slugs of the names in `text`. A capital that only opens a sentence counts if the word is rare."""
+    empty = empty_words()
+    for found in re.finditer(rf"{_CAPITALISED}", text):
+        start, words = found.start(), found[0].lower().split()
+        if start and text[start - 1].isalnum() and text[start - 1].isascii():
+            continue
+        opens = not text[max(start - 3, 0) : start].strip(" ").strip('.!?:\n"*-') or text[start - 1] == "\n"
+        if words[0] in empty or (opens and zipf(words[0]) > RARE):
+            del words[0]
+        if words and empty.isdisjoint(words) and (name := slug(" ".join(words).strip("& "))):
+            yield name
+
+
+def cued_names(text: str) -> Iterator[tuple[str, str]]:
+    """The kind and slug of each name that a cue introduces."""
+    text = simplified(text).replace("’", "'")
+    lowered = text.lower()
+    for cue in _cues():
+        if any(need in lowered for need in cue.needs):
+            for found in cue.pattern.finditer(text):
+                christened = any(word in found[0].lower() for word in listed_words("naming"))
+                if name := _checked(found[found.lastindex or 0], christened):
+                    yield cue.kind, name
+
+
+def _checked(name: str, christened: bool) -> str:
+    """The name's slug, or nothing if it is an ordinary word after all."""
+    if has_cjk(name):
+        return _chinese(name, christened)
+    words = name.lower().split()
+    while words and words[-1] in empty_words():
+        words.pop()
+    if not words or (words[0] in empty_words() and len(words) == 1):
+        return ""
+    if len(words) == 1 and not christened and words[0] in lexicon().forms:
+        return ""
+    ordinary = name.islower() and max(map(zipf, name.split("-"))) > (4.6 if christened else RARE)
+    return "" if ordinary else slug(" ".join(words))
+
+
+def _chinese(run: str, christened: bool) -> str:
+    """Chinese has no spaces, so the name ends at the first word that cannot be part of one."""
+    parts: list[str] = []
+    for word in segment(run):
+        if word in empty_words() or word in listed_words("name_ends"):
+            break
+        parts.append(word)
+    name = "".join(parts)
+    unusual = any(len(part) > 1 and zipf(part) < 3 for part in parts) and name not in lexicon().forms
+    return name if 2 <= len(name) <= _LONGEST_CHINESE and (christened or unusual) else ""
+
+
+@cache
+def _cues() -> list[_Cue]:
+    found = []
+    for cues in load_cues("places").values():
+        for kind, cue in ((kind, cue) for kind in KINDS for cue in cues.get(kind, ())):
+            pattern = re.sub(r"\{[a-z]+\}", lambda slot: _SLOTS[slot[0]], cue["pattern"])
+            found.append(_Cue(kind, tuple(cue["needs"].split("|")), re.compile(pattern, re.IGNORECASE)))
+    return found

@@ -1,0 +1,60 @@
+"""Drawing into a project the chats that do not name it, by the words that they share with those that do."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+
+from palace.pipeline.places.history import CLEAR, Topic
+from palace.pipeline.places.mentions import Mentions
+
+_ROUNDS = 3
+_FIRM_FIRST = 3
+_SHARE = 0.3
+"""A word speaks for a project when at least this share of its other uses are in the project."""
+
+_FOR_WORK, _FOR_UNCLEAR, _FOR_LIFE = 0.17, 0.33, 0.45
+"""The affinity that a topic needs, by what it seems to be about."""
+
+
+class Signatures:
+    """For each word, the share of its uses that lie in each wing."""
+
+    def __init__(self, members: Mapping[Topic, str], mentions: Mentions) -> None:
+        self._frequency = mentions.frequency
+        voters = [(topic, wing) for topic, wing in members.items() if topic.kind == "chat"]
+        self.rooms = Counter((wing, topic.room) for topic, wing in voters if topic.score >= CLEAR)
+        self._shares: dict[str, list[tuple[str, float]]] = defaultdict(list)
+        for (term, wing), count in Counter((term, wing) for topic, wing in voters for term in topic.terms).items():
+            others = self._frequency[term] - 1
+            if others and count / others >= _SHARE:
+                self._shares[term].append((wing, min(count / others, 1) * min(0.4 + 0.2 * count, 1)))
+
+    def affinities(self, topic: Topic) -> dict[str, float]:
+        """For each wing, about the share of the topic's recurring words that speak for it."""
+        if self._shares.keys().isdisjoint(topic.terms):
+            return {}
+        scores: dict[str, float] = defaultdict(float)
+        for term in topic.terms:
+            for wing, share in self._shares.get(term, ()):
+                scores[wing] += share
+        recurring = 2 + sum(self._frequency[term] > 1 for term in topic.terms)
+        return {wing: score / recurring for wing, score in scores.items()}
+
+
+def spread(members: dict[Topic, str], candidates: list[Topic], mentions: Mentions, firms: Collection[str]) -> None:
+    """Add to `members` the candidates that sound like one of the wings.
+
+    A firm and its projects share most of their words, so the firm gets the benefit of the doubt.
+    """
+    for _ in range(_ROUNDS if members else 0):
+        signatures = Signatures(members, mentions)
+        joined = {}
+        for topic in candidates:
+            if topic not in members and (scores := signatures.affinities(topic)):
+                wing = min(scores, key=lambda name: (-scores[name] * (_FIRM_FIRST if name in firms else 1), name))
+                usual = topic.is_work or signatures.rooms[wing, topic.room] >= 2
+                needed = _FOR_WORK if usual else _FOR_LIFE if topic.is_life else _FOR_UNCLEAR
+                if max(scores.values()) >= needed and (usual or not topic.is_personal):
+                    joined[topic] = wing
+        if not joined:
+            return
+        members.update(joined)

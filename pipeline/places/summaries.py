@@ -1,0 +1,72 @@
+"""A conversation in one line: its title, and the sentence that says best what each topic is about."""
+
+import re
+from collections.abc import Sequence
+
+from palace.formats.chat import Chat, Turn
+from palace.formats.text import has_cjk, one_line
+from palace.formats.words import simplified
+from palace.pipeline.places.evidence import own_title
+from palace.pipeline.places.lexicon import cue_pattern, listed_words
+from palace.pipeline.places.reading import is_human, opening, own_words, skim
+
+_CHARACTERS = 130
+_WIDE_CHARACTERS = 65
+_SENTENCE_END = r"(?<=[.!?])\s+(?=\D)|(?<=[。！？])|\n"
+_READ_TURNS, _READ_SENTENCES = 2, 5
+_SHORT = 40
+
+
+def summarise(chat: Chat, topics: Sequence[tuple[Sequence[Turn], Sequence[str]]]) -> str:
+    """`topics` holds each one's turns and its telling words, best first."""
+    title = own_title(chat)
+    if title.lower().replace(" ", "_") in listed_words("placeholder_titles"):
+        title = ""
+    gists = [gist for turns, terms in topics[:2] if (gist := _gist(turns, terms))]
+    if title and gists and skim(gists[0]).words.keys() <= skim(title).words.keys():
+        del gists[0]
+    head = title if title or chat.title == own_title(chat) else chat.title
+    limit = _WIDE_CHARACTERS if has_cjk(head + "".join(gists)) else _CHARACTERS
+    share = max((limit - len(head)) // max(len(gists), 1), limit // 4)
+    body = "; ".join(_shortened(gist, share) for gist in gists)
+    return one_line(f"{head}: {body}" if head and body else head or body or chat.title, limit + 5)
+
+
+def _gist(turns: Sequence[Turn], terms: Sequence[str]) -> str:
+    humans = [turn for turn in turns if is_human(turn)][:_READ_TURNS]
+    spoken = [_sentences(own_words(turn)) for turn in humans]
+    first = next(filter(None, spoken), None) or _sentences(opening(turns[0]))
+    says_little = len(skim(" ".join(first)).words) < 2
+    sentences = first + spoken[-1] if says_little and spoken and spoken[-1] is not first else first
+    if not sentences:
+        return ""
+    worth = {term: 1 / (rank + 3) for rank, term in enumerate(terms)}
+
+    def score(index: int) -> float:
+        words = skim(sentences[index][:_CHARACTERS]).words
+        return (sum(worth.get(word, 0) for word in words) + 0.05 * min(len(words), 4)) / (1 + index) ** 0.9
+
+    best = max(range(len(sentences)), key=score)
+    gist = sentences[best]
+    if len(gist) * (3 if has_cjk(gist) else 1) < _SHORT:
+        gist = " ".join(sentences[best : best + 2]).replace("。 ", "。")
+    return (gist[0].upper() if gist[:2].islower() else gist[0]) + gist[1:].rstrip(".。,，:： ")
+
+
+def _sentences(text: str) -> list[str]:
+    found = (_without_opener(one_line(part)) for part in re.split(_SENTENCE_END, text)[: 2 * _READ_SENTENCES])
+    return [sentence for sentence in found if any(character.isalnum() for character in sentence)][:_READ_SENTENCES]
+
+
+def _without_opener(sentence: str) -> str:
+    sentence = sentence.lstrip("#*->= ")
+    while found := cue_pattern("openers").match(simplified(sentence[:80])):
+        sentence = sentence[found.end() :].lstrip(" ,，:：!！")
+    return sentence
+
+
+def _shortened(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    cut = max(text.rfind(mark, limit // 2, limit) for mark in " ，、")
+    return text[: cut if cut > 0 else limit].rstrip(" ,;") + "…"
