@@ -4,6 +4,7 @@ from pathlib import Path
 
 from palace.formats.health import Check
 from palace.formats.store.core import Store
+from palace.install.health import hook_checks
 from palace.pipeline.care import checks
 from palace.pipeline.care.repair import Repair, repair
 from palace.pipeline.derive import derive
@@ -17,7 +18,7 @@ def examine(folder: Path) -> list[Check]:
         with Store(folder) as store:
             found += [*checks.check_template(store), checks.check_work(store), checks.check_keywords(store)]
         found += checks.check_disk(folder)
-    return [*found, checks.check_vocabulary()]
+    return [*found, checks.check_vocabulary(), *hook_checks(folder, Path.cwd())]
 
 
 def mend(folder: Path, progress: Progress) -> Repair | None:

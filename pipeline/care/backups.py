@@ -19,6 +19,7 @@ from palace.pipeline.care.replacing import flush, install, set_aside, workshop
 from palace.pipeline.derive import derive
 from palace.pipeline.index.vectors import clear_vectors
 from palace.pipeline.stage import Progress, no_progress
+from palace.wakeup.live.start import warm_wake_ups
 
 _MARK = b"palace backup"
 """The zip's comment."""
@@ -125,6 +126,7 @@ def restore(backup: Path, folder: Path, *, replace: bool = False, progress: Prog
                 path.unlink(missing_ok=True)
     with Store(folder) as store:
         derive(store, progress)
+        warm_wake_ups(store)
     return Restored(palace=folder, conversations=conversations, messages=messages, set_aside=kept)
 
 

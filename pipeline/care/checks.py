@@ -18,7 +18,9 @@ from palace.pipeline.care.integrity import find_damage, is_passing
 from palace.pipeline.forgetting.erasing import SET_ASIDE, is_erasing
 from palace.wakeup.wake import template_path
 
-REPAIR = "Run `palace doctor --repair`, which saves all that can be read; or go back with `palace restore BACKUP --yes`."
+REPAIR = (
+    "Run `palace doctor --repair`, which saves all that can be read; or go back with `palace restore BACKUP --yes`."
+)
 _MEND = "Run `palace doctor --repair`."
 _LEAST_FREE_BYTES = 50_000_000
 
@@ -46,7 +48,9 @@ def check_database(folder: Path) -> list[Check]:
         return list(_check_open_database(db, path))
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
         if is_passing(error):
-            return [Check("store", "fault", f"{path}: {error}", "Close other programs that use it, or free disk space.")]
+            return [
+                Check("store", "fault", f"{path}: {error}", "Close other programs that use it, or free disk space.")
+            ]
         return [Check("store", "fault", f"{path} is damaged: {one_line(str(error), 200)}", REPAIR)]
     finally:
         db.close()
@@ -65,7 +69,9 @@ def _check_open_database(db: sqlite3.Connection, path: Path) -> Iterator[Check]:
     elif application != APPLICATION_ID or version < 1:
         yield Check("store", "fault", f"{path} is damaged: its header is garbled", REPAIR)
     elif version < FORMAT_VERSION:
-        yield Check("format", "warning", f"version {version}", "Any other command upgrades it, such as `palace status`.")
+        yield Check(
+            "format", "warning", f"version {version}", "Any other command upgrades it, such as `palace status`."
+        )
     elif damage := find_damage(db):
         yield Check("store", "fault", f"{path} is damaged: {damage}", REPAIR)
     else:
@@ -132,5 +138,9 @@ def check_vocabulary() -> Check:
     path = vocabulary_path()
     if path.is_file():
         return Check("vocabulary", "ok", f"{ENCODING}, in {path.parent}")
-    detail = f"{ENCODING} is {'damaged' if path.exists() else 'not yet'} in {path.parent}, so token counts are estimates"
-    return Check("vocabulary", "warning", detail, "Run `palace rebuild` while online, or set TIKTOKEN_CACHE_DIR to a copy.")
+    detail = (
+        f"{ENCODING} is {'damaged' if path.exists() else 'not yet'} in {path.parent}, so token counts are estimates"
+    )
+    return Check(
+        "vocabulary", "warning", detail, "Run `palace rebuild` while online, or set TIKTOKEN_CACHE_DIR to a copy."
+    )

@@ -88,7 +88,9 @@ def _mend_texts(db: sqlite3.Connection) -> set[str]:
     for block, data in db.execute("SELECT n, data FROM blocks"):
         with suppress(sqlite3.DatabaseError):
             held = listed(unpack_block(data))
-            readable += (n for (n,) in db.execute(f"SELECT n FROM messages WHERE block = ? AND n IN {LISTED}", (block, held)))
+            readable += (
+                n for (n,) in db.execute(f"SELECT n FROM messages WHERE block = ? AND n IN {LISTED}", (block, held))
+            )
     lost = db.execute(f"DELETE FROM messages WHERE text IS NULL AND n NOT IN {LISTED}", (listed(readable),)).rowcount
     db.execute("UPDATE messages SET block = NULL WHERE text IS NOT NULL AND block IS NOT NULL")
     db.execute("DELETE FROM blocks WHERE n NOT IN (SELECT block FROM messages WHERE block IS NOT NULL)")

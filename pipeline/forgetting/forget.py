@@ -12,6 +12,7 @@ from palace.pipeline.forgetting.preview import Removal, describe
 from palace.pipeline.forgetting.removal import remove
 from palace.pipeline.forgetting.selection import Request, Selection, select
 from palace.pipeline.stage import Progress, no_progress
+from palace.wakeup.live.start import warm_wake_ups
 
 
 def preview(store: Store, request: Request, progress: Progress = no_progress) -> Removal:
@@ -34,6 +35,7 @@ def forget(store: Store, request: Request, progress: Progress = no_progress) -> 
             _commit(store, chosen)
             erase(store)
             derive(store, progress)
+            warm_wake_ups(store)
     return removal
 
 
