@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from palace.formats.records import Failure, Item, Owner, Skipped
+from palace.formats.records import Failure, Item, Owner
 from palace.formats.text import one_line
 from palace.importers import chatgpt, claude_account, claude_ai
 from palace.importers.fields import Record, records_of, text_of
 from palace.importers.json_items import read_items
 from palace.importers.limits import BadInput
-from palace.importers.outcomes import EMPTY, guarded
+from palace.importers.outcomes import EMPTY_CONVERSATION, guarded
 from palace.importers.tree import File
 
 
@@ -44,7 +44,7 @@ def _read_chat(record: Record, reader: chatgpt.ChatGPT, origin: str) -> Iterator
     elif records_of(record, "messages"):
         raise BadInput("it has neither ChatGPT's `mapping` nor claude.ai's `chat_messages`")
     else:
-        yield Skipped(EMPTY)
+        yield EMPTY_CONVERSATION
 
 
 def read_account(file: File) -> Iterator[Item]:

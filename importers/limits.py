@@ -28,3 +28,15 @@ def check_expansion(packed: int, unpacked: int) -> None:
         raise BadInput(
             f"it unpacks to over {EXPANSION} times its size, which is the limit; if you trust it, unpack it yourself"
         )
+
+
+class Allowance:
+    """What a zip on disk, with the zips inside it, has unpacked to so far."""
+
+    def __init__(self, packed: int) -> None:
+        self._packed = packed
+        self._unpacked = 0
+
+    def spend(self, size: int) -> None:
+        check_expansion(self._packed, self._unpacked + size)
+        self._unpacked += size

@@ -1,14 +1,22 @@
 """What every importer does with faults, and with a conversation once it is read."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from palace.formats.records import Conversation, Failure, Item, Skipped
 from palace.formats.text import one_line
 from palace.importers import limits
 from palace.importers.limits import BadInput
 
-EMPTY = "empty conversation"
-UNRECOGNISED = "unrecognised file"
+EMPTY_CONVERSATION = Skipped("empty conversation")
+UNRECOGNISED = Skipped("unrecognised file")
+
+
+@dataclass(slots=True)
+class Cursor:
+    """An importer's note to itself about one file, kept from run to run. It holds none of the file's text."""
+
+    text: str = ""
 
 
 def explain(error: Exception) -> str:
@@ -39,7 +47,7 @@ def finished(conversation: Conversation) -> Iterator[Item]:
     if conversation.messages or conversation.traces:
         yield conversation
     elif not giants:
-        yield Skipped(EMPTY)
+        yield EMPTY_CONVERSATION
 
 
 def unknown(what: str, name: str) -> Skipped:

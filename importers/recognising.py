@@ -1,72 +1,109 @@
 """Telling what a file is from its content."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from itertools import islice
 
 from palace.formats.records import Failure
-from palace.importers import claude_account, exports, slack
-from palace.importers.decoding import decode, read_head
+from palace.importers import claude_account, claude_code, codex, exports, gemini, slack, text
+from palace.importers.decoding import decode, read_head, read_text
 from palace.importers.fields import Record
 from palace.importers.json_items import read_items
+from palace.importers.json_lines import Lines
 from palace.importers.limits import BadInput
 from palace.importers.tree import File
 
 
 class Kind(StrEnum):
+    """Checkpoints keep these values, so that an unchanged file is not opened to tell them."""
+
     CHATS = "chats"
     ACCOUNT = "account"
     MANIFEST = "manifest"
     SLACK = "slack"
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
+    GEMINI = "gemini"
+    GEMINI_LINES = "gemini-lines"
+    MEMPALACE = "mempalace"
+    TRANSCRIPT = "transcript"
+    DOCUMENT = "document"
+    PROJECT = "project"
     ZIP = "zip"
-    EMPTY_EXPORT = "empty"
+    EMPTY = "empty"
     OTHER = "other"
 
 
-_RECOGNISERS: dict[Kind, Callable[[Record], bool]] = {
+_Recognisers = dict[Kind, Callable[[Record], bool]]
+
+_IN_LINES: _Recognisers = {
+    Kind.CLAUDE_CODE: claude_code.recognises,
+    Kind.CODEX: codex.recognises,
+    Kind.GEMINI_LINES: gemini.recognises,
+}
+_IN_ITEMS: _Recognisers = {
     Kind.CHATS: exports.recognises,
     Kind.ACCOUNT: claude_account.recognises,
     Kind.MANIFEST: claude_account.is_manifest,
     Kind.SLACK: slack.recognises,
+    Kind.GEMINI: gemini.recognises,
 }
+CONVERSATIONS_FILE = re.compile(r"conversations(-\d+)?\.json")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".zst")
+PROSE_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".mdx", ".rst", ".org", ".adoc")
+
 _PROBED = 200
-_JSON_START = re.compile(r'\s*(?:\[\s*)*\{\s*["}]|\s*\[\s*(?:\]\s*$|\[\s*\[|"[^"\n]*"\s*[,\]])')
-_CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json")
-_JSON_SUFFIXES = (".json", ".jsonl", ".zst")
+_JSON_START = re.compile(r'[\s\[]*\{\s*["}]|\s*\[\s*(?:\]\s*$|\[\s*\[|"[^"\n]*"\s*[,\]])')
+_WEB_PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
+_MEDIA = re.compile(
+    r"\.(png|jpe?g|gif|webp|heic|svg|ico|bmp|tiff?|wav|mp[34]|m4a|ogg|webm|mov|pdf|docx?|xlsx?|pptx?|od[tsp]|epub|jar"
+    r"|whl|apk|dat|bin|exe|dmg|iso|html?|csv|tsv)"
+)
 
 
 def recognise(file: File) -> Kind:
     """Raises BadInput for a file that should be JSON and is not."""
+    if _MEDIA.fullmatch(file.suffix):
+        return Kind.OTHER
     head = read_head(file, 16_384)
     if head.startswith(b"PK\x03\x04") or file.suffix == ".zip":
-        return Kind.ZIP if file.suffix in (".zip", "") or not file.suffix[1:].isalpha() else Kind.OTHER
-    text = decode(head)
-    if file.suffix in _JSON_SUFFIXES or (text and _JSON_START.match(text)):
-        return _json_kind(file)
-    return Kind.OTHER
+        return Kind.ZIP
+    opening = decode(head)
+    if opening is not None and not opening.strip() and len(head) < 16_384:
+        if CONVERSATIONS_FILE.fullmatch(file.name):
+            raise BadInput("the file is empty; download or copy it again")
+        return Kind.EMPTY
+    if file.suffix in JSON_SUFFIXES or (opening and _JSON_START.match(opening)):
+        return _json_kind(file, opening or "")
+    if opening is None or _WEB_PAGE.match(opening) or file.suffix not in (*PROSE_SUFFIXES, ".log", ""):
+        return Kind.OTHER
+    if (whole := read_text(file)) and text.is_transcript(whole):
+        return Kind.TRANSCRIPT
+    return Kind.DOCUMENT if whole and file.suffix != ".log" and '\n{"' not in opening[:2000] else Kind.OTHER
 
 
-def _json_kind(file: File) -> Kind:
-    damage, count = None, 0
-    for item in islice(read_items(file, _is_known), _PROBED):
+def _json_kind(file: File, opening: str) -> Kind:
+    first = opening.lstrip().partition("\n")[0].rstrip()
+    is_lines = ".jsonl" in file.name or (first.startswith("{") and first.endswith("}"))
+    if is_lines and (kind := _first_kind(islice(Lines(file), _PROBED), _IN_LINES)):
+        return kind
+    damage: list[Failure] = []
+    count = 0
+    for item in islice(read_items(file, lambda record: bool(_first_kind([record], _IN_ITEMS))), _PROBED):
         count += 1
         if isinstance(item, Failure):
-            damage = damage or item
-        elif isinstance(item, dict) and (kind := _record_kind(item)):
+            damage.append(item)
+        elif isinstance(item, dict) and (kind := _first_kind([item], _IN_ITEMS)):
             return kind
+    if not is_lines and opening.lstrip().startswith("{") and (kind := _first_kind(islice(Lines(file), 9), _IN_LINES)):
+        return kind
     if damage:
-        raise BadInput(damage.cause)
-    if _CONVERSATIONS.fullmatch(file.name):
-        if count or not file.size:
-            raise BadInput("expected ChatGPT or claude.ai conversations, with `mapping` or `chat_messages`")
-        return Kind.EMPTY_EXPORT
-    return Kind.OTHER
+        raise BadInput(damage[0].cause)
+    if count and CONVERSATIONS_FILE.fullmatch(file.name):
+        raise BadInput("expected ChatGPT or claude.ai conversations, which have `mapping` or `chat_messages`")
+    return Kind.OTHER if count else Kind.EMPTY
 
 
-def _record_kind(record: Record) -> Kind | None:
-    return next((kind for kind, recognises in _RECOGNISERS.items() if recognises(record)), None)
-
-
-def _is_known(record: Record) -> bool:
-    return _record_kind(record) is not None
+def _first_kind(records: Iterable[Record], recognisers: _Recognisers) -> Kind | None:
+    return next((kind for record in records for kind, recognises in recognisers.items() if recognises(record)), None)

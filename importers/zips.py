@@ -10,22 +10,10 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from palace.importers import limits
-from palace.importers.limits import BadInput
+from palace.importers.limits import Allowance, BadInput
 from palace.importers.tree import File, Folder, is_litter, plain_name
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
-
-
-class Allowance:
-    """What a zip on disk, with the zips inside it, has unpacked to so far."""
-
-    def __init__(self, packed: int) -> None:
-        self._packed = packed
-        self._unpacked = 0
-
-    def spend(self, size: int) -> None:
-        limits.check_expansion(self._packed, self._unpacked + size)
-        self._unpacked += size
 
 
 @contextmanager

@@ -1,0 +1,97 @@
+"""The records of a JSON Lines file that may still be growing."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
+from palace.formats.records import Failure, Item, Skipped
+from palace.importers import limits
+from palace.importers.decoding import detect_encoding, open_bytes, open_text, read_head
+from palace.importers.fields import Record
+from palace.importers.limits import BadInput
+from palace.importers.outcomes import explain
+from palace.importers.tree import File
+
+_DECODER = json.JSONDecoder(strict=False)
+_FILLER = " \t\r\n\x00\x1a\ufeff"
+
+
+class Position(NamedTuple):
+    """The start of a line, with a checksum of all that lies before it."""
+
+    offset: int = 0
+    checksum: int = 0
+    line: int = 0
+
+
+class Rewritten(Exception):
+    """What was read before no longer holds, so the file must be read from its start."""
+
+
+class Lines:
+    """Iterating gives the records. `position` is that of the latest, and `faults` holds what could not be read."""
+
+    def __init__(self, file: File, start: Position | None = None) -> None:
+        self.position = start or Position()
+        self.faults: list[Item] = []
+        self._file = file
+
+    def __iter__(self) -> Iterator[Record]:
+        try:
+            yield from self._records()
+        except (BadInput, OSError) as error:  # the records before it still count
+            self.faults.append(Failure(self._file.location, explain(error)))
+
+    def _records(self) -> Iterator[Record]:
+        offset, checksum, number = self.position
+        for line in self._lines():
+            self.position = Position(offset, checksum, number)
+            offset, checksum, number = offset + len(line), zlib.crc32(line, checksum), number + 1
+            if len(line) > limits.LINE_BYTES:
+                self._fault(number, f"over {limits.LINE_BYTES // limits.MB} MB, the limit for one line")
+            elif text := line.decode("utf-8", "replace").strip(_FILLER):
+                try:
+                    record = _DECODER.decode(text)
+                except (ValueError, RecursionError):
+                    if line.endswith(b"\n"):
+                        self._fault(number, "not valid JSON")
+                    else:
+                        self.faults.append(Skipped("unfinished last line"))
+                    continue
+                if isinstance(record, dict):
+                    yield record
+                else:
+                    self._fault(number, "not a JSON object")
+
+    def _fault(self, number: int, cause: str) -> None:
+        self.faults.append(Failure(self._file.location, f"line {number}: {cause}"))
+        if len(self.faults) >= limits.DAMAGED_PLACES:
+            raise BadInput(f"given up after {len(self.faults):,} damaged lines")
+
+    def _lines(self) -> Iterator[bytes]:
+        """As UTF-8. Only a file in that encoding can be resumed."""
+        if detect_encoding(read_head(self._file)) in ("utf-8", "utf-8-sig", None):
+            with open_bytes(self._file) as stream:
+                self._pass_prefix(stream)
+                yield from _bounded_lines(stream)
+        elif self.position.offset:
+            raise Rewritten
+        else:
+            with open_text(self._file) as text:
+                yield from (line.encode() for line in iter(lambda: text.readline(limits.LINE_BYTES + 1), ""))
+
+    def _pass_prefix(self, stream: IO[bytes]) -> None:
+        left, checksum = self.position.offset, 0
+        while left > 0 and (part := stream.read(min(left, limits.MB))):
+            left, checksum = left - len(part), zlib.crc32(part, checksum)
+        if left or checksum != self.position.checksum:
+            raise Rewritten
+
+
+def _bounded_lines(stream: IO[bytes]) -> Iterator[bytes]:
+    """Of a line past the limit, only enough to show that it is."""
+    while line := stream.readline(limits.LINE_BYTES + 1):
+        yield line
+        while line and not line.endswith(b"\n"):
+            line = stream.readline(limits.MB) if len(line) >= limits.MB else b""

@@ -1,0 +1,116 @@
+"""Telling what a folder is: an export, a Slack channel, a project, or just a place where such things lie."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from palace.importers import chatgpt, claude_code, gemini, mempalace, project_files, slack_workspace
+from palace.importers.ledger import Ledger
+from palace.importers.limits import FOLDER_DEPTH
+from palace.importers.recognising import CONVERSATIONS_FILE, JSON_SUFFIXES, PROSE_SUFFIXES, Kind
+from palace.importers.tree import File, Folder
+
+_HOMES = {
+    ".claude": ("projects",),
+    ".codex": ("sessions", "archived_sessions"),
+    ".gemini": ("tmp",),
+    ".config": ("mempalace",),
+    ".mempalace": (),
+}
+"""The hidden folders that hold chats, with the only parts of them that are read."""
+
+_LOOSE = (Kind.OTHER, Kind.EMPTY, Kind.DOCUMENT, Kind.TRANSCRIPT, Kind.ZIP)
+_PROBED_DAYS = 5
+
+
+class Layout:
+    def __init__(self, ledger: Ledger, ignore: Path | None) -> None:
+        self._ledger = ledger
+        self._ignore = ignore.resolve() if ignore else None
+        self._surveys: dict[Folder, Counter[str]] = {}
+
+    def files(self, folder: Folder) -> list[File]:
+        """Those that are neither hidden nor an export's side files."""
+        sides = self._sides(folder)
+        return [
+            file
+            for name, file in folder.files.items()
+            if folder.name not in _HOMES and name[0] != "." and not any(side.fullmatch(name) for side in sides)
+        ]
+
+    def folders(self, folder: Folder) -> Iterator[Folder]:
+        sides = self._sides(folder)
+        for name, inner in folder.folders.items():
+            is_wanted = name in _HOMES[folder.name] if folder.name in _HOMES else name[0] != "." or name in _HOMES
+            if is_wanted and not any(side.fullmatch(name) for side in sides) and not self.is_passed_over(inner):
+                yield inner
+
+    def is_passed_over(self, folder: Folder) -> bool:
+        return (self._ignore is not None and folder.path == self._ignore) or project_files.is_installed(folder)
+
+    def _sides(self, folder: Folder) -> list[re.Pattern[str]]:
+        return [
+            claude_code.SIDE_FILES,
+            *([chatgpt.SIDE_FILES] if self._has_conversations(folder) else []),
+            *([slack_workspace.SIDE_FILES] if slack_workspace.has_listings(folder) else []),
+            *([gemini.SIDE_FILES] if "chats" in folder.folders else []),
+        ]
+
+    def _has_conversations(self, folder: Folder) -> bool:
+        return "chat.html" in folder.files or any(map(CONVERSATIONS_FILE.fullmatch, folder.files))
+
+    def is_export(self, folder: Folder) -> bool:
+        """Whether a service laid it out, so that the documents in it are uploads and not the user's notes."""
+        return self._has_conversations(folder) or slack_workspace.has_listings(folder)
+
+    def channel_days(self, folder: Folder) -> list[File]:
+        """The files of a Slack channel; none if the folder is something else."""
+        days = [file for name, file in folder.files.items() if slack_workspace.DAY_FILE.fullmatch(name)]
+        if not days or self._ledger.note(folder.location, Kind.SLACK) is not None:
+            return days
+        for day in days[:_PROBED_DAYS]:
+            if isinstance(kind := self._ledger.kind(day), Kind) and kind not in _LOOSE:
+                return days if kind == Kind.SLACK else []
+        return days if folder.parent and slack_workspace.has_listings(folder.parent) else []
+
+    def is_project(self, folder: Folder, *, in_export: bool) -> bool:
+        if folder.name in _HOMES or self._holds_export(folder):
+            return False
+        if project_files.has_manifest(folder):
+            return True
+        found, is_repository = self._survey(folder, 0), project_files.is_repository(folder)
+        if is_repository and found["code"]:
+            return True
+        if found["exports"] or (in_export and not is_repository):
+            return False
+        return found["code"] > found["chats"] or (found["documents"] > 0 and not found["chats"])
+
+    def _holds_export(self, folder: Folder) -> bool:
+        if mempalace.is_palace(folder) or self.channel_days(folder):
+            return True
+        if any(map(CONVERSATIONS_FILE.fullmatch, folder.files)):
+            return True
+        kinds = (self._ledger.kind(file) for file in self.files(folder) if file.suffix in JSON_SUFFIXES)
+        return any(isinstance(kind, Kind) and kind not in _LOOSE for kind in kinds)
+
+    def _survey(self, folder: Folder, depth: int) -> Counter[str]:
+        """How much of each sort lies in and under a folder. A project inside it is left for its own turn."""
+        if folder in self._surveys:
+            return self._surveys[folder]
+        found = self._surveys[folder] = Counter(exports=self._holds_export(folder))
+        if found["exports"] or depth >= FOLDER_DEPTH:
+            return found
+        for file in self.files(folder):
+            if project_files.is_code(file):
+                found["code"] += 1
+            elif file.suffix in (*PROSE_SUFFIXES, ".zip") and not project_files.is_key_file(file):
+                kind = self._ledger.kind(file)
+                found["documents"] += kind == Kind.DOCUMENT
+                found["chats"] += kind in (Kind.TRANSCRIPT, Kind.ZIP)
+        for inner in self.folders(folder):
+            if project_files.has_manifest(inner) and not self._holds_export(inner):
+                found["code"] += 1
+            elif not inner.linked:
+                found.update(self._survey(inner, depth + 1))
+        return found

@@ -1,0 +1,85 @@
+"""What the last run saw, so that unchanged input is not opened again."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from palace.formats.records import Checkpoint, Conversation, Failure, Item, Skipped, Unchanged
+from palace.importers.outcomes import UNRECOGNISED, Cursor, explain, guarded
+from palace.importers.recognising import Kind, recognise
+from palace.importers.tree import File
+
+_NO_CHATS = (UNRECOGNISED.reason, "binary file", "key file", "data file", "generated file", "file beside an export")
+
+
+def is_finding(item: Item) -> bool:
+    """Whether the item shows that there was something to mine, even if it was empty or broken."""
+    return not isinstance(item, Checkpoint) and not (isinstance(item, Skipped) and item.reason in _NO_CHATS)
+
+
+class Ledger:
+    """A checkpoint's cursor is the input's kind, a space, and its importer's own note."""
+
+    def __init__(self, seen: Mapping[str, Checkpoint], *, keeps: bool = True) -> None:
+        self._seen = seen
+        self._keeps = keeps
+        self._kinds: dict[str, Kind | Failure] = {}
+
+    def kind(self, file: File) -> Kind | Failure:
+        if file.location not in self._kinds:
+            self._kinds[file.location] = self._remembered_kind(file) or _recognised(file)
+        return self._kinds[file.location]
+
+    def _remembered_kind(self, file: File) -> Kind | None:
+        saved = self._seen.get(file.location)
+        name = saved.cursor.partition(" ")[0] if saved and saved.fingerprint == file.fingerprint else ""
+        return Kind(name) if name in tuple(Kind) and name != Kind.PROJECT else None
+
+    def known_kind(self, file: File, otherwise: Kind) -> Kind:
+        """The file's kind if it has been looked at in this run."""
+        kind = self._kinds.get(file.location)
+        return kind if isinstance(kind, Kind) else otherwise
+
+    def note(self, location: str, kind: Kind) -> str | None:
+        """The importer's note, or None if the last run did not see this kind there."""
+        saved = self._seen.get(location)
+        name, _, note = saved.cursor.partition(" ") if saved else ("", "", "")
+        return note if name == kind else None
+
+    def keep(self, location: str, fingerprint: str, kind: Kind, note: str = "") -> Iterator[Item]:
+        """A checkpoint for what holds no conversation."""
+        checkpoint = Checkpoint(location, fingerprint, f"{kind} {note}")
+        if self._keeps and self._seen.get(location) != checkpoint:
+            yield checkpoint
+
+    def unit(
+        self, location: str, fingerprint: str, kind: Kind, read: Callable[[Cursor], Iterable[Item]]
+    ) -> Iterator[Item]:
+        """What `read` gives and then a checkpoint, unless the input is as it was."""
+        saved = self._seen.get(location)
+        if saved and saved.fingerprint == fingerprint and saved.cursor.startswith(f"{kind} "):
+            if saved.conversations >= 0:
+                yield Unchanged(saved.conversations)
+            return
+        cursor, count, found = Cursor(self.note(location, kind) or ""), 0, False
+        for item in guarded(_started(read, cursor), location):
+            count += isinstance(item, Conversation)
+            found = found or is_finding(item)
+            yield item
+        if self._keeps:
+            yield Checkpoint(location, fingerprint, f"{kind} {cursor.text}", count if found else -1)
+
+    def fail(self, failure: Failure) -> Iterator[Item]:
+        """The checkpoint is never saved. It only keeps the failure from being counted against the next input."""
+        yield failure
+        if self._keeps:
+            yield Checkpoint(failure.location, "")
+
+
+def _started(read: Callable[[Cursor], Iterable[Item]], cursor: Cursor) -> Iterator[Item]:
+    yield from read(cursor)
+
+
+def _recognised(file: File) -> Kind | Failure:
+    try:
+        return recognise(file)
+    except Exception as error:  # whatever one file does, the others are still read
+        return Failure(file.location, explain(error))

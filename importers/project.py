@@ -1,0 +1,82 @@
+"""A project's code and documents."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from palace.formats.ids import digest
+from palace.formats.records import Conversation, Item, Message, Skipped
+from palace.formats.times import to_datetime
+from palace.importers.decoding import read_head, read_text
+from palace.importers.limits import BadInput
+from palace.importers.outcomes import finished
+from palace.importers.project_files import reason_to_skip
+from palace.importers.repository import wing_of
+from palace.importers.tree import File, Folder
+
+SOURCE = "project"
+
+_REMOTE = re.compile(r'\[remote "origin"\][^\[]{0,500}?\burl ?= ?(?:\w+://)?(?:[^@\s/]+@)?(\S+)')
+_CONTAINERS = ("src", "lib", "source", "main", "java", "pkg", "packages", "internal")
+"""Folders that say nothing of what they hold."""
+_ROOM_DEPTH = 2
+_SAMPLED_FILES = 8
+
+
+class Project(NamedTuple):
+    key: str
+    root: str
+    wing: str
+
+
+def open_project(root: Folder, known_key: str) -> Project:
+    if root.path is None:
+        return Project(known_key or _key(root), "", root.name)
+    return Project(known_key or _key(root), root.location, wing_of(root.location))
+
+
+def _key(root: Folder) -> str:
+    """What tells two projects of one name apart, and is the same for a copy: the remote, or else the first files."""
+    with suppress(BadInput, OSError):
+        config = root.folders[".git"].files.get("config") if ".git" in root.folders else None
+        if config and (remote := _REMOTE.search(read_text(config) or "")):
+            return digest(remote[1].removesuffix(".git").replace(":", "/"), size=6)
+    sample: list[object] = [root.name]
+    folders = [root]
+    for folder in folders:
+        for file in folder.files.values():
+            if len(sample) <= _SAMPLED_FILES and not file.name.startswith(".") and not reason_to_skip(file):
+                with suppress(BadInput, OSError):
+                    sample.append((file.name, read_head(file)))
+        if len(sample) <= _SAMPLED_FILES:
+            folders += [inner for name, inner in folder.folders.items() if name[0] != "." and not inner.linked]
+    return digest(*sample, size=6)
+
+
+def read_file(file: File, project: Project, path: str) -> Iterator[Item]:
+    """`path` leads from the project's root to the file."""
+    text = read_text(file)
+    if text is None:
+        yield Skipped("binary file")
+    elif text.lstrip().startswith("-----BEGIN") and "PRIVATE KEY" in text[:200]:
+        yield Skipped("key file")
+    elif file.suffix in ("", ".txt", ".bak") and text.lstrip().startswith(('{"', "[{")):
+        yield Skipped("data file")
+    elif text.strip():
+        folders = [name.lstrip(".") for name in path.split("/")[:-1]]
+        named = [name for name in folders if name.lower() not in (*_CONTAINERS, project.wing.lower())]
+        yield from finished(
+            Conversation(
+                SOURCE,
+                f"{project.key}/{path}",
+                path,
+                [Message("text", "document", "", text, None, 0)],
+                to_datetime(file.modified),
+                "document",
+                project=project.root,
+                wing=project.wing,
+                room="/".join(named[:_ROOM_DEPTH] or folders[:1]) or "general",
+                origin=file.location,
+            )
+        )

@@ -1,0 +1,190 @@
+"""Going through a folder or zip, and handing each part to its importer."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from palace.formats.ids import digest
+from palace.formats.records import Failure, Item, Mode, Skipped
+from palace.importers import claude_code, codex, exports, gemini, mempalace, project, project_files, slack, text
+from palace.importers.layout import Layout
+from palace.importers.ledger import Ledger
+from palace.importers.limits import FOLDER_DEPTH, Allowance, BadInput
+from palace.importers.outcomes import UNRECOGNISED, Cursor, guarded
+from palace.importers.recognising import Kind
+from palace.importers.repository import repository_root
+from palace.importers.slack_workspace import DAY_FILE, Workspace
+from palace.importers.tree import File, Folder, disk_folder
+
+_ZIP_DEPTH = 2
+
+
+class Walk:
+    """One walk covers a path on disk. Each zip gets a walk of its own, which keeps no checkpoints."""
+
+    def __init__(
+        self, ledger: Ledger, mode: Mode | None, ignore: Path | None, allowance: Allowance | None = None, zips: int = 0
+    ) -> None:
+        self._ledger, self._mode, self._allowance, self._zips = ledger, mode, allowance, zips
+        self._layout = Layout(ledger, ignore)
+        self._done: set[str] = set()
+        self._workspaces: dict[Folder | None, Workspace] = {}
+
+    def named_file(self, file: File) -> Iterator[Item]:
+        """A file that the user named, with what belongs to it."""
+        if file.suffix != ".zip" and (self._mode == "projects" or (not self._mode and project_files.is_code(file))):
+            root = Path(repository_root(file.folder.location))
+            opened = project.open_project(disk_folder(root), "")
+            yield from self._project_file(file, opened, Path(file.location).relative_to(root).as_posix())
+        elif file.name in (mempalace.DRAWERS, mempalace.GRAPH):
+            yield from self._palace(file.folder)
+        else:
+            yield from self._file(file)
+            session = file.folder.folders.get(file.name.removesuffix(".jsonl")) if file.suffix == ".jsonl" else None
+            if session and "subagents" in session.folders:
+                yield from self.folder(session.folders["subagents"])
+
+    def folder(self, folder: Folder, depth: int = 0, *, in_export: bool = False) -> Iterator[Item]:
+        if not self._is_new(os.path.realpath(folder.path) if folder.path else folder.location):
+            return
+        if depth > FOLDER_DEPTH:
+            yield from self._ledger.fail(Failure(folder.location, f"folders nest over {FOLDER_DEPTH} deep"))
+        elif self._mode != "projects" and mempalace.is_palace(folder):
+            yield from self._palace(folder)
+        elif self._mode == "projects" or (
+            not self._mode and not _is_memory(folder) and self._layout.is_project(folder, in_export=in_export)
+        ):
+            yield from guarded(self._project(folder, depth), folder.location)
+        else:
+            yield from self._contents(folder, depth, in_export or self._layout.is_export(folder))
+
+    def _is_new(self, location: str) -> bool:
+        is_new = location not in self._done
+        self._done.add(location)
+        return is_new
+
+    def _contents(self, folder: Folder, depth: int, in_export: bool) -> Iterator[Item]:
+        for failure in folder.listing.failures:
+            yield from self._ledger.fail(failure)
+        if days := self._layout.channel_days(folder):
+            yield from self._channel(folder.name, days, folder, folder.location)
+        for file in self._layout.files(folder):
+            if not (days and DAY_FILE.fullmatch(file.name)):
+                yield from self._file(file, in_export=in_export)
+        for inner in self._layout.folders(folder):
+            yield from self.folder(inner, depth + 1, in_export=in_export)
+
+    def _file(self, file: File, *, in_export: bool = False) -> Iterator[Item]:
+        if project_files.is_key_file(file):
+            yield Skipped("key file")
+        elif isinstance(kind := self._ledger.kind(file), Failure):
+            yield from self._ledger.fail(kind)
+        elif kind in (Kind.OTHER, Kind.EMPTY) or (kind == Kind.DOCUMENT and in_export):
+            if kind != Kind.EMPTY:
+                yield Skipped("file beside an export") if in_export else UNRECOGNISED
+            yield from self._ledger.keep(file.location, file.fingerprint, kind)
+        else:
+            yield from self._ledger.unit(file.location, file.fingerprint, kind, partial(self._read, file, kind))
+
+    def _read(self, file: File, kind: Kind, cursor: Cursor) -> Iterable[Item]:
+        match kind:
+            case Kind.CHATS:
+                return exports.read_chats(file)
+            case Kind.ACCOUNT:
+                return exports.read_account(file)
+            case Kind.SLACK:
+                name = file.folder.name if DAY_FILE.fullmatch(file.name) else Path(file.name).stem
+                return slack.read_channel(name, [file], Workspace(file.folder.parent), file.location)
+            case Kind.CLAUDE_CODE:
+                return claude_code.read_transcript(file, cursor)
+            case Kind.CODEX:
+                return codex.read_rollout(file)
+            case Kind.GEMINI | Kind.GEMINI_LINES:
+                return gemini.read_session(file, as_lines=kind == Kind.GEMINI_LINES)
+            case Kind.TRANSCRIPT:
+                return text.read_transcripts(file)
+            case Kind.ZIP:
+                return self._zip(file)
+            case Kind.MANIFEST:
+                return _manifest(file)
+            case _:
+                return text.read_document(file, cursor, is_memory=_is_memory(file.folder))
+
+    def _zip(self, file: File) -> Iterator[Item]:
+        from palace.importers.zips import opened_zip  # deferred: start-up time
+
+        if self._zips >= _ZIP_DEPTH:
+            raise BadInput("a zip inside a zip is read, but none deeper; unpack the outer one first")
+        allowance = self._allowance or Allowance(file.size)
+        with opened_zip(file, allowance) as root:
+            yield from Walk(Ledger({}, keeps=False), self._mode, None, allowance, self._zips + 1).folder(root)
+
+    def _channel(self, name: str, days: list[File], folder: Folder, location: str) -> Iterator[Item]:
+        if folder.parent not in self._workspaces:
+            self._workspaces[folder.parent] = Workspace(folder.parent)
+        workspace = self._workspaces[folder.parent]
+        fingerprint = digest(workspace.fingerprint, *(day.name + day.fingerprint for day in days))
+        yield from self._ledger.unit(
+            location, fingerprint, Kind.SLACK, lambda _: slack.read_channel(name, days, workspace, location)
+        )
+
+    def _palace(self, folder: Folder) -> Iterator[Item]:
+        for file in mempalace.palace_files(folder):
+            if self._is_new(file.location):
+                read = partial(mempalace.read_file, file)
+                yield from self._ledger.unit(file.location, mempalace.fingerprint(file), Kind.MEMPALACE, read)
+
+    def _project(self, root: Folder, depth: int) -> Iterator[Item]:
+        opened = project.open_project(root, self._ledger.note(root.location, Kind.PROJECT) or "")
+        yield from self._ledger.keep(root.location, "", Kind.PROJECT, opened.key)
+        yield from self._project_folder(root, opened, "", project_files.rules_above(root), depth)
+
+    def _project_folder(
+        self, folder: Folder, opened: project.Project, path: str, rules: list[project_files.Rule], depth: int
+    ) -> Iterator[Item]:
+        rules = [*rules, *project_files.rules_in(folder, below=len(path))]
+        for failure in folder.listing.failures:
+            yield from self._ledger.fail(failure)
+        for name, file in folder.files.items():
+            is_hidden = name[0] == "." and not project_files.is_key_file(file)
+            if not is_hidden and not file.linked and not project_files.is_ignored(rules, path + name):
+                yield from self._project_file(file, opened, path + name)
+        for name, inner in folder.folders.items():
+            if (
+                inner.linked
+                or (name[0] == "." and name != ".github")
+                or project_files.is_ignored(rules, f"{path}{name}/")
+            ):
+                continue
+            if self._layout.is_passed_over(inner):
+                continue
+            if depth >= FOLDER_DEPTH or project_files.is_repository(inner):
+                yield from self.folder(inner, depth + 1)
+            else:
+                yield from self._project_folder(inner, opened, f"{path}{name}/", rules, depth + 1)
+
+    def _project_file(self, file: File, opened: project.Project, path: str) -> Iterator[Item]:
+        """Its checkpoint keeps the kind that a survey found, so that the next survey need not open it."""
+        kind = self._ledger.known_kind(file, Kind.PROJECT)
+        if reason := project_files.reason_to_skip(file):
+            yield Skipped(reason)
+            if kind != Kind.PROJECT:
+                yield from self._ledger.keep(file.location, file.fingerprint, kind)
+        else:
+            yield from self._ledger.unit(
+                file.location, file.fingerprint, kind, lambda _: project.read_file(file, opened, path)
+            )
+
+
+def _is_memory(folder: Folder) -> bool:
+    """Claude Code's notes, which lie beside its transcripts."""
+    above = folder.parent if folder.name == "memory" else None
+    return above is not None and (above.name.startswith("-") or any(name.endswith(".jsonl") for name in above.files))
+
+
+def _manifest(file: File) -> Iterator[Item]:
+    if any(name.startswith("conversations") for name in (*file.folder.files, *file.folder.folders)):
+        yield Skipped("file beside an export")
+    else:
+        yield Failure(file.location, "this only lists the parts of a claude.ai export; download them, and mine those")
