@@ -8,7 +8,7 @@ from typing import NamedTuple
 from palace.formats.aaak import clean
 from palace.formats.chat import Chat
 from palace.formats.cues import load_cues
-from palace.formats.words import content_words, frequencies, stem, stop_words
+from palace.formats.words import content_words, split_words, stop_words, terms
 from palace.pipeline.claims.folding import fold
 from palace.pipeline.claims.phrasing import Phrasing, phrasing_of
 from palace.pipeline.claims.sentences import sentences
@@ -16,12 +16,16 @@ from palace.pipeline.claims.shorthand import shorten
 
 _ITEM = re.compile(r"\n(?P<mark>\d{1,2}[.)、] ?|[-*•] )[ *]{0,4}(?P<head>[^\n:：*(（]{2,90}+)(?P<rest>[^\n]{0,60})")
 _DASH = re.compile(r" [-–—] | ?[–—]+| by (?=[A-Z])")
+_HEADING = re.compile(r"[#* ]*([^\n*#:：.!?。]{3,40})[:：*]+")
+_BETWEEN_NAMES = re.compile(r'[,"”*]+ (?:and |or )?(?:the )?["“*]*| (?:and|or) (?:the )?["“*]*')
 _FENCE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _READ_CHARACTERS = 6000
 _TOPIC_WORDS = 8
 _ITEM_WORDS = 6
-_SHORT_REPLY = 160
-_RARE = 3.8
+_MOST_ITEMS = 16
+_RARE = 1.1
+_LEAST_TOPIC = 0.9
+_LEAST_WORTH = 0.4
 
 
 class Advice(NamedTuple):
@@ -30,13 +34,15 @@ class Advice(NamedTuple):
     topic: str
     """What the things were for; empty for a verdict."""
     things: list[str]
+    form: str
+    """The key in shorthand.toml that says how it is written."""
     worth: float
     """From 0 to 1."""
     phrasing: Phrasing
 
     def written(self, things: list[str]) -> str:
         listed = self.phrasing.written["comma"].join(things)
-        return clean(self.phrasing.written["listed"].format(topic=self.topic, text=listed) if self.topic else listed)
+        return clean(self.phrasing.written[self.form].format(topic=self.topic, text=listed) if self.topic else listed)
 
 
 class _Cues(NamedTuple):
@@ -50,6 +56,8 @@ class _Cues(NamedTuple):
     preamble: re.Pattern[str]
     refusal: re.Pattern[str]
     warning: re.Pattern[str]
+    general: re.Pattern[str]
+    aside: re.Pattern[str]
     named: re.Pattern[str]
 
 
@@ -81,19 +89,21 @@ def find_advice(chat: Chat) -> list[Advice]:
 def _of_reply(index: int, text: str, request: str) -> Iterator[Advice]:
     phrasing = phrasing_of(text[:200])
     cues, asked = _cues(phrasing.code), fold(request)
-    wanted = 1.0 if cues.wanted.search(asked) else 0.6
-    items = _first_list(text)
-    if items:
+    wanted = cues.wanted.search(asked) is not None
+    if items := _first_list(text)[:_MOST_ITEMS]:
         offset = items[0].start()
         things, worth = _listed(items, cues, phrasing)
-        intro = text[max(0, offset - 300) : offset]
-    else:
-        offset, things = _named_in_prose(text, asked, cues, phrasing)
-        worth, intro = 0.7, ""
-    if things and (topic := _topic(intro, request, cues, phrasing)):
-        yield Advice(index, offset, topic, things, worth * wanted, phrasing)
-    elif not items and (verdict := _verdict(text, cues, phrasing)):
-        yield Advice(index, verdict[0], "", [verdict[1]], 0.45, phrasing)
+        worth *= 1 if wanted else 0.7
+        if worth >= _LEAST_WORTH and (topic := _topic(text[max(0, offset - 400) : offset], request, cues, phrasing)):
+            yield Advice(index, offset, topic, things, "listed", worth, phrasing)
+        return
+    offset, things = _named_in_prose(text, asked, cues, phrasing)
+    if wanted and len(things) > 1 and (topic := _topic("", request, cues, phrasing)):
+        yield Advice(index, offset, topic, things, "mentioned", 0.75, phrasing)
+        return
+    cue = cues.verdict.search(fold(text))
+    if (cue or things) and (sentence := _sentence_at(text, cue.start() if cue else offset, cues, phrasing)):
+        yield Advice(index, sentence[0], "", [sentence[1]], "", 0.6 if wanted or cue else _LEAST_WORTH, phrasing)
 
 
 def _first_list(text: str) -> list[re.Match[str]]:
@@ -110,81 +120,82 @@ def _first_list(text: str) -> list[re.Match[str]]:
 
 
 def _listed(items: list[re.Match[str]], cues: _Cues, phrasing: Phrasing) -> tuple[list[str], float]:
-    """The things that a list names, and how far they are names rather than headings."""
-    things, names = [], 0.0
-    zipfs = frequencies(phrasing.code)
-    for item in items[:16]:
+    """The things that a list names, and how far they are names rather than steps or headings."""
+    things, worth = [], 0.0
+    for item in items:
         head, *description = _DASH.split(item["head"], 1)
         head = head.strip(" .,。_").replace("\\", "")
         folded = fold(head)
-        if not head or head.count(" ") >= _ITEM_WORDS or len(head.encode()) > 54 or cues.step.match(folded):
+        if not head or "[" in head or head.count(" ") >= _ITEM_WORDS or len(head.encode()) > 54:
             continue
-        rest = fold(description[0] if description else item["rest"]).lstrip(" *:：-–—")
-        titled = head.rpartition(" ")[2][:1].isupper() and (" " in head or not head.istitle())
-        rare = any(zipfs.get(word, 0) < _RARE for word in content_words(folded))
-        names += (
-            0.2
-            + 0.2 * titled
-            + 0.3 * rare
-            + 0.3 * bool(cues.described.match(rest) or rest.startswith(folded[:12]) or head[0] in '"“《')
-        )
-        things.append(head.strip('"“”'))
-    return (
-        (list(dict.fromkeys(things)), names / min(len(items), 16))
-        if 2 * len(things) >= min(len(items), 16)
-        else ([], 0)
-    )
+        if not cues.step.match(folded):
+            rest = fold(description[0] if description else item["rest"]).lstrip(" *:：-–—")
+            titled = head.rpartition(" ")[2][:1].isupper() and (" " in head or not head.istitle())
+            rare = any(phrasing.word(word).information > _RARE for word in split_words(folded))
+            described = not rest or cues.described.match(rest) or rest.startswith(folded[:12]) or head[0] in '"“《'
+            worth += 0.25 + 0.15 * titled + 0.3 * rare + 0.3 * bool(described)
+            things.append(head[1:-1] if head[0] in '"“' and head[-1] in '"”' else head)
+    return list(dict.fromkeys(things)), worth / len(items)
 
 
 def _named_in_prose(text: str, asked: str, cues: _Cues, phrasing: Phrasing) -> tuple[int, list[str]]:
-    """Names that the reply puts forward and the request did not hold."""
+    """Names that the reply puts forward and the request did not hold, and where the first stands."""
     offset, things = 0, []
-    zipfs = frequencies(phrasing.code)
     for found in cues.named.finditer(text):
         if phrasing.signs["negation"].search(text, max(0, found.start() - 30), found.start()):
             continue
-        for name in re.split(r'[,"”*]+ (?:and |or )?(?:the )?["“*]*| (?:and|or) (?:the )?["“*]*', found[1]):
+        for name in _BETWEEN_NAMES.split(found[1]):
             words = content_words(name)
-            if any(word not in asked for word in words) and (len(words) > 1 or zipfs.get(words[0], 0) < 4.5):
-                offset = offset or found.start()
+            if any(word not in asked for word in words) and (words[1:] or phrasing.word(words[0]).information > 0.9):
+                offset = offset or found.start(1)
                 things.append(name.removesuffix("'s"))
     return offset, list(dict.fromkeys(things))
 
 
 def _topic(intro: str, request: str, cues: _Cues, phrasing: Phrasing) -> str:
-    """What was listed, in the words of the request or of the list's introduction, whichever says more."""
-    best, most = "", 0
-    for text, pattern in ((request, cues.requested), (intro, cues.introduced)):
-        folded = fold(text)
-        found = pattern.findall(folded) and list(pattern.finditer(folded))
-        if not found or (text is request and len(found) > 1 and intro == "x"):
-            continue
-        start, end = found[-1].span(1) if text is intro else found[0].span(1)
-        cut = cues.cut.search(folded, start, end)
-        words = shorten(text[start : cut.start() if cut else end].strip(" *"), phrasing).split()[:_TOPIC_WORDS]
-        while words and words[-1].lower() in stop_words():
-            words.pop()
-        topic = " ".join(words)
-        telling = sum(stem(word) not in phrasing.vague for word in content_words(topic))
-        if cues.warning.search(folded, start, end) and not cues.warning.search(fold(topic)):
-            return ""
-        if min(telling, 3) >= max(most, 1):
-            best, most = topic, min(telling, 3)
-    return best
+    """What was listed, in the words of the list's introduction or of the request, whichever says more."""
+    asks = list(cues.requested.finditer(fold(request)))
+    introduced = list(cues.introduced.finditer(fold(intro)))[-1:]
+    sources = [(intro, found) for found in introduced] + [(request, found) for found in asks[:1] if not asks[1:] or not introduced]
+    phrases = [_phrase(text[found.start(1) : found.end(1)], cues, phrasing) for text, found in sources]
+    if any(cues.warning.search(found[1]) and not cues.warning.search(fold(phrase)) for (_, found), phrase in zip(sources, phrases, strict=True)):
+        return ""
+    topic = max(phrases, key=lambda phrase: min(2.5, _information(phrase, cues, phrasing)), default="")
+    if _information(topic, cues, phrasing) < _LEAST_TOPIC:
+        return ""
+    heading = _HEADING.fullmatch(intro.rstrip().rpartition("\n")[2])
+    if heading and not cues.introduced.search(fold(heading[1])):
+        return heading[1] if terms(topic) <= terms(heading[1]) else f"{topic} ({heading[1]})"
+    return topic
 
 
-def _verdict(text: str, cues: _Cues, phrasing: Phrasing) -> tuple[int, str] | None:
-    """The sentence that gives the reply's recommendation, or the whole of a brief and specific reply."""
-    folded = fold(text)
-    cue = cues.verdict.search(folded)
-    brief = len(text.strip().encode()) <= _SHORT_REPLY and phrasing.signs["number"].search(folded)
-    if not (cue or brief) or cues.refusal.search(folded):
+def _phrase(text: str, cues: _Cues, phrasing: Phrasing) -> str:
+    """The opening noun phrase of `text`, ending where a part of it does."""
+    cut = cues.cut.search(fold(text))
+    words = shorten(text[: cut.start() if cut else None].strip(" *"), phrasing).split()
+    stop = stop_words()
+    if len(words) > _TOPIC_WORDS:
+        words = words[: next((n for n in range(_TOPIC_WORDS, 1, -1) if words[n] in stop), 0)]
+    while words and (words[-1] in stop or (len(words) > 2 and words[-1].endswith(("ed", "own")) and words[-1].islower())):
+        words.pop()
+    return "" if words and words[0] in stop else " ".join(words)
+
+
+def _information(phrase: str, cues: _Cues, phrasing: Phrasing) -> float:
+    return sum(phrasing.word(word).information for word in split_words(phrase) if not cues.general.fullmatch(word))
+
+
+def _sentence_at(text: str, place: int, cues: _Cues, phrasing: Phrasing) -> tuple[int, str] | None:
+    """The sentence at this offset, shortened, if it can stand by itself."""
+    line = text.rfind("\n", 0, place) + 1
+    found = [s for s in sentences(text[line : place + 400]) if s.start <= place - line][-1:]
+    if not found or found[0].stance != "asserted" or not found[0].text.endswith((".", "。", "!", "！")):
         return None
-    place = cue.start() if cue else 0
-    found = [sentence for sentence in sentences(text) if sentence.start <= place][-1:]
-    if not found or found[0].stance != "asserted" or found[0].text.endswith((":", "：")):
+    folded = fold(found[0].text)
+    preamble = cues.preamble.match(folded)
+    start = preamble.end() if preamble else 0
+    if cues.refusal.search(folded) or phrasing.pointer.match(folded, start):
         return None
-    start, said = (found[0].start, found[0].text) if cue else (0, text.strip())
-    preamble = cues.preamble.match(fold(said))
-    said = phrasing.tidy.everywhere(said[preamble.end() if preamble else 0 :].rstrip(".。!！"))
-    return start, shorten(said, phrasing)
+    aside = cues.aside.search(folded, place - line - found[0].start)
+    said = found[0].text[start : aside.start() if aside else -1].replace("**", "")
+    return line + found[0].start, shorten(phrasing.tidy.everywhere(said), phrasing)

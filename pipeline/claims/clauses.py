@@ -9,12 +9,11 @@ from palace.pipeline.claims.folding import fold
 from palace.pipeline.claims.phrasing import Phrasing
 
 _TRIMMED = " ,.;:!?…，。；：！？、-–—*"
-_CALL = re.compile(r"@?(\w+) ?[,!，] *")
+_CALL = re.compile(r"@?(\w+) ?(?:[,!.，]|$) *")
 _CALL_AT_END = re.compile(r", (\w+)$")
-_BRACKETS = re.compile(
-    r'\([^()]{0,200}\)|"[^"]{1,200}"|“[^“”]{1,200}”|（[^（）]{0,100}）|「[^「」]{1,100}」|`[^`]{1,200}`'
-)
+_ENCLOSED = re.compile(r'\([^()]{0,200}\)|"[^"]{1,200}"|“[^“”]{1,200}”|（[^（）]{0,100}）|「[^「」]{1,100}」|`[^`]{1,200}`')
 _NOT_ASSERTED = ("request", "order", "supposition")
+_SHORT_FRONT = 20
 
 
 class Clause(NamedTuple):
@@ -32,101 +31,114 @@ class Clause(NamedTuple):
     """What the sentence said that it was speaking of."""
 
 
+class _Piece(NamedTuple):
+    start: int
+    opening: int
+    """Where the clause itself starts, after any lead."""
+    end: int
+    ending: str
+    """How the clause before it ended: a key of `ends` in clauses.toml."""
+    joint: str
+
+
 def clauses(sentence: str, phrasing: Phrasing, *, question: bool, names: Collection[str] = ()) -> list[Clause]:
     """`names` are the case-folded names that people in the chat call each other by."""
     text = phrasing.tidy.everywhere(" ".join(sentence.replace("’", "'").split()))
     folded = fold(text)
     found: list[Clause] = []
-    aside, about = False, ""
-    for start, end, ending, joint in _pieces(folded, phrasing, names):
-        opening = _past_lead(folded, start, end, phrasing, names)
+    aside, about, ending = False, "", ""
+    for start, opening, end, ending, joint in _pieces(folded, phrasing, names):
         if opening > start:
             aside = aside or phrasing.aside.search(folded, start, opening) is not None
-            named = phrasing.about.search(folded, start, opening)
+            named = next((lead for lead in phrasing.lead.finditer(folded, start, opening) if lead[1]), None)
             about = text[named.start(1) : named.end(1)] if named else about
         said = folded[opening:end].rstrip(_TRIMMED)
         if names and (call := _CALL_AT_END.search(said)) and call[1] in names:
             said = said[: call.start()]
-        if not said:
-            continue
-        kind = _kind(said, phrasing)
-        tail = bool(found) and (
-            ending == "tail" or (kind in ("other", "order") and not _has_subject(said, ending, phrasing))
-        )
-        if found and found[-1].kind in _NOT_ASSERTED and (tail or not _starts_afresh(said, ending, phrasing)):
-            kind = found[-1].kind
-        found.append(
-            Clause(text[opening : opening + len(said)], said, kind, joint if found else "", tail, aside, about)
-        )
+        if said:
+            kind, tail = _place(said, ending, found[-1] if found else None, phrasing)
+            own_words = text[opening : opening + len(said)]
+            found.append(Clause(own_words, said, kind, joint if found else "", tail, aside, about))
     if question and found and not any(clause.kind == "request" for clause in found):
-        found[-1] = found[-1]._replace(kind="request")
+        recalled = ending == "premise" or (ending == "stop" and found[-1].kind == "deed")
+        asking = len(found) - 1 - (recalled and len(found) > 1)
+        while found[asking].tail:
+            found[asking], asking = found[asking]._replace(kind="request"), asking - 1
+        found[asking] = found[asking]._replace(kind="request")
     return [_mention(clause, phrasing) if clause.kind == "request" else clause for clause in found]
 
 
-def _has_subject(said: str, ending: str, phrasing: Phrasing) -> bool:
-    return ending in ("joint", "premise") or phrasing.subject.match(said) is not None
-
-
-def _starts_afresh(said: str, ending: str, phrasing: Phrasing) -> bool:
-    """Whether a clause is free of the question or supposition before it."""
-    return ending in ("premise", "stop") or (
-        phrasing.subject.match(said) is not None and not phrasing.pointer.match(said)
+def _place(said: str, ending: str, before: Clause | None, phrasing: Phrasing) -> tuple[str, bool]:
+    """A clause's kind, and whether it is a tail. What runs on from a question or a supposition is part of it."""
+    kind = _kind(said, phrasing)
+    if before is None:
+        return kind, False
+    if ending == "tail" and kind == "request" and phrasing.relative.match(said):
+        kind = "other"
+    subject = phrasing.subject.match(said) is not None
+    tail = ending == "tail" or (kind in ("other", "order") and not subject and ending not in ("joint", "premise"))
+    afresh = ending in ("premise", "stop") or (
+        subject and before.kind != "supposition" and not phrasing.pointer.match(said)
     )
+    if before.kind in _NOT_ASSERTED and (tail or not afresh):
+        return before.kind, tail
+    return kind, tail
 
 
 def _kind(said: str, phrasing: Phrasing) -> str:
     """By its opening, or by that of its main clause if a time or place comes first."""
     found = phrasing.kinds.match(said)
-    if found is None and phrasing.front.match(said):
-        main = said.find(", ") + 2 if ", " in said else said.find(" i ") + 1
+    if found is None and (main := main_clause(said, phrasing)):
         found = phrasing.kinds.match(said, main)
     return (found and found.lastgroup) or "other"
 
 
-def _pieces(folded: str, phrasing: Phrasing, names: Collection[str]) -> Iterator[tuple[int, int, str, str]]:
-    """Each clause's start and end, and the kind and text of the ending before it."""
+def main_clause(folded: str, phrasing: Phrasing) -> int:
+    """Where the subject stands in a clause that opens with a time or a place, as in "last week I ran"; else 0."""
+    if not phrasing.front.match(folded):
+        return 0
+    return folded.find(", ") + 2 if ", " in folded else folded.find(" i ") + 1
+
+
+def _pieces(folded: str, phrasing: Phrasing, names: Collection[str]) -> Iterator[_Piece]:
     start, before, joint = 0, "", ""
-    enclosed = [found.span() for found in _BRACKETS.finditer(folded)]
-    for found in phrasing.ends.finditer(folded):
-        ending = found.lastgroup or ""
-        if any(left < found.start() < right for left, right in enclosed):
+    opening = _past_lead(folded, 0, phrasing, names)
+    enclosed = [found.span() for found in _ENCLOSED.finditer(folded)]
+    for found in phrasing.ends.finditer(folded, opening):
+        end, ending = found.start(), found.lastgroup or ""
+        if end < opening or any(left < end < right for left, right in enclosed):
             continue
-        opening = _past_lead(folded, start, found.end(), phrasing, names)
-        if opening >= found.start():
+        if end > opening and _runs_on(folded[opening:end], ending, found[0], phrasing):
             continue
-        head = folded[opening : found.start()]
-        if phrasing.front.match(head) and "," not in head and "，" not in head and (ending != "stop" or len(head) < 20):
-            if (
-                ending == "splice"
-                or not any(f" {word} " in head for word in ("i", "we"))
-                or phrasing.governor.match(head)
-            ):
-                continue
-        if (
-            ending == "joint"
-            and found[0].startswith(" and")
-            and (phrasing.governor.search(head) or head.count(" ") < 2)
-        ):
-            continue
-        yield start, found.start(), before, joint
+        yield _Piece(start, opening, end, before, joint)
         start, before, joint = found.end(), ending, found[0]
-    yield start, len(folded), before, joint
+        opening = _past_lead(folded, start, phrasing, names)
+    yield _Piece(start, opening, len(folded), before, joint)
 
 
-def _past_lead(folded: str, start: int, end: int, phrasing: Phrasing, names: Collection[str]) -> int:
-    while start < end:
-        found = phrasing.lead.match(folded, start, end) or phrasing.about.match(folded, start, end)
-        if not found and names and (call := _CALL.match(folded, start, end)) and call[1] in names:
+def _runs_on(head: str, ending: str, joint: str, phrasing: Phrasing) -> bool:
+    """Whether what comes before a possible ending is not yet a whole clause."""
+    if phrasing.front.match(head) and "," not in head and "，" not in head:
+        if ending == "stop":
+            return len(head) < _SHORT_FRONT
+        if ending == "splice" or phrasing.governor.match(head) or not phrasing.personal.search(head):
+            return True
+    return joint == " and " and (head.count(" ") < 2 or phrasing.governor.search(head) is not None)
+
+
+def _past_lead(folded: str, start: int, phrasing: Phrasing, names: Collection[str]) -> int:
+    while True:
+        found = phrasing.lead.match(folded, start)
+        if not found and names and (call := _CALL.match(folded, start)) and call[1] in names:
             found = call
         if not found:
-            break
+            return start
         start = found.end()
-    return start
 
 
 def _mention(request: Clause, phrasing: Phrasing) -> Clause:
     """What a request takes for granted, such as "my new road bike", or else the request itself."""
-    if phrasing.governor.match(request.folded):
+    if not phrasing.personal.search(request.folded):
         return request
     for found in phrasing.possession.finditer(request.folded):
         text = request.text[found.start() : found.end()]
@@ -135,7 +147,8 @@ def _mention(request: Clause, phrasing: Phrasing) -> Clause:
             text = f"{first} {noun_phrase(rest)}"
             if text[1:].islower() and not any(phrasing.signs[sign].search(text) for sign in ("news", "number")):
                 continue
-        if text.count(" ") > 1 and not phrasing.signs["hedge"].search(text):
+        supposed = phrasing.signs["hedge"].search(text) or " if i " in request.folded[: found.end()]
+        if text.count(" ") > 1 and not supposed:
             return request._replace(text=text, folded=fold(text), kind="mention", joint="", tail=False)
     return request
 
@@ -143,4 +156,5 @@ def _mention(request: Clause, phrasing: Phrasing) -> Clause:
 def noun_phrase(text: str) -> str:
     """`text` up to its first stop word."""
     words, stop = text.split(), stop_words()
-    return " ".join(words[: next((n for n, word in enumerate(words) if word in stop or word == "I"), len(words))])
+    ends = (n for n, word in enumerate(words) if word in stop or word.partition("'")[0] == "I")
+    return " ".join(words[: next(ends, len(words))])

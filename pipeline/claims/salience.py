@@ -4,11 +4,11 @@ import math
 import re
 from typing import NamedTuple
 
-from palace.formats.words import content_words, frequencies, stem, UNLISTED
+from palace.formats.words import split_words
 from palace.pipeline.claims.clauses import Clause
 from palace.pipeline.claims.phrasing import Phrasing
 
-_NAME = re.compile(r"(?<=[ \"“(])(?!I\b)[A-Z][\w&]*|(?<=[\u3400-\u9fff])[A-Za-z]{2,}")
+_NAME = re.compile(r"[ \"“(](?!I\b)[A-Z][a-z&]|[ (][A-Z]{2,5}\b(?! [A-Z]{2})|[\u3400-\u9fff] ?[A-Za-z]{2}")
 
 UNSAID = frozenset({"request", "chatter", "supposition"})
 """Kinds of clause that state nothing."""
@@ -16,43 +16,11 @@ UNSAID = frozenset({"request", "chatter", "supposition"})
 HALL_OF_KIND = {"deed": "events", "finding": "discoveries", "taste": "preferences"}
 
 _WEIGHTS: dict[str, float] = {
-    "base": -2.9,
-    "information": 1.0,
-    "names": 0.5,
-    "number": 0.9,
-    "time": 0.8,
-    "own": 0.3,
-    "kin": 0.45,
-    "news": 0.65,
-    "rule": 0.3,
-    "you": -0.4,
-    "hedge": -0.1,
-    "echo": -0.8,
-    "aside": 1.0,
-    "answering": 1.0,
-    "opening": 0.35,
-    "long": -1.5,
-    "impersonal": -1.2,
-    "decision": 1.2,
-    "deed": 0.65,
-    "taste": 0.6,
-    "finding": 0.4,
-    "habit": 0.4,
-    "mention": 0.3,
-    "state": 0.15,
-    "plan": -0.2,
-    "musing": -0.5,
-    "opinion": -0.3,
-    "search": -0.4,
-    "hearsay": -0.8,
-    "uptake": -1.1,
-    "address": -0.7,
-    "other": -0.55,
-    "pointer": -0.5,
-    "tail": -0.1,
-    "order": -0.5,
-    "attachment": -1.5,
-    "to_assistant": -0.3,
+    "base": -2.9, "support": 0.8, "pronoun": -0.1, "information": 1.0, "names": 0.5, "number": 1.2, "time": 0.6, "own": 0.3, "kin": 0.45, "news": 0.6, "rule": 0.3,
+    "you": -0.4, "hedge": -0.1, "echo": -0.8, "aside": 1.0, "answering": 1.0, "opening": 0.35, "long": -1.5, "impersonal": -1.5, "detached": -0.3,
+    "decision": 1.2, "deed": 0.65, "taste": 0.6, "finding": 0.4, "habit": 0.4, "mention": 0.3, "state": 0.15, "plan": -0.2, "musing": -0.5,
+    "opinion": -0.3, "search": -0.4, "hearsay": -0.8, "uptake": -1.1, "address": -0.7, "other": -0.55, "pointer": -0.5, "tail": -0.1, "order": -0.5,
+    "attachment": -1.5, "to_assistant": -0.3,
 }
 
 
@@ -62,49 +30,52 @@ class Setting(NamedTuple):
     heard: str
     """The turn before, by somebody else, folded."""
     to_assistant: bool
-    answering: bool
-    """It opens the reply to a question."""
+    personal: bool
+    """The speaker talks of themselves somewhere in the message."""
     opening: bool
-    """It is in the speaker's first turn."""
+    """It is the speaker's first turn."""
     long: bool
-    """Its message is too long to have been typed as chat."""
+    """The message is too long to have been typed as chat."""
+    answering: bool
+    """The clause opens the reply to a question."""
 
 
-def information(clause: Clause, phrasing: Phrasing) -> dict[str, float]:
-    """What each telling word of the clause adds, by its stem: from 0.2 for an everyday word to 1.5 for a rare one."""
-    zipfs = frequencies(phrasing.code)
-    return {
-        term: min(1.5, max(0.2, (6 - zipfs.get(word, UNLISTED)) / 2))
-        for word in content_words(clause.folded)
-        if (term := stem(word)) not in phrasing.vague
-    }
+class Reading(NamedTuple):
+    terms: dict[str, float]
+    """What each telling word adds, by its stem."""
+    signs: set[str]
 
 
-def features(clause: Clause, terms: dict[str, float], setting: Setting, phrasing: Phrasing) -> dict[str, float]:
-    found = {name: 1.0 for name, sign in phrasing.signs.items() if sign.search(clause.folded)}
-    pointing = phrasing.pointer.match(clause.folded) is not None
-    kind = "pointer" if pointing and clause.kind == "other" else "tail" if clause.tail else clause.kind
-    echoed = sum(worth for term, worth in terms.items() if term in setting.heard)
-    total = sum(terms.values())
-    found |= {
+def read(clause: Clause, phrasing: Phrasing) -> Reading:
+    words = list(map(phrasing.word, split_words(clause.folded)))
+    terms = {term: information for term, information, _ in words if term}
+    return Reading(terms, {sign for word in words for sign in word.signs})
+
+
+def features(clause: Clause, reading: Reading, setting: Setting, pointing: bool, support: float) -> dict[str, float]:
+    kind = "tail" if clause.tail else "pointer" if pointing and clause.kind == "other" else clause.kind
+    total = sum(reading.terms.values())
+    third = setting.to_assistant and "own" not in reading.signs and clause.kind in ("other", "opinion", "address")
+    return dict.fromkeys(reading.signs, 1.0) | {
         "base": 1,
         kind: 1,
-        "information": math.log(0.3 + total),
+        "information": math.log(0.3 + min(total, 7)),
         "names": min(2, len(_NAME.findall(clause.text))) ** 0.5,
-        "echo": echoed / total,
+        "echo": sum([worth for term, worth in reading.terms.items() if term in setting.heard]) / total,
+        "support": support,
         "aside": clause.aside,
         "answering": setting.answering,
         "opening": setting.opening,
         "long": setting.long,
-        "impersonal": setting.to_assistant
-        and kind in ("other", "pointer", "order", "opinion", "address")
-        and "own" not in found,
+        "impersonal": third and not setting.personal,
+        "detached": third and setting.personal,
         "to_assistant": setting.to_assistant,
     }
-    return found
 
 
-def salience(clause: Clause, terms: dict[str, float], setting: Setting, phrasing: Phrasing) -> float:
-    """From 0 to 1."""
-    odds = sum(_WEIGHTS.get(name, 0) * value for name, value in features(clause, terms, setting, phrasing).items())
+def salience(clause: Clause, reading: Reading, setting: Setting, pointing: bool, support: float) -> float:
+    """From 0 to 1. A clause is `pointing` if its subject is a pronoun for something named earlier."""
+    if not reading.terms:
+        return 0
+    odds = sum([_WEIGHTS.get(name, 0) * value for name, value in features(clause, reading, setting, pointing, support).items()])
     return 1 / (1 + math.exp(-odds))

@@ -4,47 +4,49 @@ from collections.abc import Sequence
 
 from palace.formats.aaak import clean
 from palace.formats.words import stop_words
-from palace.pipeline.claims.clauses import Clause
+from palace.pipeline.claims.clauses import Clause, main_clause
 from palace.pipeline.claims.dates import find_dates
+from palace.pipeline.claims.folding import fold
 from palace.pipeline.claims.phrasing import Phrasing
 
-_ALSO_NAMES = ("will", "may", "us", "it")
+_CAPITAL_ANYWAY = ("I", "I'm", "I've", "I'll", "I'd", "Will", "May")
 
 
 def shorten(text: str, phrasing: Phrasing) -> str:
     """`text` without its articles and filler."""
     first, _, rest = text.partition(" ")
-    if (
-        first.istitle()
-        and first.lower() in stop_words()
-        and first.lower() not in ("will", "may")
-        and not first.startswith("I'")
-        and first != "I"
-        and not rest[:1].isupper()
-    ):
+    plain = first[1:] == first[1:].lower() and first not in _CAPITAL_ANYWAY and not rest[:1].isupper()
+    if plain and (first.lower() in stop_words() or phrasing.ordinary.fullmatch(first)):
         text = text[0].lower() + text[1:]
-    return phrasing.shorten.everywhere(text)
+    return phrasing.shorten.everywhere(text).rstrip(",")
 
 
-def write_statement(parts: Sequence[Clause], phrasing: Phrasing, said: float | None) -> str:
-    """The speaker goes unnamed until another subject has come up, since the statement's line says who speaks."""
+def write_statement(parts: Sequence[Clause], phrasing: Phrasing, about: str = "") -> str:
+    """The speaker goes unnamed until another subject comes up, since the statement's line says who speaks."""
     text, speaker_only = "", True
     for clause in parts:
-        short = clause.text
-        if speaker_only:
-            short = phrasing.self.at_start(short)
-            speaker_only = short != clause.text or (clause.tail and bool(text))
-        if clause.kind != "mention" and (speaker_only or (not text and phrasing.signs["own"].match(clause.folded))):
+        short, joint = clause.text, _joint(clause, phrasing) if text else ""
+        if speaker_only and not (clause.tail and text):
+            short = _without_speaker(clause, phrasing)
+            speaker_only = short != clause.text
+            if joint.startswith(" "):
+                short = clause.text
+        possessive = speaker_only or (not text and phrasing.signs["own"].match(clause.folded))
+        if possessive and clause.kind != "mention" and not phrasing.others.search(clause.folded):
             short = phrasing.own.everywhere(short)
-        text += (_joint(clause, phrasing) if text else "") + shorten(short, phrasing)
-    if parts[0].about and (phrasing.pronoun.search(parts[0].folded) or phrasing.pointer.match(parts[0].folded)):
-        text = phrasing.written["about"].format(topic=shorten(parts[0].about, phrasing), text=text)
-    dated = any(phrasing.signs["time"].search(clause.folded) for clause in parts)
-    return clean(with_dates(text, phrasing, said) if dated else text)
+        text += joint + shorten(short, phrasing)
+    return clean(phrasing.written["about"].format(topic=shorten(about, phrasing), text=text) if about else text)
+
+
+def _without_speaker(clause: Clause, phrasing: Phrasing) -> str:
+    main = main_clause(clause.folded, phrasing)
+    if main and (phrasing.subject.search(clause.folded, 0, main) or not clause.folded[:main].endswith(", ")):
+        return clause.text
+    return clause.text[:main] + phrasing.self.at_start(clause.text[main:])
 
 
 def _joint(clause: Clause, phrasing: Phrasing) -> str:
-    word = clause.joint.strip(" ,'").removeprefix("especially ")
+    word = clause.joint.strip(" ,，'").removeprefix("especially ")
     if word in phrasing.written["joints"]:
         return str(phrasing.written["joints"][word])
     if clause.tail and phrasing.written["space"]:
@@ -53,11 +55,11 @@ def _joint(clause: Clause, phrasing: Phrasing) -> str:
 
 
 def with_dates(text: str, phrasing: Phrasing, said: float | None) -> str:
-    """Relative dates resolved. A span of time, such as "two weeks ago", stays beside its date."""
+    """Each relative date followed by the date that it meant: "yesterday (May 7)"."""
     for when in reversed(find_dates(text, said)):
-        if when.relative:
-            words, date = text[when.start : when.end], when.written()
-            if phrasing.signs["number"].search(words):
-                date = phrasing.written["dated"].format(said=words, date=date)
-            text = text[: when.start] + date + text[when.end :]
+        if when.relative and not phrasing.undated.match(fold(text), when.start):
+            date = when.written()
+            if when.precision == "week":
+                date = phrasing.written["week"].format(date=when._replace(precision="day").written())
+            text = f"{text[: when.end]}{phrasing.written['space']}({date}){text[when.end :]}"
     return text

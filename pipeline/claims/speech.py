@@ -4,30 +4,34 @@ import heapq
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from palace.formats.chat import Chat, Turn
+from palace.formats.chat import Chat
 from palace.pipeline.claims.clauses import Clause, clauses, noun_phrase
 from palace.pipeline.claims.folding import fold
 from palace.pipeline.claims.phrasing import Phrasing, phrasing_of
-from palace.pipeline.claims.salience import UNSAID, Setting, information, salience
+from palace.pipeline.claims.salience import UNSAID, Reading, Setting, read, salience
 from palace.pipeline.claims.sentences import Sentence
 
-_LONGEST_SENTENCE = 1200
-_LONGEST_CLAUSE = 38
-"""Tokens. A longer one would not fit in a statement."""
+LONG_MESSAGE = 1200
+"""Characters. People seldom type more into a chat, so most of a longer message was pasted."""
 
-_LONG_MESSAGE = 1200
-_MOST_CANDIDATES = 4000
+_LONGEST_SENTENCE = 1000
+_LONGEST_RUN = 35
+"""Estimated tokens. More would not fit in a statement."""
 
-P = {"always": 0.03, "never": 0.006, "fixed": 3}
+_LONGEST_CHAIN = 8
+_HEARD_CHARACTERS = 4000
+
+P = {"always": 0.03, "never": 0.006, "fixed": 3, "floor": 0.04, "pron": 1, "dangle": 0.6, "lone": 0.3}
 
 
 @dataclass(slots=True, eq=False)
 class Candidate:
     turn: int
     offset: int
+    """Of its sentence."""
     clause: Clause
     phrasing: Phrasing
-    terms: dict[str, float]
+    reading: Reading
     salience: float
     cost: float
     """An estimate, in tokens, of the clause once shortened."""
@@ -35,65 +39,93 @@ class Candidate:
     """The clause just before it in the same message."""
     leans: bool
     """It cannot stand without that one."""
+    about: str
+    """What a pronoun in it may stand for, if no clause before it says."""
     kept: bool = False
 
 
 def candidates(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> list[Candidate]:
-    """Every clause in which somebody states something, in order."""
+    """Every clause in which somebody states something, in order. What is in the trash is left out."""
     people = {fold(turn.speaker).partition(" ")[0] for turn in chat.turns if turn.role == "person"}
     names = {name[:length] for name in people for length in (2, 3, 4, len(name))}
     found: list[Candidate] = []
     seen: set[str] = set()
     for index, sentences in spoken.items():
-        turn = chat.turns[index]
-        heard = (
-            fold(chat.turns[index - 1].text[:6000]) if index and chat.turns[index - 1].speaker != turn.speaker else ""
-        )
+        turn, previous = chat.turns[index], chat.turns[index - 1]
+        heard = fold(previous.text[:_HEARD_CHARACTERS]) if index and previous.speaker != turn.speaker else ""
+        own_words = [s for s in sentences if s.stance in ("asserted", "question") and len(s.text) < _LONGEST_SENTENCE]
+        personal = [s for s in own_words if phrasing_of(s.text).personal.search(fold(s.text))]
         asked = turn.role == "person" and ("?" in heard[-200:] or "？" in heard[-60:])
-        setting = Setting(heard, turn.role == "user", asked, turn.speaker not in seen, len(turn.text) > _LONG_MESSAGE)
+        long = len(turn.text) > LONG_MESSAGE and turn.role == "user"
+        setting = Setting(heard, turn.role == "user", bool(personal), turn.speaker not in seen, long, asked)
         seen.add(turn.speaker)
-        found += (c for c in _of_turn(index, sentences, setting, names) if chat.drawer_at(index, c.offset) is not None)
+        wanted = {*personal, *(s for s in own_words if s.stance == "asserted" and not long)}
+        readable = [s if s in wanted and _in_drawers(chat, index, s) else None for s in sentences]
+        found += _of_turn(index, readable, setting, names)
     return found
 
 
-def _of_turn(index: int, sentences: list[Sentence], setting: Setting, names: set[str]) -> Iterator[Candidate]:
+def _in_drawers(chat: Chat, index: int, sentence: Sentence) -> bool:
+    ends = (sentence.start, sentence.start + len(sentence.text) - 1)
+    return all(chat.drawer_at(index, end) is not None for end in ends)
+
+
+def _of_turn(index: int, sentences: list[Sentence | None], setting: Setting, names: set[str]) -> Iterator[Candidate]:
     before: Candidate | None = None
     for sentence in sentences:
-        if sentence.stance not in ("asserted", "question") or len(sentence.text) > _LONGEST_SENTENCE:
+        if sentence is None:
             before = None
             continue
         phrasing = phrasing_of(sentence.text)
         for clause in clauses(sentence.text, phrasing, question=sentence.stance == "question", names=names):
             unsaid = clause.kind in UNSAID or (clause.kind == "order" and setting.to_assistant and not clause.tail)
-            cost = _cost(clause.text)
-            if unsaid or cost > _LONGEST_CLAUSE or (clause.tail and before is None):
+            if unsaid or _cost(clause.text) > 2 * _LONGEST_RUN or (clause.tail and before is None):
                 before = None
                 continue
-            terms = information(clause, phrasing)
-            leans = before is not None and (clause.tail or phrasing.pointer.match(clause.folded) is not None)
-            worth = salience(clause, terms, setting, phrasing) if terms else 0
-            before = Candidate(index, sentence.start, clause, phrasing, terms, worth, cost, before, leans)
+            before = _candidate(index, sentence.start, clause, phrasing, setting, before)
             yield before
-            if setting.answering and terms:
+            if setting.answering and before.reading.terms:
                 setting = setting._replace(answering=False)
 
 
+def _candidate(
+    index: int, offset: int, clause: Clause, phrasing: Phrasing, setting: Setting, before: Candidate | None
+) -> Candidate:
+    reading = read(clause, phrasing)
+    pointing = phrasing.pointer.match(clause.folded) is not None
+    refers = pointing or (P["pron"] and "pronoun" in reading.signs and phrasing.pronoun.match(clause.folded) is not None)
+    about = clause.about if refers and not clause.joint else ""
+    leans = before is not None and not about and (clause.tail or refers)
+    worth = salience(clause, reading, setting, pointing, before.salience if before and leans else 0)
+    if refers and not leans and not about:
+        about = _asked_about(setting.heard, phrasing) if setting.answering else ""
+        worth *= 1 if about else P["dangle"]
+    if len(reading.terms) == 1 and clause.kind == "other" and not leans and not about:
+        worth *= P["lone"]
+    cost = min(_cost(clause.text), _LONGEST_RUN) + (2 + _cost(about) if about else 0) + 2 * ("time" in reading.signs)
+    return Candidate(index, offset, clause, phrasing, reading, worth, cost, before, bool(leans), about)
+
+
+def _asked_about(heard: str, phrasing: Phrasing) -> str:
+    """The thing that the last question named, as in "how was your trip?"."""
+    end = max(heard.rfind("?"), heard.rfind("？"))
+    start = max(heard.rfind(mark, 0, end) for mark in ".!?。！？\n") + 1
+    found = phrasing.asked.search(heard, start, end)
+    return noun_phrase(found[1]) if found else ""
+
+
 def _cost(text: str) -> float:
-    if text.isascii():
-        return 0.5 + len(text) / 5.3
-    return 0.5 + len(text.encode("utf-8", "replace")) / 4.2
+    return 0.5 + (len(text) / 5.3 if text.isascii() else len(text.encode("utf-8", "replace")) / 4.2)
 
 
 def choose(found: list[Candidate], chat: Chat, allowance: float) -> None:
     """Mark the clauses that tell most per token. A word that its speaker has already used tells less."""
     said: dict[str, set[str]] = {}
-    queue = [(-_yield(_chain(c), set()), n) for n, c in enumerate(found) if c.terms]
+    queue = [(-_yield(_chain(c), set()), n) for n, c in enumerate(found) if c.salience >= P["floor"]]
     heapq.heapify(queue)
     while queue:
         _, n = heapq.heappop(queue)
         chain, known = _chain(found[n]), said.setdefault(chat.turns[found[n].turn].speaker, set())
-        if not chain:
-            continue
         worth = _yield(chain, known)
         if worth < P["never"]:
             continue
@@ -105,37 +137,44 @@ def choose(found: list[Candidate], chat: Chat, allowance: float) -> None:
             allowance -= cost
             for candidate in chain:
                 candidate.kept = True
-                known.update(candidate.terms)
+                known.update(candidate.reading.terms)
 
 
 def _chain(candidate: Candidate) -> list[Candidate]:
-    """What must be added for the clause to be kept."""
+    """What must be added for the clause to be kept; nothing if that would be too much."""
     chain: list[Candidate] = []
     link: Candidate | None = candidate
-    while link is not None and not link.kept and len(chain) < 8:
+    while link is not None and not link.kept:
         chain.append(link)
         link = link.before if link.leans else None
+        if len(chain) > _LONGEST_CHAIN:
+            return []
     return chain
 
 
 def _yield(chain: list[Candidate], known: set[str]) -> float:
-    worth = 0.0
+    worth, cost = 0.0, P["fixed"]
     for candidate in chain:
-        if terms := candidate.terms:
-            new = sum(value for term, value in terms.items() if term not in known) / sum(terms.values())
-            worth += candidate.salience * new**0.5
-    return worth / (P["fixed"] + sum(candidate.cost for candidate in chain))
+        terms, new = candidate.reading.terms, 1.0
+        if not known.isdisjoint(terms):
+            new = sum([value for term, value in terms.items() if term not in known]) / sum(terms.values())
+        worth += candidate.salience * new**0.5
+        cost += candidate.cost
+    return worth / cost
 
 
 def runs(found: list[Candidate]) -> Iterator[list[Candidate]]:
-    """The kept clauses, grouped into statements: neighbours in one sentence, or one that leans on another."""
+    """The kept clauses as statements. Neighbours stay together while they fit, and part before one that can stand."""
     run: list[Candidate] = []
     for candidate in (candidate for candidate in found if candidate.kept):
-        follows = bool(run) and candidate.before is run[-1] and candidate.phrasing is run[-1].phrasing
-        refers = candidate.leans or candidate.clause.joint or candidate.phrasing.pronoun.search(candidate.clause.folded)
-        if run and not (follows and refers and sum(c.cost for c in run) + candidate.cost <= _LONGEST_CLAUSE):
+        if run and (candidate.before is not run[-1] or candidate.phrasing is not run[-1].phrasing or candidate.about):
             yield run
             run = []
         run.append(candidate)
+        if sum(member.cost for member in run) > _LONGEST_RUN:
+            cut = next((n for n in range(len(run) - 1, 0, -1) if not run[n].leans), 0)
+            if cut:
+                yield run[:cut]
+                run = run[cut:]
     if run:
         yield run

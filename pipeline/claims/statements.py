@@ -1,22 +1,24 @@
 """The statements that closets are made of. What people said comes first; advice takes the room that is left."""
 
 from collections.abc import Iterator, Mapping
+from itertools import dropwhile
 from typing import NamedTuple
 
 from palace.formats import aaak
 from palace.formats.chat import Chat
 from palace.formats.store.core import Store
-from palace.formats.tokens import count_tokens
-from palace.formats.words import keywords
+from palace.formats.tokens import count_tokens, fit_tokens
+from palace.formats.words import keywords, terms
 from palace.pipeline.claims import speech
 from palace.pipeline.claims.advice import find_advice
 from palace.pipeline.claims.notes import ROOM, from_document, from_note
 from palace.pipeline.claims.salience import HALL_OF_KIND
 from palace.pipeline.claims.sentences import Sentence
-from palace.pipeline.claims.shorthand import write_statement
+from palace.pipeline.claims.shorthand import with_dates, write_statement
 from palace.pipeline.stage import Saved
 
-P = {"human": 0.17, "reply": 0.014, "least": 40, "advice": 0.4}
+_LEAST_ADVICE = 12
+P = {"human": 0.17, "reply": 0.014, "least": 100, "small": 0.7, "brief": 100, "reply2": 0.005, "advice": 0.4}
 
 
 class Claim(NamedTuple):
@@ -40,14 +42,16 @@ def find_claims(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> list[Claim]
         return list(_of_document(chat))
     written = {n for n, turn in enumerate(chat.turns) if chat.kind != "chat" or turn.kind in ("memory", "instructions")}
     claims = [claim for n in sorted(written) for claim in _of_note(chat, n)]
-    allowance = _allowance(chat)
+    human, replies = _sizes(chat)
+    allowance = max(P["human"] * human + P["reply"] * replies, min(P["small"] * human, P["brief"]))
     said = list(_of_speech(chat, {n: found for n, found in spoken.items() if n not in written}, allowance))
-    left = allowance - sum(count_tokens(claim.text) + 1 for claim in said)
+    said = _with_model_claims(chat, said)
+    left = max(P['human'] * human + P['reply2'] * replies, P['least']) - sum(count_tokens(claim.text) + 1 for claim in said)
     claims += [*said, *_of_assistant(chat, left, " ".join(claim.text for claim in said))]
     return sorted(claims, key=lambda claim: claim.drawer)
 
 
-def _allowance(chat: Chat) -> float:
+def _sizes(chat: Chat) -> tuple[float, float]:
     """The tokens that a chat's closets should take: a share of what people wrote, and far less of the rest."""
     human = replies = 0.0
     for cut in chat.drawers:
@@ -57,7 +61,7 @@ def _allowance(chat: Chat) -> float:
                 human += density * min(end - start, max(0, 1200 - start))
             elif chat.turns[turn].role == "assistant":
                 replies += density * (end - start)
-    return max(P["least"], P["human"] * human + P["reply"] * replies)
+    return human, replies
 
 
 def _claim(
@@ -75,28 +79,48 @@ def _of_speech(chat: Chat, spoken: Mapping[int, list[Sentence]], allowance: floa
     found = speech.candidates(chat, spoken)
     speech.choose(found, chat, allowance)
     for run in speech.runs(found):
-        first, best = run[0], max(run, key=lambda candidate: candidate.salience)
         while run:
-            text = write_statement([candidate.clause for candidate in run], first.phrasing, chat.turns[first.turn].time)
-            if len(text) < ROOM // 2 or count_tokens(text) <= ROOM:
-                hall = HALL_OF_KIND.get(best.clause.kind, "facts")
-                yield from _claim(chat, first.turn, first.offset, hall, text, best.salience**0.5)
-                break
-            run = run[:-1]
+            size = len(run)
+            while (text := fit_tokens(whole := _written(run[:size], chat), ROOM)) != whole and size > 1:
+                size -= 1
+            best = max(run[:size], key=lambda candidate: candidate.salience)
+            hall = HALL_OF_KIND.get(best.clause.kind, "facts")
+            yield from _claim(chat, run[0].turn, run[0].offset, hall, text, best.salience**0.5)
+            run = list(dropwhile(lambda candidate: candidate.leans, run[size:]))
+
+
+def _written(run: list[speech.Candidate], chat: Chat) -> str:
+    first = run[0]
+    text = write_statement([candidate.clause for candidate in run], first.phrasing, first.about)
+    dated = any("time" in candidate.reading.signs for candidate in run)
+    return with_dates(text, first.phrasing, chat.turns[first.turn].time) if dated else text
+
+
+def _with_model_claims(chat: Chat, said: list[Claim]) -> list[Claim]:
+    """What the optional model claimed, in place of the rules' statements of the same words."""
+    for made in chat.model_claims:
+        quoted = terms(made.quote)
+        said = [c for c in said if c.drawer != made.drawer or len(terms(c.text) & quoted) < 0.7 * len(terms(c.text))]
+    for made in chat.model_claims:
+        hall = "advice" if chat.turns[made.turn].role == "assistant" else made.hall
+        said += _claim(chat, made.turn, made.start, hall, fit_tokens(aaak.clean(made.text), ROOM), 0.8)
+    return said
 
 
 def _of_assistant(chat: Chat, left: float, said: str) -> Iterator[Claim]:
-    """A list is cut short only by the length of a statement, and names nothing that the chat's closets already do."""
-    for advice in find_advice(chat) if left > 8 else ():
-        if advice.worth < P["advice"] or left <= 8:
-            return
+    """A long list runs on into a second statement. Nothing is named that the chat's statements already name."""
+    for advice in find_advice(chat) if left > _LEAST_ADVICE else ():
         things = [thing for thing in advice.things if thing not in said]
-        while things and (size := count_tokens(text := advice.written(things))) > ROOM:
-            things = things[: min(len(things) - 1, len(things) * ROOM // size + 1)]
-        if things:
-            left -= size + 1
-            said += text
+        while things and left > _LEAST_ADVICE:
+            fitting = len(things)
+            while fitting and (size := count_tokens(text := advice.written(things[:fitting]))) > ROOM:
+                fitting = min(fitting - 1, fitting * ROOM // size + 1)
+            if not fitting:
+                break
+            left, said, things = left - size - 1, said + text, things[fitting:]
             yield from _claim(chat, advice.turn, advice.offset, "advice", text, 0.3 * advice.worth)
+            if len(things) < 2:
+                break
 
 
 def _of_note(chat: Chat, index: int) -> Iterator[Claim]:
