@@ -60,15 +60,14 @@ class Tombstones:
         kept = self._without_items(conversation) if self._any else conversation
         if kept is None or not self._phrases:
             return kept
-        if self.blot(kept.id) != kept.id:
+        if self._blot(kept.id) != kept.id:
             kept = self._without_items(replace(kept, id=masked_id(kept.id)))
         return kept and self._without_phrases(kept)
 
     def allows(self, item: Owner | Identity | Triple | Checkpoint) -> bool:
-        return "" not in self._phrases or all(self.blot(v) == v for v in astuple(item) if isinstance(v, str))
+        return "" not in self._phrases or all(self._blot(v) == v for v in astuple(item) if isinstance(v, str))
 
-    def blot(self, text: str, scope: str = "") -> str:
-        """`text` without any text that was forgotten."""
+    def _blot(self, text: str, scope: str = "") -> str:
         return blot_hashed(text, self._phrases.get(scope, ()))
 
     def _without_items(self, c: Conversation) -> Conversation | None:
@@ -91,7 +90,7 @@ class Tombstones:
         return kept if whole not in buried and (kept.messages or kept.traces) else None
 
     def _without_phrases(self, c: Conversation) -> Conversation:
-        blot = self.blot
+        blot = self._blot
         for m in c.messages:
             m.text, m.speaker, m.name = blot(blot(m.text, item_key(c, m.id))), blot(m.speaker), blot(m.name)
         for t in c.traces:
