@@ -3,12 +3,10 @@
 Hooks import this, so it needs only the standard library. SQLite does the stemming.
 """
 
-import os
 import re
 import sqlite3
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
 
 from palace.formats.text import CJK, valid
 
@@ -28,20 +26,13 @@ _SIGNS = {"C++": "cplusplus", "c++": "cplusplus", "C#": "csharp", "c#": "csharp"
 _MOST_PHRASES = 32
 
 
-@cache
-def _simplified_forms() -> dict[int, str]:
-    """OpenCC's table of characters, read directly: its converter is a hundred times slower."""
-    from importlib.util import find_spec  # deferred: start-up time
-
-    spec = find_spec("opencc")
-    assert spec and spec.origin
-    with open(os.path.join(os.path.dirname(spec.origin), "dictionary", "TSCharacters.txt"), encoding="utf-8") as lines:
-        return {ord(line[0]): line[2] for line in lines}
-
-
 def simplified(text: str) -> str:
-    """`text` with traditional Chinese characters in their simplified form. Its length does not change."""
-    return text.translate(_simplified_forms())
+    """As `words.simplified`, but plain English does not pay for importing that."""
+    if text.isascii():
+        return text
+    from palace.formats import words  # deferred: start-up time
+
+    return words.simplified(text)
 
 
 def pairs(run: str) -> list[str]:
@@ -56,8 +47,8 @@ def spelt(text: str) -> str:
             text = text.replace(sign, f"{word} ")
     if text.isascii():
         return text
-    text = unicodedata.normalize("NFKC", valid(text))
-    return re.sub(_RUN, lambda run: f" {' '.join(pairs(simplified(run[0])))} ", text)
+    text = simplified(unicodedata.normalize("NFKC", valid(text)))
+    return re.sub(_RUN, lambda run: f" {' '.join(pairs(run[0]))} ", text)
 
 
 def humps(word: str) -> list[str]:

@@ -1,12 +1,97 @@
-"""Not built yet."""
+"""Keeping the vector index up to date. A run with nothing to do imports nothing heavy, and writes nothing."""
 
+import logging
+import shutil
+import time
+from contextlib import suppress
+
+from palace.formats.model_files import ModelError, ModelFiles, cache_folder, find_model, obtain_model
+from palace.formats.settings import NO_MODEL
 from palace.formats.store.core import Store
+from palace.formats.store.vector_state import (
+    FOLDER,
+    VectorIndexError,
+    VectorState,
+    closets_mark,
+    files_mark,
+    read_state,
+    write_state,
+)
 from palace.pipeline.stage import Run
+
+_RETRY_SECONDS = 600
+
+log = logging.getLogger(__name__)
 
 
 def update_vectors(run: Run, *, finish: bool = False) -> None:
-    """Not built yet."""
+    """Give every drawer its vector, and the weightiest closets theirs, or with `finish` all of them."""
+    store = run.store
+    if run.conversations:
+        from palace.pipeline.index.keywords import tidy_keywords  # deferred: start-up time
+
+        tidy_keywords(store)
+    (last,) = store.db.execute("SELECT max(n) FROM drawers").fetchone()
+    if store.settings.search.model == NO_MODEL or last is None:
+        return
+    try:
+        if files := _model(store, eager=finish or bool(run.conversations)):
+            with store.writer():
+                _update(run, files, last, finish)
+    except (ModelError, VectorIndexError) as error:
+        log.warning("Search will use keywords alone for what has no vector: %s", error)
 
 
 def clear_vectors(store: Store) -> None:
-    """Not built yet."""
+    with store.transaction(changes=False) as db:
+        write_state(store, None)
+        db.execute("DELETE FROM closet_vectors")
+    folder = store.folder / FOLDER
+    if folder.is_dir() and not folder.is_symlink():
+        shutil.rmtree(folder)
+    else:
+        folder.unlink(missing_ok=True)
+
+
+def _model(store: Store, *, eager: bool) -> ModelFiles | None:
+    """Soon after a download has failed, only an `eager` run tries again."""
+    name = store.settings.search.model
+    if files := find_model(name, store.folder):
+        return files
+    failure = cache_folder(name) / "failed"
+    with suppress(OSError):
+        if not eager and 0 <= time.time() - failure.stat().st_mtime < _RETRY_SECONDS:
+            return None
+    try:
+        return obtain_model(name, store.folder)
+    except ModelError:
+        with suppress(OSError):
+            failure.parent.mkdir(parents=True, exist_ok=True)
+            failure.touch()
+        raise
+
+
+def _update(run: Run, files: ModelFiles, last: int, finish: bool) -> None:
+    store, state = run.store, read_state(run.store)
+    if state and (state.model, state.files) != (files.fingerprint, files_mark(store.folder / FOLDER)):
+        state = None
+    if state and state.drawer >= last and state.closets == closets_mark(store.db) and not (finish and state.waiting):
+        return
+    try:
+        _write(run, files, state, finish)
+    except VectorIndexError:
+        if state is None:
+            raise
+        _write(run, files, None, finish)
+
+
+def _write(run: Run, files: ModelFiles, state: VectorState | None, finish: bool) -> None:
+    """Add to the index that `state` describes, or make a new one."""
+    from palace.formats.static_vectors import load_encoder  # deferred: start-up time
+    from palace.pipeline.index.embedding import embed
+
+    run.progress("Loading the model", 0, None)
+    encoder = load_encoder(files)
+    if state is None:
+        clear_vectors(run.store)
+    embed(run, encoder, state, finish)

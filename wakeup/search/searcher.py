@@ -1,28 +1,34 @@
 """Answering a query."""
 
-from dataclasses import dataclass
-from datetime import date, datetime
+import logging
+import time
+from dataclasses import replace
+from datetime import date
+from math import inf
+from typing import TYPE_CHECKING
 
+from palace.formats.errors import PalaceError
+from palace.formats.model_files import ModelError, obtain_model
+from palace.formats.settings import NO_MODEL
 from palace.formats.store.core import Store
-from palace.formats.store.drawers import drawers_by_number
-from palace.formats.terms import match_prompt
+from palace.formats.store.usage import record_use
 from palace.formats.times import parse_moment
+from palace.wakeup.search.changes import Change, Changes, load_changes
+from palace.wakeup.search.hits import Hit, make_hits
+from palace.wakeup.search.question import Question, read_question
+from palace.wakeup.search.ranking import Leads, Reach, rank
 from palace.wakeup.search.scope import Scope
+from palace.wakeup.work.finding import find_events
 
+if TYPE_CHECKING:
+    from palace.wakeup.search.neighbours import Neighbours
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Hit:
-    drawer_id: str
-    text: str
-    date: datetime | None
-    wing: str
-    room: str
-    score: float
-    conversation_id: str
-    title: str
-    source: str
-    speakers: tuple[str, ...]
-    passage: str
+__all__ = ["Hit", "Searcher"]
+
+_RETRY_SECONDS = 600
+_COUNTED_AS_USED = 10
+
+log = logging.getLogger(__name__)
 
 
 class Searcher:
@@ -30,6 +36,9 @@ class Searcher:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._neighbours: Neighbours | None = None
+        self._failed_at = -inf
+        self._changes: tuple[str, list[Change]] | None = None
 
     def search(
         self,
@@ -46,29 +55,67 @@ class Searcher:
         as_of: str | date | None = None,
         fast: bool = False,
     ) -> list[Hit]:
-        ends = [parse_moment(end, end=True) for end in (until, as_of) if end]
-        first, last = parse_moment(since) if since else None, min(ends, default=None)
-        scope = Scope(wing=wing, room=room, hall=hall, source=source, speaker=speaker, since=first, until=last)
-        with self._store.snapshot() as db:
-            allowed = scope.drawers(db)
-            sql = (
-                "SELECT n, -bm25(drawer_words, 2) s FROM drawer_words(?) w JOIN drawers ON n = w.rowid ORDER BY s DESC"
+        """The best drawers, best first. `as_of` leaves out what was said later, and stands in for today."""
+        if limit < 0:
+            raise PalaceError(f"The limit must be zero or more, not {limit}")
+        now = parse_moment(as_of, end=True) if as_of else self._store.now()
+        end = min((parse_moment(end, end=True) for end in (until, as_of) if end), default=None)
+        start = parse_moment(since) if since else None
+        scope = Scope(wing=wing, room=room, hall=hall, source=source, speaker=speaker, since=start, until=end)
+        question = read_question(query, now)
+        if not question.terms or not limit:
+            return []
+        neighbours = None if fast else self._load()
+        with self._store.snapshot():
+            hits = self._answer(question, scope, limit, neighbours, now if as_of else None)
+        record_use(self._store, (hit.drawer_id for hit in hits[:_COUNTED_AS_USED]))
+        return hits
+
+    def _answer(
+        self, question: Question, scope: Scope, limit: int, neighbours: "Neighbours | None", as_of: float | None
+    ) -> list[Hit]:
+        db = self._store.db
+        reach = self._reach(question, scope)
+        if reach.allowed == set():
+            return []
+        changes = Changes(self._all_changes(), inf if as_of is None else as_of)
+        events = find_events(db, question.text)[::-1]
+        leads: Leads = {"event": {match.drawer: match.share for match in events}}
+        meaning = neighbours.meaning if neighbours else None
+        if neighbours:
+            near = neighbours.leads(
+                question.text, reach, lambda: rank(db, question, reach, {}, changes, limit, meaning)
             )
-            rows = db.execute(sql, (match_prompt(query),))
-            scores = dict([row for row in rows if allowed is None or row[0] in allowed][:limit])
-            return [
-                Hit(
-                    drawer_id=d.id,
-                    text=d.text,
-                    date=d.date,
-                    wing=d.wing,
-                    room=d.room,
-                    score=scores[n],
-                    conversation_id=d.conversation_id,
-                    title=d.title,
-                    source=d.source,
-                    speakers=d.speakers,
-                    passage=d.text[:300],
-                )
-                for n, d in drawers_by_number(db, list(scores)).items()
-            ]
+            leads = {**leads, **near}
+        pool = rank(db, question, reach, leads, changes, limit, meaning)
+        return make_hits(db, pool, limit, changes, {match.drawer: match.event for match in events}, as_of)
+
+    def _reach(self, question: Question, scope: Scope) -> Reach:
+        allowed = scope.drawers(self._store.db)
+        if not (period := question.period):
+            return Reach(allowed, set())
+        timely = replace(scope, since=period.start - period.slack / 3, until=period.end + period.slack)
+        drawers = timely.drawers(self._store.db) or set()
+        return Reach(allowed, drawers if allowed is None else drawers & allowed)
+
+    def _all_changes(self) -> list[Change]:
+        revision = self._store.meta("revision")
+        if not self._changes or self._changes[0] != revision:
+            self._changes = revision, load_changes(self._store.db)
+        return self._changes[1]
+
+    def _load(self) -> "Neighbours | None":
+        """The vector side of search, or None without a model. A failure is told once, and tried again later."""
+        name = self._store.settings.search.model
+        if self._neighbours or name == NO_MODEL or time.monotonic() - self._failed_at < _RETRY_SECONDS:
+            return self._neighbours
+        try:
+            files = obtain_model(name, self._store.folder)
+            from palace.wakeup.search.neighbours import Neighbours  # deferred: `fast` loads no numpy
+
+            self._neighbours = Neighbours(self._store, files)
+        except ModelError as error:
+            if self._failed_at == -inf:
+                log.warning("Searching by keywords alone: %s", error)
+            self._failed_at = time.monotonic()
+        return self._neighbours

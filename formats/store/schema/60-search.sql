@@ -15,3 +15,10 @@ CREATE TABLE drawer_sizes (
     said INTEGER NOT NULL,
     rest INTEGER NOT NULL
 );
+
+-- The closets whose vector is in the index, under `key`. A row may outlive its closet, so join `closets`.
+CREATE TABLE closet_vectors (
+    key INTEGER NOT NULL,
+    closet INTEGER NOT NULL,
+    PRIMARY KEY (key, closet)
+) WITHOUT ROWID;

@@ -1,0 +1,87 @@
+"""The drawers that compete for a query, and the evidence gathered about each."""
+
+import re
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from palace.formats.store.parts import Part, parts_by_drawer
+from palace.formats.store.sql import LISTED, listed
+from palace.wakeup.search.lexical import Matches, Row
+from palace.wakeup.search.passages import Passage, coverage, cut_passages
+from palace.wakeup.search.question import Question, folded
+
+Weights = Mapping[str, float]
+
+
+@dataclass(slots=True)
+class Candidate:
+    n: int
+    row: Row
+    signals: dict[str, float]
+    """Evidence by name, each on a scale of about 0 to 1. One that is missing counts as 0."""
+    score: float = 0.0
+    title: str = ""
+    wing: str = ""
+    parts: Sequence[Part] = ()
+    passages: list[int] = field(default_factory=list)
+    """Positions in `Pool.passages`."""
+
+
+class Pool:
+    """Candidates, best first, and their passages."""
+
+    def __init__(self, question: Question, candidates: Iterable[Candidate]) -> None:
+        self.question = question
+        self.candidates = list(candidates)
+        self.passages: list[Passage] = []
+        self.fits: list[float] = []
+        """How well each passage answers, by the evidence so far."""
+
+    def rank(self, weights: Weights) -> None:
+        """Order the candidates by the weighted sum of their signals. Of equals, the later comes first."""
+        for candidate in self.candidates:
+            candidate.score = sum(weight * candidate.signals.get(name, 0) for name, weight in weights.items())
+        self.sort()
+
+    def sort(self) -> None:
+        self.candidates.sort(key=lambda c: (-c.score, -(c.row.time or 0), c.row.position, c.n))
+
+    def read(self, db: sqlite3.Connection, matches: Matches) -> None:
+        """Load the candidates' text, and note how much of the question each passage holds."""
+        numbers = [candidate.n for candidate in self.candidates]
+        parts = parts_by_drawer(db, numbers)
+        query = (
+            f"SELECT d.n, title, wing FROM drawers d JOIN conversations c ON c.n = conversation WHERE d.n IN {LISTED}"
+        )
+        headings = {n: (title, wing) for n, title, wing in db.execute(query, (listed(numbers),))}
+        for candidate in self.candidates:
+            (candidate.title, candidate.wing), candidate.parts = headings[candidate.n], parts[candidate.n]
+            first = len(self.passages)
+            self.passages += cut_passages(candidate.n, candidate.parts)
+            candidate.passages = list(range(first, len(self.passages)))
+        self.fits = coverage(self.question, matches.rarities, [passage.text for passage in self.passages])
+        self.note("passage", self.fits)
+
+    def note(self, name: str, values: Sequence[float]) -> None:
+        """Give each candidate its best passage's value, and the best among the voice that the question asks about."""
+        for candidate in self.candidates:
+            candidate.signals[name] = max((values[n] for n in candidate.passages), default=0)
+            voiced = (values[n] for n in candidate.passages if self.is_wanted_voice(n))
+            candidate.signals[f"{name}_voice"] = max(voiced, default=0)
+
+    def is_wanted_voice(self, passage: int) -> bool:
+        """People's own words are wanted, unless the question is about what the assistant said."""
+        return self.passages[passage].said or self.question.asks_assistant
+
+    def note_pattern(self, name: str, pattern: str) -> None:
+        """Give each candidate the fit of its best passage that has the pattern, beside the best fit of all."""
+        best = max(self.fits, default=0) or 1
+        for candidate in self.candidates:
+            passages = sorted(filter(self.is_wanted_voice, candidate.passages), key=lambda n: -self.fits[n])
+            found = next((n for n in passages if re.search(pattern, folded(self.passages[n].text))), None)
+            candidate.signals[name] = 0 if found is None else max(self.fits[found], 0) / best
+
+    def best_passage(self, candidate: Candidate) -> str:
+        best = max(candidate.passages, key=lambda n: self.fits[n] * (1 + 0.2 * self.is_wanted_voice(n)), default=None)
+        return "" if best is None else self.passages[best].text

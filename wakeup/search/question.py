@@ -1,0 +1,128 @@
+"""Reading a query: its terms, the time it names, and what kind of answer it wants."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from palace.formats.cues import load_cues
+from palace.formats.terms import NAME_MARK, humps, namesakes, phrase, spelt, stems
+from palace.formats.text import has_cjk, valid
+from palace.formats.words import simplified
+from palace.wakeup.search.periods import Period, find_period
+
+_LONGEST_QUERY = 2000
+_MOST_TERMS = 64
+_MOST_LITERALS = 4
+_SHORTEST_PREFIX = 5
+_PART_WEIGHT = 0.4
+"""Of a part of a word: one Chinese character, or one hump of an identifier."""
+
+_LITERAL = r'"([^"]+)"|“([^“”]+)”|「([^「」]+)」|`([^`]+)`|(?<!\w)(\w+(?:(?:[_./\\@]|::|-(?=\w+-|\d))\w+)+)'
+
+
+class Term(NamedTuple):
+    forms: tuple[str, ...]
+    """As the index spells them. Any of them counts."""
+    weight: float
+    prefix: float
+    """How much a longer term that starts with the first form counts."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Question:
+    text: str
+    terms: tuple[Term, ...]
+    literals: tuple[str, ...]
+    """FTS5 phrases for what was quoted, and for paths and identifiers."""
+    period: Period | None
+    present: float
+    """How surely it asks about how things stand now, from 0 to 1."""
+    why: bool
+    asks_assistant: bool
+    answer: str
+    """A pattern for the kind of answer it wants, such as a sum or a date; empty for any."""
+
+
+def cue(name: str) -> str:
+    """Every language's pattern of this name, as one. It is for text that has been through `folded`."""
+    return "|".join(cues[name] for cues in load_cues("query").values())
+
+
+def folded(text: str) -> str:
+    return simplified(text.lower())
+
+
+def read_question(query: str, now: float) -> Question:
+    text = " ".join(unicodedata.normalize("NFKC", valid(query[:_LONGEST_QUERY])).replace("\0", " ").split())
+    plain = folded(text)
+    languages = tuple(code for code in load_cues("query") if code == "en" or not text.isascii())
+
+    def says(name: str) -> bool:
+        return any(re.search(load_cues("query")[language][name], plain) for language in languages)
+
+    period = find_period(plain, now, languages)
+    kinds = (kind for language in languages for kind in load_cues("query")[language]["kinds"])
+    quoted = (next(filter(None, groups)) for groups in re.findall(_LITERAL, text, re.ASCII))
+    literals = dict.fromkeys(filter(None, map(phrase, quoted)))
+    timeless = bool(period) or says("former") or says("why")
+    return Question(
+        text=text,
+        terms=_terms(simplified(text), period.words if period else "", languages),
+        literals=tuple(literals)[:_MOST_LITERALS],
+        period=period,
+        present=0.0 if timeless else 1.0 if says("current") else 0.0 if says("past") else 0.7,
+        why=says("why"),
+        asks_assistant=says("assistant"),
+        answer=next((kind["answer"] for kind in kinds if re.search(kind["asks"], plain)), ""),
+    )
+
+
+@cache
+def _stop_words() -> frozenset[str]:
+    return frozenset(word for cues in load_cues("query").values() for word in cues["stop"].split())
+
+
+@cache
+def _other_forms() -> dict[str, list[str]]:
+    groups = (group.split() for cues in load_cues("query").values() for group in re.split("[|\n]", cues["forms"]))
+    return {word: group for group in groups for word in group}
+
+
+def _terms(text: str, time_words: str, languages: tuple[str, ...]) -> tuple[Term, ...]:
+    """A query of nothing but common words is searched for as it stands."""
+    framing = [re.escape(time_words)] * bool(time_words) + [load_cues("query")[code]["framing"] for code in languages]
+    subject = re.sub("|".join(framing), " ", text, flags=re.IGNORECASE)
+    weights = dict(_words(subject, _stop_words())) or dict(_words(text, frozenset()))
+    names = namesakes(text if len(text.split()) > 1 else text.capitalize() if text.islower() else text)
+    weights |= {(name + NAME_MARK).lower(): 1.0 for name in names}
+    words = sorted(weights, key=lambda word: -weights[word])[:_MOST_TERMS]
+    groups = {word: [word, *_other_forms().get(word, _other_forms().get(word.removesuffix("s"), ()))] for word in words}
+    stem = stems(form for group in groups.values() for form in group)
+    terms: dict[str, Term] = {}
+    for word in (word for word in words if word in stem):
+        forms = tuple(dict.fromkeys(stem[form] for form in groups[word] if form in stem))
+        terms.setdefault(forms[0], Term(forms, weights[word], _prefix_weight(forms[0])))
+    return tuple(terms.values())
+
+
+def _prefix_weight(term: str) -> float:
+    if has_cjk(term):
+        return float(len(term) == 1)  # a character is found as the start of its pair
+    return 0.5 if len(term) >= _SHORTEST_PREFIX else 0.0
+
+
+def _words(text: str, stop: frozenset[str]) -> Iterator[tuple[str, float]]:
+    """Each word with its weight, the parts of words first so that a whole word has the last say."""
+    words = re.findall(r"[^\W_]+", spelt(text))
+    for word in words:
+        parts = [word[0]] if has_cjk(word) else humps(word)
+        yield from ((part.lower(), _PART_WEIGHT) for part in parts if part.lower() not in stop)
+    for word in words:
+        if not has_cjk(word):
+            if word.lower() not in stop:
+                yield word.lower(), 1.0
+        elif len(word) == 2 and (telling := sum(character not in stop for character in word)):
+            yield word, 1.0 if telling == 2 else _PART_WEIGHT

@@ -1,0 +1,76 @@
+"""From a question to ranked drawers, in rounds that each spend more on fewer."""
+
+import sqlite3
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from palace.wakeup.search import weights
+from palace.wakeup.search.changes import Changes
+from palace.wakeup.search.currency import weigh_changes
+from palace.wakeup.search.lexical import Matches
+from palace.wakeup.search.pool import Candidate, Pool
+from palace.wakeup.search.question import Question, cue
+
+if TYPE_CHECKING:
+    from palace.wakeup.search.meaning import Meaning
+
+_SEEDS = 250
+_READ_FAST = 40
+_READ_FULL = 70
+
+
+class Reach(NamedTuple):
+    """The drawers that may be returned, or None for all, and those of them from about the time asked for."""
+
+    allowed: set[int] | None
+    timely: set[int]
+
+
+Leads = Mapping[str, Mapping[int, float]]
+"""Drawers found by other means than their words, with their value for each named signal."""
+
+
+def rank(
+    db: sqlite3.Connection,
+    question: Question,
+    reach: Reach,
+    leads: Leads,
+    changes: Changes,
+    limit: int,
+    meaning: "Meaning | None",
+) -> Pool:
+    matches = Matches(db, question)
+    pool = _gather(question, matches, reach, leads, max(_SEEDS, 2 * limit))
+    pool.rank(weights.FIRST)
+    del pool.candidates[max(_READ_FULL if meaning else _READ_FAST, limit) :]
+    pool.read(db, matches)
+    if meaning:
+        meaning.skim(pool)
+        pool.rank(weights.SKIMMED)
+        meaning.study(pool)
+    if question.answer:
+        pool.note_pattern("answer", question.answer)
+    if question.why:
+        pool.note_pattern("reason", f"{cue('reason')}|{cue('change')}")
+    pool.rank(weights.FULL if meaning else weights.FAST)
+    if question.present or question.why:
+        weigh_changes(pool, changes)
+        pool.rank((weights.FULL if meaning else weights.FAST) | weights.CURRENT)
+    return pool
+
+
+def _gather(question: Question, matches: Matches, reach: Reach, leads: Leads, count: int) -> Pool:
+    led = {n for values in leads.values() for n in values}
+    seeds = {*matches.best(count, reach.allowed), *matches.best(count // 4, reach.timely), *led}
+    rows = matches.rows(seeds)
+    scores = {**matches.scores(rows), **leads}
+    candidates = []
+    for n, row in rows.items():
+        if (n in matches or n in led) and (reach.allowed is None or n in reach.allowed):
+            signals = {name: values[n] for name, values in scores.items() if n in values}
+            if question.literals:
+                signals["literal"] = matches.literal[n] / len(question.literals)
+            if question.period:
+                signals["period"] = question.period.nearness(row.time)
+            candidates.append(Candidate(n, row, signals))
+    return Pool(question, candidates)
