@@ -24,6 +24,28 @@ class Closet:
     date: datetime | None
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Merge:
+    """One of the closets that a merged closet was made from."""
+
+    conversation_id: str
+    date: datetime | None
+    reason: str
+    """`keywords` or `opening`; empty for the first, which the others joined."""
+    overlap: float
+    """The share of all their keywords that it had in common with those before it."""
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Link:
+    kind: str
+    """continues, references, triggers, overrides or related; or `overridden by`, the one link shown from its far end."""
+    closet_id: str
+    date: datetime | None
+    text: str
+
+
 def closets_by_number(db: sqlite3.Connection, numbers: Sequence[int]) -> dict[int, Closet]:
     """The closets that still exist, in the order asked for."""
     wanted = (listed(numbers),)
@@ -57,3 +79,26 @@ def all_closets(db: sqlite3.Connection, wing: str | None = None, room: str | Non
     numbers = [n for (n,) in db.execute(f"SELECT n FROM closets WHERE {place} ORDER BY time, id", values)]
     for start in range(0, len(numbers), _BATCH):
         yield from closets_by_number(db, numbers[start : start + _BATCH]).values()
+
+
+def merges_of(db: sqlite3.Connection, closet: int) -> list[Merge]:
+    """Oldest first; none if the closet was never merged."""
+    rows = db.execute(
+        "SELECT c.id, p.time, p.reason, p.overlap, p.text FROM closet_parts p"
+        " JOIN conversations c ON c.n = p.conversation WHERE p.closet = ? AND p.text != '' ORDER BY p.position",
+        (closet,),
+    )
+    return [
+        Merge(conversation_id=key, date=to_datetime(time), reason=reason, overlap=overlap, text=text)
+        for key, time, reason, overlap, text in rows
+    ]
+
+
+def links_of(db: sqlite3.Connection, closet: int) -> list[Link]:
+    rows = db.execute(
+        "SELECT l.kind, c.id, c.time, c.text FROM closet_links l JOIN closets c ON c.n = l.target WHERE l.closet = ?1"
+        " UNION ALL SELECT 'overridden by', c.id, c.time, c.text FROM closet_links l JOIN closets c ON c.n = l.closet"
+        " WHERE l.target = ?1 AND l.kind = 'overrides' ORDER BY 1, 3, 2",
+        (closet,),
+    )
+    return [Link(kind=kind, closet_id=key, date=to_datetime(time), text=text) for kind, key, time, text in rows]
