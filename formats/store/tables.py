@@ -5,7 +5,7 @@
 
 import sqlite3
 
-ENTRIES = ("owner_names", "fact_entries", "corrections", "agents")
+ENTRIES = ("owner_names", "fact_entries", "corrections", "agents", "renames", "filings", "held_places")
 """Rows that people and agents add. One goes when it names what is forgotten, or holds a forgotten text."""
 
 BOOKKEEPING = ("checkpoints", "usage", "model_answers")
@@ -16,7 +16,6 @@ RECORD = (
     *("tombstones", "phrase_tombstones", "last_uses"),
     *ENTRIES,
     *BOOKKEEPING,
-    *("renames", "filings", "held_places"),
 )
 """A table stands after those that it refers to."""
 

@@ -6,7 +6,9 @@ import typer
 
 from palace.cli.options import Json, opened
 from palace.cli.output import counted, show, show_json
+from palace.formats.store.core import Store
 from palace.pipeline.places import filing
+from palace.wakeup.live.start import warm_wake_ups
 
 app = typer.Typer()
 
@@ -25,7 +27,7 @@ def file(
     Example: palace file d3f9a1c0 orion/billing
     """
     with opened(ctx) as store:
-        _report(filing.file_into(store, ids, place), as_json)
+        _report(store, filing.file_into(store, ids, place), as_json)
 
 
 @app.command("rename")
@@ -40,7 +42,7 @@ def rename(
     Example: palace rename orion/auth login
     """
     with opened(ctx) as store:
-        _report(filing.rename(store, old, new), as_json)
+        _report(store, filing.rename(store, old, new), as_json)
 
 
 @app.command("merge")
@@ -55,13 +57,13 @@ def merge(
     Example: palace merge orion/invoices orion/billing
     """
     with opened(ctx) as store:
-        _report(filing.merge(store, old, into), as_json)
+        _report(store, filing.merge(store, old, into), as_json)
 
 
-def _report(moved: filing.Moved, as_json: bool) -> None:
+def _report(store: Store, moved: filing.Moved, as_json: bool) -> None:
+    warm_wake_ups(store)
     if as_json:
         show_json(moved)
     else:
-        show(
-            f"Moved {counted(moved.drawers, 'drawer')} of {counted(moved.conversations, 'conversation')} to {moved.place}."
-        )
+        what = f"{counted(moved.drawers, 'drawer')} of {counted(moved.conversations, 'conversation')}"
+        show(f"Moved {what} to {moved.place}.")

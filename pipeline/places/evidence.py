@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from heapq import nsmallest
+from itertools import islice
 from typing import NamedTuple
 
 from palace.formats.chat import Chat, Turn
@@ -11,9 +11,9 @@ from palace.formats.text import CJK, has_cjk
 from palace.formats.words import simplified, zipf
 from palace.pipeline.places.lexicon import ENGLISH, SIMPLIFIED, TRADITIONAL, WORK_AREAS, cue_pattern, lexicon, slug
 from palace.pipeline.places.names import capitalised, cued_names
-from palace.pipeline.places.reading import is_human, opening, own_words, skim
+from palace.pipeline.places.reading import commonness, is_human, opening, own_words, skim
 
-_TITLE, _FIRST_TURN, _HUMAN, _OTHER = 2.5, 1.5, 1.0, 0.35
+_TITLE, _FIRST_TURN, _HUMAN, _OTHER = 2.5, 1.7, 1.0, 0.4
 """What a word counts for, by where it stands."""
 
 _SAME_AREA = 0.35
@@ -24,7 +24,7 @@ _TERMS, _SUBJECTS, _NAMES = 24, 3, 16
 _TELLING = 4.7
 """The `zipf` under which a word can tie two conversations together."""
 
-_READ_TURNS = 200
+_READ_TURNS, _READ_OTHERS = 120, 3
 
 
 class Evidence(NamedTuple):
@@ -68,7 +68,8 @@ def gather(topic: int, title: str, turns: Sequence[Turn]) -> Evidence:
     humans = [turn for turn in turns if is_human(turn)]
     own = [own_words(turn) for turn in humans]
     authored = own or [opening(turns[0])]
-    said, weights = _weigh(title, authored, [text for turn in turns if (text := opening(turn)) not in authored])
+    others = (text for turn in turns if (text := opening(turn)) not in authored)
+    said, weights = _weigh(title, authored, list(islice(others, _READ_OTHERS)))
     rooms = _room_scores(weights)
     best, work = _best(rooms), _best(rooms, WORK_AREAS)
     text = "\n".join(own)
@@ -82,11 +83,11 @@ def gather(topic: int, title: str, turns: Sequence[Turn]) -> Evidence:
         score=round(rooms.get(best, 0), 2),
         work_room=work,
         work_score=round(rooms.get(work, 0), 2),
-        collective=cue_pattern("we").search(simplified(text[:600])) is not None,
+        collective=cue_pattern("we").search(simplified(text[:600]).lower()) is not None,
         terms=" ".join(terms),
         subjects=" ".join(_subjects(terms, weights, names)),
         names=" ".join(name for name, _ in names.most_common(_NAMES)),
-        cues=" ".join(sorted({f"{kind}:{name}" for part in own for kind, name in cued_names(part)})),
+        cues=" ".join(sorted({f"{kind}:{name}" for part in own for kind, name in cued_names(part, skim(part).every)})),
         speakers=" ".join(sorted({slug(turn.speaker) for turn in turns if turn.role == "person"})),
     )
 
@@ -96,11 +97,11 @@ def _weigh(title: str, authored: list[str], others: list[str]) -> tuple[set[str]
     weights: dict[str, float] = dict.fromkeys(skim(title).words, _TITLE)
     for index, text in enumerate(authored):
         weight = _HUMAN if index else _FIRST_TURN
-        for word, count in skim(text).words.items():
-            weights[word] = weights.get(word, 0) + (weight if count == 1 else weight * 1.5)
+        for word in skim(text).words:
+            weights[word] = weights.get(word, 0) + weight
     said = set(weights)
     for found in map(skim, others):
-        for word in found.entries | (said & found.words.keys()):
+        for word in found.entries | (said & found.words):
             weights[word] = weights.get(word, 0) + _OTHER
     return said, weights
 
@@ -126,18 +127,17 @@ def _best(rooms: Mapping[str, float], areas: str | tuple[str, ...] = "") -> str:
 def _for_relative(room: str, rooms: Mapping[str, float], at_first: frozenset[str]) -> str:
     """A relative's health is a family matter, not the user's own health."""
     relative = _best(rooms, "family/")
-    if room.startswith("health/") and relative and rooms[relative] >= _RELATIVE * rooms[room]:
-        if any(key == relative for entry in at_first for key, _ in lexicon().rooms[entry]):
-            return room.replace("health/", "family/")
-    return room
+    if not room.startswith("health/") or not relative or rooms[relative] < _RELATIVE * rooms[room]:
+        return room
+    return relative if any(key == relative for entry in at_first for key, _ in lexicon().rooms[entry]) else room
 
 
 def _terms(said: set[str], weights: Mapping[str, float]) -> list[str]:
     ranked = []
     for word in said:
-        if not word[0].isdigit() and "_" not in word and len(word) <= 30 and (common := zipf(word)) < _TELLING:
+        if not word[0].isdigit() and "_" not in word and len(word) <= 30 and (common := commonness(word)) < _TELLING:
             ranked.append(((common - 6) * weights[word] ** 0.5, word))
-    return list(dict.fromkeys(word.removesuffix("'s") for _, word in nsmallest(_TERMS, ranked)))
+    return [word for _, word in sorted(ranked)[:_TERMS]]
 
 
 def _subjects(terms: list[str], weights: Mapping[str, float], names: Mapping[str, int]) -> list[str]:

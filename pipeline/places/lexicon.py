@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
+from string import ascii_lowercase
 from typing import NamedTuple
 
 from palace.formats.cues import load_cues
@@ -20,8 +21,10 @@ class Lexicon(NamedTuple):
     """For each entry, the rooms that it points to, as `area/room`, and how strongly."""
     forms: dict[str, str]
     """The entry for each word, plurals included."""
-    phrases: dict[str, dict[str, str]]
-    """The entry for each first and second word."""
+    phrases: dict[tuple[str, str], str]
+    """The entry for each pair of words."""
+    words: frozenset[str]
+    """The keys of `forms`."""
 
 
 @cache
@@ -33,16 +36,16 @@ def lexicon() -> Lexicon:
                 for entry in part.split():
                     rooms[entry].append((key, weight))
     forms: dict[str, str] = {}
-    phrases: dict[str, dict[str, str]] = defaultdict(dict)
+    phrases: dict[tuple[str, str], str] = {}
     for entry in rooms:
         if "_" in entry:
             first, second = entry.split("_")
-            phrases[first].update(dict.fromkeys(_with_plural(second), entry))
+            phrases.update({(first, form): entry for form in _with_plural(second)})
             continue
         forms.update({form: entry for form in _with_plural(entry) if form == entry or form not in rooms})
         for cut in range(1, 0 if entry.isascii() else len(entry)):  # the segmenter may cut it anywhere
-            phrases[entry[:cut]][entry[cut:]] = entry
-    return Lexicon({entry: tuple(found) for entry, found in rooms.items()}, forms, dict(phrases))
+            phrases[entry[:cut], entry[cut:]] = entry
+    return Lexicon({entry: tuple(found) for entry, found in rooms.items()}, forms, phrases, frozenset(forms))
 
 
 def _with_plural(word: str) -> tuple[str, ...]:
@@ -62,13 +65,13 @@ def listed_words(name: str) -> frozenset[str]:
 @cache
 def empty_words() -> frozenset[str]:
     """Words that never say what a chat is about."""
-    return stop_words() | listed_words("filler")
+    return stop_words() | listed_words("filler") | frozenset(ascii_lowercase)
 
 
 @cache
 def cue_pattern(name: str) -> re.Pattern[str]:
-    """One pattern of places.toml, in every language."""
-    return re.compile("|".join(cues[name] for cues in load_cues("places").values() if name in cues), re.IGNORECASE)
+    """One pattern of places.toml, in every language, for text that is simplified and in lower case."""
+    return re.compile("|".join(cues[name] for cues in load_cues("places").values() if name in cues))
 
 
 @cache

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from palace.formats.cues import load_cues
@@ -27,15 +28,17 @@ _LONGEST_CHINESE = 6
 
 class _Cue(NamedTuple):
     kind: str
-    needs: tuple[str, ...]
+    needs: frozenset[str]
     pattern: re.Pattern[str]
 
 
 def capitalised(text: str) -> Iterator[str]:
     """The slugs of the names in `text`. A capital that only opens a sentence counts if the word is rare."""
     empty = empty_words()
-    for found in re.finditer(rf"{_CAPITALISED}", text):
+    for found in re.finditer(_CAPITALISED, text):
         start, words = found.start(), found[0].lower().split()
+        if words[-1] in empty and len(words) == 1:
+            continue
         if start and text[start - 1].isalnum() and text[start - 1].isascii():
             continue
         opens = not text[max(start - 3, 0) : start].strip(" ").strip('.!?:\n"*-') or text[start - 1] == "\n"
@@ -45,12 +48,12 @@ def capitalised(text: str) -> Iterator[str]:
             yield name
 
 
-def cued_names(text: str) -> Iterator[tuple[str, str]]:
-    """The kind and slug of each name that a cue introduces."""
+def cued_names(text: str, words: frozenset[str]) -> Iterator[tuple[str, str]]:
+    """The kind and slug of each name that a cue introduces. `words` are those of the text."""
     text = simplified(text).replace("’", "'")
-    lowered = text.lower()
+    wide = has_cjk(text)
     for cue in _cues():
-        if any(need in lowered for need in cue.needs):
+        if not cue.needs.isdisjoint(words) or (wide and any(need in text for need in cue.needs)):
             for found in cue.pattern.finditer(text):
                 christened = any(word in found[0].lower() for word in listed_words("naming"))
                 if name := _checked(found[found.lastindex or 0], christened):
@@ -64,7 +67,7 @@ def _checked(name: str, christened: bool) -> str:
     words = name.lower().split()
     while words and words[-1] in empty_words():
         words.pop()
-    if not words or (words[0] in empty_words() and len(words) == 1):
+    if not words or words[0] in listed_words("placeholder_names"):
         return ""
     if len(words) == 1 and not christened and words[0] in lexicon().forms:
         return ""
@@ -87,8 +90,8 @@ def _chinese(run: str, christened: bool) -> str:
 @cache
 def _cues() -> list[_Cue]:
     found = []
-    for cues in load_cues("places").values():
-        for kind, cue in ((kind, cue) for kind in KINDS for cue in cues.get(kind, ())):
+    for cues, kind in product(load_cues("places").values(), KINDS):
+        for cue in cues.get(kind, ()):
             pattern = re.sub(r"\{[a-z]+\}", lambda slot: _SLOTS[slot[0]], cue["pattern"])
-            found.append(_Cue(kind, tuple(cue["needs"].split("|")), re.compile(pattern, re.IGNORECASE)))
+            found.append(_Cue(kind, frozenset(cue["needs"].split()), re.compile(pattern, re.IGNORECASE)))
     return found

@@ -19,6 +19,9 @@ _UNNAMED_GROUP = "g-p-"
 _SMALLEST = 3
 """Conversations, for a wing that nothing but the words of chats speaks for."""
 
+_SMALLEST_SHARE = 0.005
+"""Of the whole history, likewise: real work fills more than that, and a firm made up for a prompt does not."""
+
 
 class Projects:
     """`members` holds the wing of every topic that belongs to a project, an employer or a team."""
@@ -30,6 +33,7 @@ class Projects:
         self._mentions, self._owners, self._language = mentions, owners, language
         self._topics = [topic for topic in mentions.topics if topic.kind != "diary"]
         self._free = [t for t in self._topics if not (t.source_wing or t.chosen_wing or t.project or t.group)]
+        self._least = max(_SMALLEST, _SMALLEST_SHARE * len(self._topics))
         self._guessed: set[str] = set()
         self._employers: set[str] = set()
 
@@ -127,7 +131,7 @@ class Projects:
             alike = max(signatures.affinities(t).get("", 0) for t in self._mentions.cued[ORGANISATION][name])
             scores[name] = alike + len(inside.intersection(named)) / len(named)
         best = min(scores, key=lambda name: (-scores[name], name), default="")
-        if best and (scores[best] >= 0.12 or (len(scores) == 1 and scores[best] > 0)):
+        if best and (scores[best] >= 0.06 or (len(scores) == 1 and scores[best] > 0)):
             return self.wings.setdefault(best, self._spelt(best))
         held = [self.members[topic] for topic in space if topic in self.members]
         return held[0] if len(set(held)) == 1 and len(held) >= len(space) / 5 else ""
@@ -139,7 +143,7 @@ class Projects:
                 self.wings[name] = self._spelt(name)
                 self._guessed.add(self.wings[name])
             self._employers.add(self.wings[name])
-        self._claim([name for name in names if min(map(zipf, name.split("-"))) < WELL_KNOWN or "-" in name])
+        self._claim([name for name in names if zipf(name) < WELL_KNOWN])
         for name in names:
             for topic in self._mentions.cued[ORGANISATION][name]:
                 if not topic.is_personal:
@@ -175,14 +179,17 @@ class Projects:
         varied = len(kinds) >= rooms and max(kinds.values()) <= 0.67 * len(work)
         ours = sum(topic.collective or is_team_chat(topic) or bool(topic.cues) for topic in topics)
         return (
-            varied and conversation_count(topics) > rooms and len(work) >= 0.6 * len(topics) and ours >= len(topics) / 4
+            varied
+            and conversation_count(topics) >= max(rooms + 1, self._least)
+            and len(work) >= 0.6 * len(topics)
+            and ours >= len(topics) / 4
         )
 
     def _drop_small(self) -> None:
         held: dict[str, list[Topic]] = defaultdict(list)
         for topic, wing in self.members.items():
             held[wing].append(topic)
-        small = {wing for wing in self._guessed if conversation_count(held[wing]) < _SMALLEST}
+        small = {wing for wing in self._guessed if conversation_count(held[wing]) < self._least}
         self.members = {topic: wing for topic, wing in self.members.items() if wing not in small}
         self.wings = {name: wing for name, wing in self.wings.items() if wing not in small}
         self._employers -= small

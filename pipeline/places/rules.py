@@ -46,8 +46,12 @@ def read_settings(
 def _listed(settings: Settings, title: str, text: str) -> str:
     """A project need only be named. A topic is about a person who is in its title, or is named again."""
     projects = [(LISTED_PROJECT, name) for name in settings.projects if _count(name, text)]
-    people = [(LISTED_PERSON, name) for name in settings.people if _count(name, title) or _count(name, text) > 1]
+    people = [(LISTED_PERSON, name) for name in settings.people if _count(name, title) or _spoken_of(name, text) > 1]
     return " ".join(f"{kind}:{key}" for kind, name in projects + people if (key := slug(simplified(name))))
+
+
+def _spoken_of(name: str, text: str) -> int:
+    return _count(name, text) - text.count(f"\n{_folded(name)}: ")  # less the speaker's labels
 
 
 def _ruled(settings: Settings, subject: _Subject) -> str:

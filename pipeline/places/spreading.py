@@ -8,8 +8,8 @@ from palace.pipeline.places.mentions import Mentions
 
 _ROUNDS = 3
 _FIRM_FIRST = 3
-_SHARE = 0.3
-"""A word speaks for a project when at least this share of its other uses are in the project."""
+_SHARE = 0.2
+"""A word speaks for a project when at least this share of its other uses are in projects."""
 
 _FOR_WORK, _FOR_UNCLEAR, _FOR_LIFE = 0.17, 0.33, 0.45
 """The affinity that a topic needs, by what it seems to be about."""
@@ -23,9 +23,10 @@ class Signatures:
         voters = [(topic, wing) for topic, wing in members.items() if topic.kind == "chat"]
         self.rooms = Counter((wing, topic.room) for topic, wing in voters if topic.score >= CLEAR)
         self._shares: dict[str, list[tuple[str, float]]] = defaultdict(list)
+        held = Counter(term for topic, _ in voters for term in topic.terms)
         for (term, wing), count in Counter((term, wing) for topic, wing in voters for term in topic.terms).items():
             others = self._frequency[term] - 1
-            if others and count / others >= _SHARE:
+            if others and held[term] / others >= _SHARE:
                 self._shares[term].append((wing, min(count / others, 1) * min(0.4 + 0.2 * count, 1)))
 
     def affinities(self, topic: Topic) -> dict[str, float]:
@@ -53,7 +54,7 @@ def spread(members: dict[Topic, str], candidates: list[Topic], mentions: Mention
                 wing = min(scores, key=lambda name: (-scores[name] * (_FIRM_FIRST if name in firms else 1), name))
                 usual = topic.is_work or signatures.rooms[wing, topic.room] >= 2
                 needed = _FOR_WORK if usual else _FOR_LIFE if topic.is_life else _FOR_UNCLEAR
-                if max(scores.values()) >= needed and (usual or not topic.is_personal):
+                if sum(sorted(scores.values())[-2:]) >= needed and (usual or not topic.is_personal):
                     joined[topic] = wing
         if not joined:
             return

@@ -71,7 +71,10 @@ def palace_language(db: sqlite3.Connection) -> str:
     """The language of most chats, in which places are named."""
     if settled := Renames(db).language:
         return settled
-    query = "SELECT language, total(iif(kind = 'chat', 1, 0.01)) FROM topics JOIN conversations ON n = conversation GROUP BY 1"
+    query = (
+        "SELECT language, total(iif(kind = 'chat', 100, 1)) FROM topics JOIN conversations ON n = conversation"
+        " GROUP BY language"
+    )
     counts = {ENGLISH: 0, SIMPLIFIED: 0, TRADITIONAL: 0} | dict(db.execute(query))
     if counts[SIMPLIFIED] + counts[TRADITIONAL] <= counts[ENGLISH]:
         return ENGLISH

@@ -23,13 +23,17 @@ def summarise(chat: Chat, topics: Sequence[tuple[Sequence[Turn], Sequence[str]]]
     if title.lower().replace(" ", "_") in listed_words("placeholder_titles"):
         title = ""
     gists = [gist for turns, terms in topics[:2] if (gist := _gist(turns, terms))]
-    if title and gists and skim(gists[0]).words.keys() <= skim(title).words.keys():
+    if title and gists and skim(gists[0]).words <= skim(title).words:
         del gists[0]
     head = title if title or chat.title == own_title(chat) else chat.title
     limit = _WIDE_CHARACTERS if has_cjk(head + "".join(gists)) else _CHARACTERS
     share = max((limit - len(head)) // max(len(gists), 1), limit // 4)
     body = "; ".join(_shortened(gist, share) for gist in gists)
-    return one_line(f"{head}: {body}" if head and body else head or body or chat.title, limit + 5)
+    return one_line(f"{head}: {body}" if head and body else head or body or _first_words(chat), limit + 5)
+
+
+def _first_words(chat: Chat) -> str:
+    return "".join(opening(turn) for turn in chat.turns[:1])
 
 
 def _gist(turns: Sequence[Turn], terms: Sequence[str]) -> str:
@@ -44,13 +48,13 @@ def _gist(turns: Sequence[Turn], terms: Sequence[str]) -> str:
 
     def score(index: int) -> float:
         words = skim(sentences[index][:_CHARACTERS]).words
-        return (sum(worth.get(word, 0) for word in words) + 0.05 * min(len(words), 4)) / (1 + index) ** 0.9
+        return (sum(share for term, share in worth.items() if term in words) + 0.1 * min(len(words), 4)) / (1 + index)
 
     best = max(range(len(sentences)), key=score)
     gist = sentences[best]
     if len(gist) * (3 if has_cjk(gist) else 1) < _SHORT:
         gist = " ".join(sentences[best : best + 2]).replace("。 ", "。")
-    return (gist[0].upper() if gist[:2].islower() else gist[0]) + gist[1:].rstrip(".。,，:： ")
+    return gist.rstrip(".。,，:： ")
 
 
 def _sentences(text: str) -> list[str]:
@@ -59,10 +63,11 @@ def _sentences(text: str) -> list[str]:
 
 
 def _without_opener(sentence: str) -> str:
-    sentence = sentence.lstrip("#*->= ")
-    while found := cue_pattern("openers").match(simplified(sentence[:80])):
+    sentence = sentence.lstrip("#*->=,. ")
+    while found := cue_pattern("openers").match(simplified(sentence[:80]).lower()):
         sentence = sentence[found.end() :].lstrip(" ,，:：!！")
-    return sentence
+    word = sentence.partition(" ")[0].rstrip(",.?!")
+    return sentence[0].upper() + sentence[1:] if word.isalpha() and word.islower() else sentence
 
 
 def _shortened(text: str, limit: int) -> str:

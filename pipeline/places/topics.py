@@ -1,22 +1,27 @@
 """Where a chat changes subject.
 
 A person's turn opens a topic when it, with the reply to it, has next to nothing in common with the topic so far.
-Saying so ("unrelated, but") or coming back hours later makes that easier. Later turns never move a boundary.
+Saying so ("unrelated, but") or coming back hours later makes that easier. Nothing after that reply moves it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from palace.formats.chat import Chat, Turn
-from palace.formats.words import simplified, stem, zipf
+from palace.formats.words import simplified, stem
 from palace.pipeline.places.lexicon import cue_pattern, lexicon
-from palace.pipeline.places.reading import is_human, opening, skim
+from palace.pipeline.places.reading import commonness, is_human, opening, skim
 
-_PAUSE = 4 * 3600
+_PAUSE = 2 * 3600
 _CUE_CHARACTERS = 60
 _REQUEST_CHARACTERS = 400
 _COMMON = 5.0
 """The `zipf` from which a word is too common to tie two turns together."""
 
+_ANNOUNCED, _AFTER_A_PAUSE, _ABRUPT = (1, 0.5), (2, 0.35), (2, 0.35)
+"""The fewest telling words that the turn needs, and the largest share of them that may have been said before."""
+
+_MOST_SHARED_BY_REPLY = 0.4
+_NEXT_TO_NOTHING = 0.2
 _RECENT_TURNS = 8
 _RECENT_CHARACTERS = 6000
 
@@ -37,39 +42,37 @@ def topic_starts(chat: Chat) -> list[int]:
 
 
 def _changes_subject(before: Sequence[Turn], turn: Turn, reply: list[Turn]) -> bool:
-    head = simplified(turn.text[:_CUE_CHARACTERS])
-    announced = cue_pattern("changes_subject").search(head) is not None
+    head = simplified(turn.text[:_REQUEST_CHARACTERS]).lower()
+    announced = cue_pattern("changes_subject").search(head, 0, _CUE_CHARACTERS) is not None
     paused = turn.time is not None and before[-1].time is not None and turn.time - before[-1].time >= _PAUSE
-    if not (announced or paused or _is_fresh_request(turn)):
+    fewest, most_shared = _ANNOUNCED if announced else _AFTER_A_PAUSE if paused else _ABRUPT
+    if not (announced or paused) and cue_pattern("carries_on").match(head):
         return False
-    asked = list(_telling([turn]))
-    if len(asked) < (1 if announced else 2 if paused else 3):
+    asked = _telling([turn])
+    heard = set().union(*(skim(opening(past)).words for past in before if is_human(past)))
+    if len(asked) < fewest or len(heard.intersection(asked)) > most_shared * len(asked):
+        return False
+    if not (announced or paused or cue_pattern("asks").search(head)):
         return False
     earlier = simplified(" ".join(past.text[:_RECENT_CHARACTERS] for past in before).lower())
-    if _echoed(asked, earlier) > (0.5 if announced else 0.25 if paused else 0.15):
-        return False
-    if announced:
-        return True
-    if reply and _echoed(list(_telling(reply)), earlier) > (0.3 if paused else 0.2):
+    if (shared := _echoed(asked, earlier)) > most_shared or announced:
+        return shared <= most_shared
+    if (shared_by_reply := _echoed(_telling(reply), earlier)) > _MOST_SHARED_BY_REPLY:
         return False
     old, new = _rooms(before), _rooms([turn, *reply])
-    if paused:
+    unconnected = bool(reply) and len(asked) > fewest and max(shared, shared_by_reply) <= _NEXT_TO_NOTHING
+    if paused or unconnected:
         return old.isdisjoint(new)
-    # Unannounced and at once: only a plain move from one area of life to another counts.
     return bool(old and new) and {_area(key) for key in old}.isdisjoint(map(_area, new))
 
 
-def _is_fresh_request(turn: Turn) -> bool:
-    text = simplified(turn.text[:_REQUEST_CHARACTERS])
-    return not cue_pattern("carries_on").match(text) and cue_pattern("asks").search(text) is not None
-
-
-def _telling(turns: Sequence[Turn]) -> Iterator[str]:
-    for turn in turns:
-        found = skim(opening(turn))
-        for word in found.words:
-            if "_" not in word and not word[0].isdigit() and (word in found.entries or zipf(word) < _COMMON):
-                yield word
+def _telling(turns: Sequence[Turn]) -> list[str]:
+    return [
+        word
+        for found in (skim(opening(turn)) for turn in turns)
+        for word in found.words
+        if "_" not in word and not word[0].isdigit() and (word in found.entries or commonness(word) < _COMMON)
+    ]
 
 
 def _echoed(words: list[str], text: str) -> float:
