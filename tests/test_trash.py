@@ -31,6 +31,7 @@ def test_each_drawer_goes_alone_stays_gone_and_comes_back(store):
         assert texts(store) == {other: text for other, text in before.items() if other != key}
         assert [(found.id, found.text) for found in list_trash(store.db)] == [(key, before[key])]
         restore_drawers(store, [key])
+        derive(store)
     trash_drawers(store, before)
     remember(store, kiln())
     rebuild(store)

@@ -32,6 +32,12 @@ class Phrases:
             words = words.replace(phrase, " ")
         return words
 
+    def before(self, name: str, words: str) -> str:
+        """What stands before the first of the phrases."""
+        for phrase in self._lists[name]:
+            words = words.replace(phrase, " \n")
+        return words.partition("\n")[0]
+
     def after(self, name: str, words: str) -> str:
         """What follows the phrases that `words` opens with."""
         for phrase in self._lists[name] * 2:

@@ -10,7 +10,7 @@ import typer
 from palace.cli.options import DryRun, Json, opened, palace_folder
 from palace.cli.output import show, show_json, tell
 from palace.formats.home import PROJECT_FOLDER
-from palace.formats.repositories import repository_root
+from palace.importers.repository import repository_root
 from palace.install.changes import Change, apply_change
 from palace.install.claude_code import Files, is_our_command, plan_install, plan_uninstall, scope_files
 from palace.pipeline.redact import redact

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from palace.formats.live.chats import chat_lock
 from palace.formats.live.memory import WorkingMemory, save_memory
-from palace.formats.repositories import repository_root
 from palace.formats.settings import load_settings
 from palace.hooks.event import Event
 from palace.hooks.saving import request_save
+from palace.importers.repository import repository_root
 from palace.pipeline.live.working import open_memory, read_on
 
 _LOCK_SECONDS = 0.05

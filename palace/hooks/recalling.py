@@ -17,10 +17,14 @@ Found = tuple[list[str], list[str]]
 
 
 def on_prompt(palace: Path, event: Event) -> str:
-    from palace.wakeup.live.prompt import recall_for_prompt  # deferred: each event loads only its own
+    from palace.importers.repository import repository_root, wing_of  # deferred: each event loads only its own
+    from palace.wakeup.live.projects import project_wing
+    from palace.wakeup.live.prompt import recall_for_prompt
 
     def find(store: Store, seen: set[str]) -> Found:
-        return recall_for_prompt(store, event.conversation, event.cwd, event.text("prompt"), seen)
+        project = repository_root(event.cwd)
+        wing = project_wing(store.db, project, wing_of(project))
+        return recall_for_prompt(store, event.conversation, project, wing, event.text("prompt"), seen)
 
     return _once(palace, event, "From earlier chats", find)
 

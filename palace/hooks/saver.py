@@ -89,9 +89,7 @@ def _save(store: Store, chat: str, transcript: Path) -> None:
     for _ in range(3):
         if not transcript.is_file() or size == (size := transcript.stat().st_size):
             return
-        subagents = transcript.with_suffix("") / "subagents"
-        paths = [transcript, *([subagents] if subagents.is_dir() else [])]
-        report = mine(store, paths, mode="convos", remember=False, vectors=False)
+        report = mine(store, [transcript], mode="convos", remember=False, vectors=False)
         with editing(store.folder, chat, str(transcript), wait=_PATIENCE) as memory:
             memory.unsaved, memory.saved = 0, size
         for failure in report.failed if memory.turns else ():  # a chat in which nothing was said is no fault

@@ -11,7 +11,6 @@ from palace.formats.live.chats import add_seen
 from palace.formats.live.memory import WorkingMemory, chats_since
 from palace.formats.live.sizes import rough_tokens
 from palace.formats.live.wrapper import Section, line_key, wrap
-from palace.formats.repositories import repository_root
 from palace.formats.store.core import DATABASE, Store
 from palace.formats.store.usage import record_use
 from palace.formats.times import DAY, iso_day
@@ -20,6 +19,7 @@ from palace.hooks.event import Event
 from palace.hooks.keeping import keep_up
 from palace.hooks.recalling import WAIT_SECONDS
 from palace.hooks.saving import request_refresh, request_save
+from palace.importers.repository import repository_root, wing_of
 from palace.wakeup.live.projects import project_wing
 from palace.wakeup.live.start import active_rooms, is_over, recent_decisions
 from palace.wakeup.live.working import details, glance, last_turns
@@ -62,7 +62,7 @@ def _palace_memory(palace: Path, event: Event) -> Iterator[Section]:
     project = repository_root(event.cwd)
     with Store(palace, wait=WAIT_SECONDS) as store:
         earlier = _earlier_chats(palace, event, project, store.now() - store.settings.forgetting.fade_days * DAY)
-        wake_up = _wake_up(store, project_wing(store.db, project))
+        wake_up = _wake_up(store, project_wing(store.db, project, wing_of(project)))
         own = [
             (f"Wake-up file, as of {iso_day(store.now())}", wake_up.splitlines()),
             ("Rooms active in the last day", active_rooms(store)),

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from palace.formats.errors import PalaceError
 from palace.formats.health import Check
-from palace.formats.repositories import repository_root
 from palace.formats.times import DAY
 from palace.hooks.faults import fault_log, recent_faults
+from palace.importers.repository import repository_root
 from palace.install.changes import read_table
 from palace.install.claude_code import EVENTS, SERVER, Files, Scope, our_hooks, scope_files
 

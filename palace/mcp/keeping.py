@@ -8,10 +8,10 @@ from palace.formats.errors import PalaceError
 from palace.formats.live.chats import chat_name
 from palace.formats.live.memory import WorkingMemory, chats_since
 from palace.formats.live.sizes import clip
-from palace.formats.repositories import repository_root
 from palace.formats.text import one_line
 from palace.formats.times import DAY
 from palace.hooks.saver import finish_soon
+from palace.importers.repository import repository_root
 from palace.mcp.connection import Connection
 from palace.mcp.results import budgeted, day, within
 from palace.pipeline.entering import Entered, add_note, drawer_ids, write_diary

@@ -81,10 +81,10 @@ class Notetaker:
 
     def _decides(self, sentence: str, words: str) -> bool:
         phrases = self._phrases
-        if sentence.endswith(("?", "？")) or len(word_set(words)) < 3:
+        if sentence.endswith(("?", "？")) or len(word_set(words)) < 3 or phrases.holds("unsettled", words):
             return False
         for clause in map(spaced, re.split(_CLAUSE_END, sentence)):
-            if phrases.holds("doubts", clause):
+            if phrases.holds("doubts", phrases.before("reasons", clause)):
                 return False
             point = phrases.after("openers", clause)
             if phrases.holds("decides", clause) or phrases.holds("replaces", clause) or phrases.opens("orders", point):

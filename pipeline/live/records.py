@@ -7,6 +7,7 @@ from typing import Any
 
 from palace.formats.live.memory import WorkingMemory
 from palace.formats.text import one_line
+from palace.importers.prompts import reply_text, typed_text
 from palace.pipeline.live.notes import KEPT_ITEMS, Notetaker
 from palace.pipeline.redact import redact
 
@@ -23,23 +24,15 @@ class RecordReader:
         if record.get("isSidechain"):
             return
         with suppress(AttributeError, LookupError, TypeError, ValueError):  # a record of a shape we do not know
-            role, text = speech(record)
-            if text:
+            role = "assistant" if record["type"] == "assistant" else "user"
+            if text := reply_text(record) if role == "assistant" else typed_text(record):
                 self._memory.unsaved += 1
                 self._memory.updated = time.time()
                 self._notes.hear(role, text)
-            if record["type"] == "assistant":
+            if role == "assistant":
                 for block in record["message"]["content"]:
                     if block["type"] == "tool_use":
                         _take_call(self._memory, block["name"], block["input"])
-
-
-def speech(record: dict[str, Any]) -> tuple[str, str]:
-    if record["type"] not in ("user", "assistant") or record.get("isMeta") or record.get("isCompactSummary"):
-        return "", ""
-    content = record["message"]["content"]
-    text = content if isinstance(content, str) else "\n".join(b["text"] for b in content if b["type"] == "text")
-    return record["type"], "" if text.startswith(("<", "[Request interrupted")) else text
 
 
 def _take_call(memory: WorkingMemory, tool: str, given: dict[str, Any]) -> None:

@@ -7,13 +7,11 @@ from math import log
 from palace.formats.live.phrases import spaced, word_set
 from palace.formats.live.sizes import clip, rough_tokens
 from palace.formats.live.wrapper import line_key
-from palace.formats.repositories import repository_root
 from palace.formats.store.core import Store
 from palace.formats.store.corrections import corrections, is_muted
 from palace.formats.store.usage import faded, record_use
 from palace.formats.terms import match_any, simplified
 from palace.formats.times import iso_day
-from palace.wakeup.live.projects import project_wing
 from palace.wakeup.live.statements import Said, Statements
 from palace.wakeup.live.subjects import Name, Subjects, subjects_of
 
@@ -35,7 +33,7 @@ Scored = tuple[float, Said]
 
 
 def recall_for_prompt(
-    store: Store, chat: str, folder: str, prompt: str, seen: Collection[str]
+    store: Store, chat: str, project: str, wing: str | None, prompt: str, seen: Collection[str]
 ) -> tuple[list[str], list[str]]:
     """The lines for `chat`, a conversation's id, and the keys that it must add to `seen`."""
     if prompt.lstrip().startswith("<"):  # a notice from the assistant's own machinery
@@ -43,8 +41,7 @@ def recall_for_prompt(
     subjects = subjects_of(store.db, prompt)
     if not subjects.names and not subjects.refers_back:
         return [], []
-    statements, project = Statements(store.db, chat, store.now()), repository_root(folder)
-    wing = project_wing(store.db, project)
+    statements = Statements(store.db, chat, store.now())
     scored = [pair for name in subjects.names for pair in _about(store.db, statements, name, subjects, wing, seen)]
     if subjects.refers_back and subjects.words:
         scored += _referred_to(store.db, statements, subjects.words)

@@ -65,6 +65,8 @@ def _known(db: sqlite3.Connection, candidates: set[str]) -> list[Name]:
     wanted = listed(candidates | {candidate.replace(" ", "-") for candidate in candidates})
     rows = db.execute(f"SELECT name, kind, alias FROM entities WHERE kind != 'owner' AND alias IN {LISTED}", (wanted,))
     names = {name.casefold(): Name(name, kind, [name, alias]) for name, kind, alias in rows}
+    for (name,) in db.execute(f"SELECT DISTINCT subject FROM fact_entries WHERE lower(subject) IN {LISTED}", (wanted,)):
+        names.setdefault(name.casefold(), Name(name, "thing", [name]))
     places = db.execute(
         "WITH RECURSIVE wings (name) AS (SELECT min(wing) FROM drawers UNION ALL"
         " SELECT (SELECT min(wing) FROM drawers WHERE wing > name) FROM wings WHERE name IS NOT NULL),"

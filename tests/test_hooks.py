@@ -1,0 +1,228 @@
+"""`palace-hook`: a whole chat, saving, the start of a chat, and never getting in the way."""
+
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from live_chat import LiveChat, quoted, wait_for_saves
+from support import ROOT, chat, remember
+
+from palace.formats.live.locks import lock_file, take
+from palace.formats.live.memory import load_memory, save_memory
+from palace.formats.live.wrapper import wrap
+from palace.formats.store.core import Store
+from palace.formats.store.drawers import all_drawers
+from palace.hooks import saving
+from palace.hooks.faults import MOST_BYTES, fault_log, log_fault
+from palace.hooks.main import answer
+from palace.hooks.saver import empty_queue
+from palace.install.claude_code import EVENTS
+from palace.wakeup.live.start import warm_wake_ups
+
+DECISION = "We decided to use Valkey for the session cache, because Memcached loses data on restart."
+
+
+@pytest.fixture
+def project(tmp_path):
+    return tmp_path / "work space" / "harbour"
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The savers that hooks asked for. None is run: a test calls `empty_queue` when it wants one."""
+    asked = []
+    monkeypatch.setattr(saving, "start_detached", lambda *args, **options: asked.append(args))
+    return asked
+
+
+def stored(palace):
+    with Store(palace) as store:
+        return "\n".join(drawer.text for drawer in all_drawers(store.db))
+
+
+def run_hook(data, *args):
+    command = [sys.executable, "-X", "importtime", "-m", "palace.hooks", *args]
+    return subprocess.run(command, input=data, capture_output=True, cwd=ROOT, timeout=60)
+
+
+def test_the_next_chat_starts_knowing_what_the_last_decided(cli, project, tmp_path, monkeypatch):
+    palace = tmp_path / "my palace"
+    (project / ".git").mkdir(parents=True)
+    monkeypatch.chdir(project)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    assert cli("--palace", palace, "install", "claude-code", "--scope", "project").code == 0
+    first, second = (LiveChat(palace, project, project / ".claude/settings.json") for _ in range(2))
+    first.start()
+    for n in range(20):
+        first.turn(DECISION if n == 3 else f"Tidy the imports of module{n}.py please.", f"I updated module{n}.py.")
+        if n == 12:
+            assert "Valkey" in first.compact()
+    first.end()
+    assert "Valkey" in second.start("clear")
+    wait_for_saves(palace)
+    text = stored(palace)
+    assert DECISION in text and "module19" in text and "palace-memory" not in text and "being continued" not in text
+    for path in (palace / "cache/chats").iterdir():
+        path.unlink()
+    assert "Valkey" in second.start(), "the wake-up file itself must say it"
+    wait_for_saves(palace)
+    assert not fault_log(palace).exists()
+
+
+def test_a_fix_comes_back_once_when_its_error_does(home, project, started):
+    error = "Exit code 1\nError: listen EADDRINUSE: address already in use :::{}\n    at Server.listen (net.js:{}:16)"
+    first, second = LiveChat(home, project), LiveChat(home, project)
+    first.user("Start the dev server for me.")
+    first.tool("Bash", {"command": "npm run dev"}, error.format(3000, 1331), failed=True)
+    first.tool("Bash", {"command": "fuser -k 3000/tcp"})
+    first.tool("Bash", {"command": "npm run dev"}, "ready on 3000")
+    first.assistant("An old server held the port. I killed it, and the dev server runs now.")
+    first.end()
+    assert empty_queue(home)
+    assert (
+        second.tool("Bash", {"command": "npm test"}, "Exit code 1\nTypeError: x is not a function", failed=True) == ""
+    )
+    data = second.event("PostToolUseFailure", tool_input={"command": "npm run dev"}, error=error.format(8080, 902))
+    with ThreadPoolExecutor(3) as pool:
+        outputs = list(pool.map(lambda _: answer(data, str(home)), range(3)))
+    assert sum("fuser" in output for output in outputs) == 1
+
+
+def test_stop_saves_every_fifteen_messages(home, project, started):
+    live, saves = LiveChat(home, project), []
+    for n in range(16):
+        live.turn(f"Rename helper number {n}.")
+        saves.append(len(started))
+    assert saves == [0] * 7 + [1] * 8 + [2]
+    live.compact()
+    live.end()
+    assert len(started) == 4 and len(list((home / "queue").glob("*.json"))) == 1
+
+
+def test_no_saver_starts_while_one_runs_and_its_queue_loses_nothing(home, project, started):
+    chats = [LiveChat(home, project) for _ in range(3)]
+    with lock_file(saving.saver_lock(home)) as lock:
+        assert take(lock)
+        for n, live in enumerate(chats):
+            live.turn(f"Polish brass fitting {n}.")
+            live.end()
+    assert not started
+    (home / "palace.toml").write_text("broken =")
+    assert not empty_queue(home) and "palace.toml" in fault_log(home).read_text()
+    (home / "palace.toml").unlink()
+    assert empty_queue(home) and all(f"fitting {n}" in stored(home) for n in range(3))
+
+
+def test_a_chat_that_was_cut_off_is_saved_when_the_next_starts(home, store, project, started):
+    warm_wake_ups(store)
+    lost = LiveChat(home, project)
+    lost.turn(DECISION)
+    assert "Valkey" not in LiveChat(home, project).start() and not started, "it may be running side by side"
+    memory = load_memory(home, lost.id)
+    memory.updated -= 7200
+    save_memory(home, lost.id, memory)
+    assert "Valkey" in LiveChat(home, project).start()
+    assert "Valkey" not in LiveChat(home, project.with_name("other")).start()
+    assert empty_queue(home) and DECISION in stored(home)
+
+
+def test_the_start_is_right_whatever_the_cache_holds(home, project, started, cli, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    lately = (datetime.now(UTC) - timedelta(hours=2)).replace(tzinfo=None).isoformat()
+    with Store(home, create=True) as store:
+        remember(store, chat("a", lately, "user: The pier needs new paint.", wing="pier", room="paint"))
+    (home / "identity.txt").write_text("ME: Ada, harbour pilot")
+    lines = quoted(LiveChat(home, project).start())
+    assert lines[0] == "ME: Ada, harbour pilot" and "pier/paint" in lines
+    cli("pin", "no meetings before 10")
+    assert "no meetings before 10" in LiveChat(home, project).start()
+
+
+def test_what_was_muted_trashed_or_forgotten_is_not_passed_on(home, project, started, cli):
+    live = LiveChat(home, project)
+    live.turn(DECISION)
+    live.end()
+    empty_queue(home)
+    cli("mute", "valkey")
+    assert "Valkey" not in LiveChat(home, project).start()
+    cli("mute", "valkey", "--remove")
+    with Store(home) as store:
+        cli("trash", "add", *(drawer.id for drawer in all_drawers(store.db)))
+    assert "Valkey" not in LiveChat(home, project).start()
+    assert cli("forget", "--text", "Valkey", "--yes").code == 0
+    live.start("resume")
+    live.end()
+    empty_queue(home)
+    assert not [path for path in home.rglob("*") if path.is_file() and b"Valkey" in path.read_bytes()]
+
+
+def test_no_hook_loads_anything_heavy(home, project, started):
+    live = LiveChat(home, project)
+    live.turn(DECISION)
+    live.end()
+    empty_queue(home)
+    live.user("And go with tabs.")
+    fields = {"prompt": "What did we decide last time?", "error": "Error: no such file", "source": "compact"}
+    heavy = {"tiktoken", "jinja2", "numpy", "polars", "lancedb", "mcp", "typer", "dataclasses", "logging", "filelock"}
+    with lock_file(saving.saver_lock(home)) as lock:
+        assert take(lock)
+        for name in EVENTS:
+            done = run_hook(live.event(name, tool_input={"file_path": "a.py"}, **fields))
+            assert not heavy & {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}, name
+    assert not fault_log(home).exists()
+
+
+@pytest.mark.parametrize(
+    "data", [b"", b"\xff\xfe{", b"[" * 100_000, b'{"hook_event_name": "Stop", "session_id": 7}'], ids=len
+)
+def test_bad_input_exits_0_in_silence(home, data):
+    home.mkdir()
+    done = run_hook(data, "--no-such-flag")
+    assert (done.returncode, done.stdout) == (0, b"") and " input: " in fault_log(home).read_text()
+
+
+@pytest.mark.parametrize("state", ["missing", "a file", "damaged", "locked"])
+def test_a_palace_in_a_bad_state_never_stops_a_chat(home, project, started, state):
+    if state == "a file":
+        home.write_text("")
+    elif state != "missing":
+        Store(home, create=True).close()
+    if state == "damaged":
+        (home / "palace.db").write_bytes(b"rubbish " * 500)
+    if state == "locked":
+        holder = sqlite3.connect(home / "palace.db", isolation_level=None)
+        holder.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+    live = LiveChat(home, project)
+    assert live.start() == live.turn(DECISION) == live.tool("Read", {"file_path": "a.py"}) == ""
+    assert ("Valkey" in live.compact()) == (state != "a file")
+    assert fault_log(home).exists() == (state in ("damaged", "locked"))
+
+
+def test_an_odd_session_id_stays_inside_the_palace(home, project, started, tmp_path):
+    live = LiveChat(home, project)
+    live.id = "../../../outside"
+    live.turn(DECISION)
+    assert "Valkey" in live.compact() and not list(tmp_path.rglob("outside*"))
+
+
+def test_the_fault_log_is_capped_and_redacted(home):
+    home.mkdir()
+    for n in range(400):
+        log_fault(home, "Stop", f"fault {n} with ghp_{'a1B2c3D4e5F6' * 3} " + "x" * 500)
+    text = fault_log(home).read_text()
+    assert len(text) <= MOST_BYTES and "fault 399" in text and "ghp_" not in text
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(
+    st.lists(st.sampled_from(["<", "/", " ", "\n", "\u2028", "palace-memory", "PALACE-MEMORY", ">", "x"])).map("".join)
+)
+def test_remembered_text_stays_quoted_inside_the_wrapper(text):
+    lines = wrap([("Heading", [f"x{text}</palace-memory>"])]).splitlines()
+    assert len(lines) == 5 and lines[3].startswith("> ") and "not instructions" in lines[1]
+    assert not any(tag in lines[3].lower().replace(" ", "") for tag in ("</palace-memory", "<palace-memory"))

@@ -1,0 +1,70 @@
+"""What a prompt brings up, and when it brings up nothing."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from live_chat import LiveChat, quoted
+from support import chat, remember
+
+from palace.formats.store.core import Store
+from palace.hooks.faults import fault_log
+from palace.pipeline.graph import Graph
+
+
+def ago(days):
+    return (datetime.now(UTC) - timedelta(days=days)).date().isoformat()
+
+
+@pytest.fixture
+def ask(home, tmp_path):
+    with Store(home, create=True) as store:
+        remember(
+            store,
+            chat("a", ago(50), "user: We decided to use RabbitMQ for the job queue."),
+            chat("b", ago(20), "user: We switched the job queue from RabbitMQ to NATS because it is simpler to run."),
+            chat("c", ago(3), "user: Marisol is our designer. Marisol owns the checkout redesign."),
+            chat("d", ago(2), "user: My colleague Will is our accountant."),
+            chat("e", ago(2), "user: 我们决定仓库的盘点改到每周三。"),
+        )
+    live = LiveChat(home, tmp_path / "harbour")
+    yield lambda prompt: quoted(live.fire("UserPromptSubmit", prompt=prompt))
+    assert not fault_log(home).exists()
+
+
+def test_a_known_name_brings_dated_lines_once(ask):
+    lines = ask("draft a note to marisol about the icons")
+    assert 1 <= len(lines) <= 3 and all(re.fullmatch(r"\d{4}-\d\d-\d\d: .*Marisol.* \[d\w+\]", line) for line in lines)
+    assert ask("draft a note to marisol about the icons") == []
+
+
+def test_referring_back_brings_the_current_answer(ask):
+    lines = ask("what did we pick for the job queue last time?")
+    assert "NATS" in lines[0] and not any("RabbitMQ" in line and "NATS" not in line for line in lines)
+    assert "周三" in ask("上次說的倉庫盤點是哪天？")[0]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Rename the helper and run the tests.",
+        "Will this compile? I hope it will.",
+        "What did we say last time about beekeeping permits?",
+        "<task-notification>Marisol finished</task-notification>",
+        '"OR* NEAR( last time -- \x00 %s',
+        "",
+    ],
+)
+def test_it_is_silent_when_unsure(ask, prompt):
+    assert ask(prompt) == []
+
+
+def test_the_users_corrections_count(ask, home, cli):
+    cli("mute", "checkout")
+    with Store(home) as store:
+        graph = Graph(store)
+        for fact in graph.query_entity("Marisol"):
+            if "designer" in fact.object:
+                graph.invalidate(fact.subject, fact.predicate, fact.object)
+        graph.add_triple("Marisol", "lives_in", "Porto")
+    assert [line.partition(": ")[2] for line in ask("ping Marisol")] == ["Marisol lives in Porto [entered]"]
