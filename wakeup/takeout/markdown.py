@@ -28,7 +28,7 @@ MANIFEST = ".palace-export.json"
 _UNSAFE_IN_NAMES = re.compile(r'[\\/:*?"<>|#^\[\]%`$]+')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 _MARKUP = re.compile(r"[\\<\[`$^]|%(?=%)|~(?=~)|&(?=#?\w+;)|(?<!\S)#(?=[^\s#])")
-_FENCE = re.compile(r"```([\w+#-]{0,20})")
+_FENCE = re.compile(r"([^:]{1,60}: )?```([\w+#-]{0,20})")
 _SCRIPTED = re.compile("dataview|query|js$|mermaid|base", re.IGNORECASE)
 
 
@@ -97,8 +97,7 @@ class _Vault:
         head = {"id": first.conversation_id, "source": first.source, "date": day}
         properties = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in head.items())
         filed = " · ".join(f"{self._link(wing)} / {self._link(wing, room)}" for wing, room in places)
-        body = (f"###### {drawer.id}\n{_escaped(drawer.text)}" for drawer in drawers)
-        return name, f"---\n{properties}---\n" + _page(first.title or title, filed, *body)
+        return name, f"---\n{properties}---\n" + _page(first.title or title, filed, *_transcript(drawers))
 
     def _room(self, wing: str, room: str, closets: list[Closet]) -> str:
         others = [self._link(other, room, label=other) for other in sorted(self._rooms) if room in self._rooms[other]]
@@ -151,16 +150,37 @@ def _file_name(text: str, limit: int = 50) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Emphasis, lists and fenced code keep their look. Everything that could reach outside the note is inert."""
-    lines: list[str] = []
-    fenced = False
+    return _escaped_part(text, fenced=False)[0]
+
+
+def _escaped_part(text: str, fenced: bool) -> tuple[str, bool]:
+    """Emphasis, lists and fenced code keep their look; what could reach outside the note is inert.
+
+    A drawer may start or end inside fenced code, so that state goes in and comes out.
+    """
+    lines = ["````"] * fenced
     for line in printable(text).rstrip().split("\n"):
-        if fence := _FENCE.fullmatch(line.strip()):
-            language = "" if fenced or _SCRIPTED.search(fence[1]) else fence[1]
-            lines += ["````", ""] if fenced else ["", f"````{language}"]
-            fenced = not fenced
+        fence = _FENCE.fullmatch(line.strip())
+        if fence and not fenced:
+            lines += [
+                _MARKUP.sub(r"\\\g<0>", fence[1] or ""),
+                "",
+                "````" + ("" if _SCRIPTED.search(fence[2]) else fence[2]),
+            ]
+            fenced = True
+        elif fence and not fence[1]:
+            lines += ["````", ""]
+            fenced = False
         elif fenced:
             lines.append(f"    {line}" if line.lstrip().startswith("````") else line)
         else:
             lines.append(_MARKUP.sub(r"\\\g<0>", line))
-    return "\n".join(lines + ["````"] * fenced)
+    return "\n".join(lines + ["````"] * fenced), fenced
+
+
+def _transcript(drawers: list[Drawer]) -> Iterator[str]:
+    fenced = False
+    for drawer in drawers:
+        continues = not drawer.text.startswith(tuple(f"{speaker}: " for speaker in drawer.speakers))
+        text, fenced = _escaped_part(drawer.text, fenced and continues)
+        yield f"###### {drawer.id}\n{text}"
