@@ -45,6 +45,11 @@ def is_exact() -> bool:
     return _encoder() is not None
 
 
+def has_vocabulary() -> bool:
+    """Whether counts can be exact with no download."""
+    return _is_whole(vocabulary_path())
+
+
 def fit_tokens(text: str, budget: int) -> str:
     """The longest opening of `text` within `budget`, cut at a word where it can be and marked with an ellipsis."""
     if count_tokens(text) <= budget:

@@ -40,7 +40,10 @@ def clean(text: str) -> str:
 
 
 class Intake:
-    """Records items and counts them in `report`. The caller holds the writer's lock, unless this is a dry run."""
+    """Records items and counts them in `report`.
+
+    The caller holds the writer's lock, unless this is a dry run or the conversations cannot exist yet.
+    """
 
     def __init__(self, store: Store, *, dry_run: bool = False, progress: Progress = no_progress) -> None:
         self.report = MineReport()

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from palace.formats.errors import PalaceError
-from palace.formats.records import Checkpoint, Conversation, Failure, Mode
+from palace.formats.records import Checkpoint, Failure, Mode
 from palace.formats.store.core import Store
 from palace.formats.text import one_line, valid
 from palace.formats.tokens import is_exact
@@ -22,6 +22,8 @@ class Source(NamedTuple):
     path: Path
     mode: Mode | None
     wing: str
+    named: bool = False
+    """Given in this call, rather than remembered."""
 
 
 def mine(
@@ -50,15 +52,6 @@ def mine(
     return report
 
 
-def enter(store: Store, conversation: Conversation, *, wait: float = -1) -> MineReport:
-    """Record a conversation that comes from no file, such as a note or a diary entry, and make it searchable."""
-    with store.writer(timeout=wait):
-        intake = Intake(store)
-        intake.take([conversation])
-        intake.report.failed += derive(store, vectors=False)
-    return intake.report
-
-
 def _sources(
     store: Store, paths: Iterable[str | os.PathLike[str]] | None, wing: str, mode: Mode | None
 ) -> list[Source]:
@@ -68,7 +61,7 @@ def _sources(
         raise PalaceError("Nothing has been mined yet, so name an export: palace mine <folder, zip or file>")
     chosen = known if paths is None else dict.fromkeys(Path(path).expanduser().resolve() for path in paths)
     earlier = [known.get(path, Source(path, None, "")) for path in chosen]
-    return [Source(old.path, mode or old.mode, wing or old.wing) for old in earlier]
+    return [Source(old.path, mode or old.mode, wing or old.wing, paths is not None) for old in earlier]
 
 
 def _read(store: Store, intake: Intake, source: Source, *, remember: bool) -> None:
@@ -76,7 +69,7 @@ def _read(store: Store, intake: Intake, source: Source, *, remember: bool) -> No
     row = (path, source.mode or "", source.wing)
     stored = db.execute("SELECT path, mode, wing FROM sources WHERE path = ?", (path,)).fetchone()
     if not source.path.exists():
-        if stored:
+        if not source.named:  # people delete an export once it is mined
             report.skipped["source no longer there"] = report.skipped.get("source no longer there", 0) + 1
         else:
             report.failed.append(Failure(path, "no such file or folder; expected an export folder, zip or file"))

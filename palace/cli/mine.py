@@ -1,7 +1,7 @@
 """`mine`, `compress` and `rebuild`."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,15 +11,15 @@ import typer
 
 from palace.cli.options import DryRun, Json, Quiet, opened, palace_folder
 from palace.cli.output import counted, progress_bar, show, show_json, tell
-from palace.formats.errors import PalaceError
 from palace.formats.records import Failure
 from palace.formats.store.core import DATABASE, Store
 from palace.pipeline import derive, mining
 from palace.pipeline.report import MineReport
 from palace.pipeline.stage import Progress
-from palace.wakeup.wake import wake_up
+from palace.wakeup.live.start import warm_wake_ups
 
 app = typer.Typer()
+_REMADE = ("drawers", "closets", "facts")
 
 
 class Mode(StrEnum):
@@ -54,8 +54,7 @@ def mine(
             store, paths or None, wing=wing, mode=mode.value if mode else None, dry_run=dry_run, progress=progress
         )
         if report.added and not dry_run:
-            with suppress(PalaceError):  # a broken template is for `wake-up` to report
-                wake_up(store)
+            warm_wake_ups(store)
     if as_json:
         show_json(report)
     elif not quiet and (report.added or report.unchanged or report.skipped or not report.failed):
@@ -101,25 +100,29 @@ def _exit_if_failed(failed: list[Failure]) -> None:
 
 @app.command("compress")
 def compress(ctx: typer.Context, quiet: Quiet = False, as_json: Json = False) -> None:
-    """Make the closets and facts again."""
+    """Make the closets and facts again.
+
+    Example: palace compress
+    """
     _remake(ctx, derive.compress, quiet, as_json)
 
 
 @app.command("rebuild")
 def rebuild(ctx: typer.Context, quiet: Quiet = False, as_json: Json = False) -> None:
-    """Make everything derived again, indexes too. Needs no export."""
+    """Make everything derived again, indexes too. Needs no export.
+
+    Example: palace rebuild
+    """
     _remake(ctx, derive.rebuild, quiet, as_json)
 
 
 def _remake(ctx: typer.Context, work: Callable[[Store, Progress], list[Failure]], quiet: bool, as_json: bool) -> None:
     with opened(ctx) as store, progress_bar(quiet) as progress:
         failed = work(store, progress)
+        warm_wake_ups(store)
         made = {table: store.db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in _REMADE}
     if as_json:
         show_json(made | {"failed": failed})
     elif not quiet:
         show("Made " + ", ".join(counted(number, table[:-1]) for table, number in made.items()) + ".")
     _exit_if_failed(failed)
-
-
-_REMADE = ("drawers", "closets", "facts")

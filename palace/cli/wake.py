@@ -26,6 +26,9 @@ def wake_up(
     budget: Annotated[
         int | None, typer.Option(min=1, metavar="TOKENS", help="At most this many tokens. Default: 170.")
     ] = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For this specialist agent: its focus and diary first.")
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Replace this file, in one step.")
     ] = None,
@@ -38,11 +41,18 @@ def wake_up(
     """
     if output and (explain or as_json):
         raise typer.BadParameter("--output writes the plain file; leave out --explain and --json")
+    if agent and (wing or explain or as_json):
+        raise typer.BadParameter("--agent takes only --budget and --output")
     with opened(ctx) as store:
         if explain or as_json:
             _explain(store, wing, budget, as_json)
             return
-        text = wake.wake_up(store, wing, budget)
+        if agent:
+            from palace.wakeup.agents import agent_wake_up  # deferred: a cached wake-up loads no renderer
+
+            text = agent_wake_up(store, agent, budget)
+        else:
+            text = wake.wake_up(store, wing, budget)
     if not text.strip():
         empty = "There is nothing to say yet. Mine more chats, write identity.txt, or raise --budget."
         if output:
@@ -55,7 +65,7 @@ def wake_up(
 
 
 def _explain(store: Store, wing: str | None, budget: int | None, as_json: bool) -> None:
-    from palace.wakeup.explain import explain_wake_up  # deferred: a cached wake-up loads no renderer
+    from palace.wakeup.explain import explain_wake_up  # deferred: as above
 
     found = explain_wake_up(store, wing, budget)
     if as_json:
