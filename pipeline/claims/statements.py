@@ -9,16 +9,16 @@ from palace.formats.chat import Chat
 from palace.formats.store.core import Store
 from palace.formats.tokens import count_tokens, fit_tokens
 from palace.formats.words import keywords, terms
-from palace.pipeline.claims import speech
-from palace.pipeline.claims.advice import find_advice
-from palace.pipeline.claims.notes import ROOM, from_document, from_note
-from palace.pipeline.claims.salience import HALL_OF_KIND
 from palace.pipeline.claims.sentences import Sentence
-from palace.pipeline.claims.shorthand import with_dates, write_statement
+from palace.pipeline.claims.shorthand import speech
+from palace.pipeline.claims.shorthand.advice import find_advice
+from palace.pipeline.claims.shorthand.notes import ROOM, from_document, from_note
+from palace.pipeline.claims.shorthand.salience import HALL_OF_KIND
+from palace.pipeline.claims.shorthand.writing import with_dates, write_statement
 from palace.pipeline.stage import Saved
 
 _LEAST_ADVICE = 12
-P = {"human": 0.17, "reply": 0.014, "least": 100, "small": 0.7, "brief": 100, "reply2": 0.005, "advice": 0.4}
+P = {"human": 0.17, "reply": 0.014, "least": 100, "small": 1.0, "brief": 100, "reply2": 0.005, "advice": 0.4}
 
 
 class Claim(NamedTuple):
@@ -46,7 +46,9 @@ def find_claims(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> list[Claim]
     allowance = max(P["human"] * human + P["reply"] * replies, min(P["small"] * human, P["brief"]))
     said = list(_of_speech(chat, {n: found for n, found in spoken.items() if n not in written}, allowance))
     said = _with_model_claims(chat, said)
-    left = max(P['human'] * human + P['reply2'] * replies, P['least']) - sum(count_tokens(claim.text) + 1 for claim in said)
+    left = max(P["human"] * human + P["reply2"] * replies, P["least"]) - sum(
+        count_tokens(claim.text) + 1 for claim in said
+    )
     claims += [*said, *_of_assistant(chat, left, " ".join(claim.text for claim in said))]
     return sorted(claims, key=lambda claim: claim.drawer)
 

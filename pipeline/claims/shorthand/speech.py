@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from palace.formats.chat import Chat
-from palace.pipeline.claims.clauses import Clause, clauses, noun_phrase
 from palace.pipeline.claims.folding import fold
-from palace.pipeline.claims.phrasing import Phrasing, phrasing_of
-from palace.pipeline.claims.salience import UNSAID, Reading, Setting, read, salience
 from palace.pipeline.claims.sentences import Sentence
+from palace.pipeline.claims.shorthand.clauses import Clause, clauses, noun_phrase
+from palace.pipeline.claims.shorthand.phrasing import Phrasing, phrasing_of
+from palace.pipeline.claims.shorthand.salience import UNSAID, Reading, Setting, read, salience
 
 LONG_MESSAGE = 1200
 """Characters. People seldom type more into a chat, so most of a longer message was pasted."""
@@ -57,7 +57,9 @@ def candidates(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> list[Candida
         personal = [s for s in own_words if phrasing_of(s.text).personal.search(fold(s.text))]
         asked = turn.role == "person" and ("?" in heard[-200:] or "？" in heard[-60:])
         long = len(turn.text) > LONG_MESSAGE and turn.role == "user"
-        setting = Setting(heard, turn.role == "user", bool(personal), turn.speaker not in seen, long, asked)
+        setting = Setting(
+            heard, turn.role == "user", bool(personal), turn.text[:1].isupper(), turn.speaker not in seen, long, asked
+        )
         seen.add(turn.speaker)
         wanted = {*personal, *(s for s in own_words if s.stance == "asserted" and not long)}
         readable = [s if s in wanted and _in_drawers(chat, index, s) else None for s in sentences]
@@ -93,7 +95,9 @@ def _candidate(
 ) -> Candidate:
     reading = read(clause, phrasing)
     pointing = phrasing.pointer.match(clause.folded) is not None
-    refers = pointing or (P["pron"] and "pronoun" in reading.signs and phrasing.pronoun.match(clause.folded) is not None)
+    refers = pointing or (
+        P["pron"] and "pronoun" in reading.signs and phrasing.pronoun.match(clause.folded) is not None
+    )
     about = clause.about if refers and not clause.joint else ""
     leans = before is not None and not about and (clause.tail or refers)
     worth = salience(clause, reading, setting, pointing, before.salience if before and leans else 0)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from palace.formats.aaak import clean
 from palace.formats.words import stop_words
-from palace.pipeline.claims.clauses import Clause, main_clause
 from palace.pipeline.claims.dates import find_dates
 from palace.pipeline.claims.folding import fold
-from palace.pipeline.claims.phrasing import Phrasing
+from palace.pipeline.claims.shorthand.clauses import Clause, main_clause
+from palace.pipeline.claims.shorthand.phrasing import Phrasing
 
 _CAPITAL_ANYWAY = ("I", "I'm", "I've", "I'll", "I'd", "Will", "May")
 

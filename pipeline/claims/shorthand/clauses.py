@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from palace.formats.words import stop_words
 from palace.pipeline.claims.folding import fold
-from palace.pipeline.claims.phrasing import Phrasing
+from palace.pipeline.claims.shorthand.phrasing import Phrasing
 
 _TRIMMED = " ,.;:!?…，。；：！？、-–—*"
 _CALL = re.compile(r"@?(\w+) ?(?:[,!.，]|$) *")
 _CALL_AT_END = re.compile(r", (\w+)$")
-_ENCLOSED = re.compile(r'\([^()]{0,200}\)|"[^"]{1,200}"|“[^“”]{1,200}”|（[^（）]{0,100}）|「[^「」]{1,100}」|`[^`]{1,200}`')
+_ENCLOSED = re.compile(
+    r'\([^()]{0,200}\)|"[^"]{1,200}"|“[^“”]{1,200}”|（[^（）]{0,100}）|「[^「」]{1,100}」|`[^`]{1,200}`'
+)
 _NOT_ASSERTED = ("request", "order", "supposition")
 _SHORT_FRONT = 20
 
@@ -76,7 +78,8 @@ def _place(said: str, ending: str, before: Clause | None, phrasing: Phrasing) ->
     if ending == "tail" and kind == "request" and phrasing.relative.match(said):
         kind = "other"
     subject = phrasing.subject.match(said) is not None
-    tail = ending == "tail" or (kind in ("other", "order") and not subject and ending not in ("joint", "premise"))
+    runs_on = kind in ("other", "order") and not subject and before.kind != "chatter"
+    tail = ending == "tail" or (runs_on and ending not in ("joint", "premise"))
     afresh = ending in ("premise", "stop") or (
         subject and before.kind != "supposition" and not phrasing.pointer.match(said)
     )

@@ -8,11 +8,11 @@ from palace.formats import aaak
 from palace.formats.chat import Turn
 from palace.formats.tokens import count_tokens, fit_tokens
 from palace.formats.words import content_words
-from palace.pipeline.claims.clauses import clauses
-from palace.pipeline.claims.phrasing import phrasing_of
-from palace.pipeline.claims.salience import HALL_OF_KIND
 from palace.pipeline.claims.sentences import sentences
-from palace.pipeline.claims.shorthand import shorten, with_dates
+from palace.pipeline.claims.shorthand.clauses import clauses
+from palace.pipeline.claims.shorthand.phrasing import phrasing_of
+from palace.pipeline.claims.shorthand.salience import HALL_OF_KIND
+from palace.pipeline.claims.shorthand.writing import shorten, with_dates
 
 ROOM = aaak.STATEMENT_TOKENS - 9
 """Tokens for a statement, beside its line's tag and the date that a merge may add."""

@@ -10,9 +10,9 @@ from palace.formats.chat import Chat
 from palace.formats.cues import load_cues
 from palace.formats.words import content_words, split_words, stop_words, terms
 from palace.pipeline.claims.folding import fold
-from palace.pipeline.claims.phrasing import Phrasing, phrasing_of
 from palace.pipeline.claims.sentences import sentences
-from palace.pipeline.claims.shorthand import shorten
+from palace.pipeline.claims.shorthand.phrasing import Phrasing, phrasing_of
+from palace.pipeline.claims.shorthand.writing import shorten
 
 _ITEM = re.compile(r"\n(?P<mark>\d{1,2}[.)、] ?|[-*•] )[ *]{0,4}(?P<head>[^\n:：*(（]{2,90}+)(?P<rest>[^\n]{0,60})")
 _DASH = re.compile(r" [-–—] | ?[–—]+| by (?=[A-Z])")
@@ -156,9 +156,14 @@ def _topic(intro: str, request: str, cues: _Cues, phrasing: Phrasing) -> str:
     """What was listed, in the words of the list's introduction or of the request, whichever says more."""
     asks = list(cues.requested.finditer(fold(request)))
     introduced = list(cues.introduced.finditer(fold(intro)))[-1:]
-    sources = [(intro, found) for found in introduced] + [(request, found) for found in asks[:1] if not asks[1:] or not introduced]
+    sources = [(intro, found) for found in introduced] + [
+        (request, found) for found in asks[:1] if not asks[1:] or not introduced
+    ]
     phrases = [_phrase(text[found.start(1) : found.end(1)], cues, phrasing) for text, found in sources]
-    if any(cues.warning.search(found[1]) and not cues.warning.search(fold(phrase)) for (_, found), phrase in zip(sources, phrases, strict=True)):
+    if any(
+        cues.warning.search(found[1]) and not cues.warning.search(fold(phrase))
+        for (_, found), phrase in zip(sources, phrases, strict=True)
+    ):
         return ""
     topic = max(phrases, key=lambda phrase: min(2.5, _information(phrase, cues, phrasing)), default="")
     if _information(topic, cues, phrasing) < _LEAST_TOPIC:
@@ -176,7 +181,9 @@ def _phrase(text: str, cues: _Cues, phrasing: Phrasing) -> str:
     stop = stop_words()
     if len(words) > _TOPIC_WORDS:
         words = words[: next((n for n in range(_TOPIC_WORDS, 1, -1) if words[n] in stop), 0)]
-    while words and (words[-1] in stop or (len(words) > 2 and words[-1].endswith(("ed", "own")) and words[-1].islower())):
+    while words and (
+        words[-1] in stop or (len(words) > 2 and words[-1].endswith(("ed", "own")) and words[-1].islower())
+    ):
         words.pop()
     return "" if words and words[0] in stop else " ".join(words)
 

@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from palace.formats.words import split_words
-from palace.pipeline.claims.clauses import Clause
-from palace.pipeline.claims.phrasing import Phrasing
+from palace.pipeline.claims.shorthand.clauses import Clause
+from palace.pipeline.claims.shorthand.phrasing import Phrasing
 
 _NAME = re.compile(r"[ \"“(](?!I\b)[A-Z][a-z&]|[ (][A-Z]{2,5}\b(?! [A-Z]{2})|[\u3400-\u9fff] ?[A-Za-z]{2}")
 
@@ -16,11 +16,46 @@ UNSAID = frozenset({"request", "chatter", "supposition"})
 HALL_OF_KIND = {"deed": "events", "finding": "discoveries", "taste": "preferences"}
 
 _WEIGHTS: dict[str, float] = {
-    "base": -2.9, "support": 0.8, "pronoun": -0.1, "information": 1.0, "names": 0.5, "number": 1.2, "time": 0.6, "own": 0.3, "kin": 0.45, "news": 0.6, "rule": 0.3,
-    "you": -0.4, "hedge": -0.1, "echo": -0.8, "aside": 1.0, "answering": 1.0, "opening": 0.35, "long": -1.5, "impersonal": -1.5, "detached": -0.3,
-    "decision": 1.2, "deed": 0.65, "taste": 0.6, "finding": 0.4, "habit": 0.4, "mention": 0.3, "state": 0.15, "plan": -0.2, "musing": -0.5,
-    "opinion": -0.3, "search": -0.4, "hearsay": -0.8, "uptake": -1.1, "address": -0.7, "other": -0.55, "pointer": -0.5, "tail": -0.1, "order": -0.5,
-    "attachment": -1.5, "to_assistant": -0.3,
+    "base": -2.9,
+    "support": 0.8,
+    "pronoun": -0.1,
+    "information": 1.0,
+    "names": 0.5,
+    "number": 1.2,
+    "time": 0.6,
+    "own": 0.3,
+    "kin": 0.45,
+    "news": 0.6,
+    "rule": 0.3,
+    "you": -0.4,
+    "hedge": -0.1,
+    "echo": -0.8,
+    "aside": 1.0,
+    "answering": 1.0,
+    "opening": 0.35,
+    "long": -1.5,
+    "impersonal": -1.4,
+    "detached": -0.3,
+    "decision": 1.2,
+    "deed": 0.65,
+    "taste": 0.6,
+    "finding": 0.4,
+    "habit": 0.4,
+    "mention": 0.3,
+    "state": 0.15,
+    "plan": -0.2,
+    "musing": -0.5,
+    "opinion": -0.3,
+    "search": -0.4,
+    "hearsay": -0.8,
+    "uptake": -1.1,
+    "address": -0.7,
+    "other": -0.55,
+    "pointer": -0.5,
+    "tail": -0.1,
+    "order": -0.5,
+    "attachment": -1.5,
+    "to_assistant": -0.3,
 }
 
 
@@ -32,6 +67,8 @@ class Setting(NamedTuple):
     to_assistant: bool
     personal: bool
     """The speaker talks of themselves somewhere in the message."""
+    formal: bool
+    """The message opens with a capital. One that does not was typed in haste, with its "I" and "we" left out."""
     opening: bool
     """It is the speaker's first turn."""
     long: bool
@@ -67,8 +104,8 @@ def features(clause: Clause, reading: Reading, setting: Setting, pointing: bool,
         "answering": setting.answering,
         "opening": setting.opening,
         "long": setting.long,
-        "impersonal": third and not setting.personal,
-        "detached": third and setting.personal,
+        "impersonal": third and not setting.personal and setting.formal,
+        "detached": third and (setting.personal or not setting.formal),
         "to_assistant": setting.to_assistant,
     }
 
@@ -77,5 +114,7 @@ def salience(clause: Clause, reading: Reading, setting: Setting, pointing: bool,
     """From 0 to 1. A clause is `pointing` if its subject is a pronoun for something named earlier."""
     if not reading.terms:
         return 0
-    odds = sum([_WEIGHTS.get(name, 0) * value for name, value in features(clause, reading, setting, pointing, support).items()])
+    odds = sum(
+        [_WEIGHTS.get(name, 0) * value for name, value in features(clause, reading, setting, pointing, support).items()]
+    )
     return 1 / (1 + math.exp(-odds))

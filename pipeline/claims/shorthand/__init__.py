@@ -1,0 +1,1 @@
+"""Choosing what is worth keeping of a conversation, and saying it in few tokens."""
