@@ -15,8 +15,9 @@ from palace.importers.outcomes import finished, unknown
 SOURCE = "claude"
 
 _ROLES: dict[str, Role] = {"human": "user", "user": "user", "assistant": "assistant"}
-_KNOWN_BLOCKS = (
-    *("text", "voice_note", "thinking", "redacted_thinking", "tool_use", "tool_result", "injected_prompt_block"),
+_SPOKEN_BLOCKS = ("text", "voice_note")
+_MACHINE_BLOCKS = (
+    *("thinking", "redacted_thinking", "tool_use", "tool_result", "injected_prompt_block"),
     *("token_budget", "image", "flag"),
 )
 _UNSUPPORTED = re.compile(r"\n?```\n?This block is not supported on your current device[^`]{0,20}```\n?")
@@ -50,7 +51,7 @@ def read_conversation(record: Record, origin: str) -> Iterator[Item]:
         for block in records_of(node, "content"):
             if (form := text_of(block, "type")) == "tool_use" and key in live:
                 _replay(block, message, artifacts)
-            elif form not in _KNOWN_BLOCKS:
+            elif form not in _SPOKEN_BLOCKS and form not in _MACHINE_BLOCKS and not text_of(block, "text"):
                 yield unknown("claude.ai block", form)
     messages = [message for message in (*messages, *artifacts.values()) if message.text.strip()]
     key = id_of(record, "uuid", "id") or digest(time_of(record, "created_at"), *(m.text for m in messages[:1]))
@@ -80,7 +81,7 @@ def _parents(nodes: dict[str, Record]) -> dict[str, str]:
 
 def _words(node: Record) -> str:
     if blocks := records_of(node, "content"):
-        parts = [text_of(b, "text", "transcript") for b in blocks if b.get("type") in ("text", "voice_note")]
+        parts = [text_of(b, "text", "transcript") for b in blocks if b.get("type") not in _MACHINE_BLOCKS]
     else:
         parts = [_UNSUPPORTED.sub("", text_of(node, "text", "content"))]
     attached = [text_of(a, "file_name") for a in records_of(node, "attachments") if text_of(a, "extracted_content")]

@@ -117,7 +117,12 @@ class _Reader:
 
     def conversation(self, origin: str) -> Conversation:
         roles: tuple[Role, ...] = ("user", "assistant")
-        said = [m for role in roles for m in self._said.get((True, role)) or self._said.get((False, role), [])]
+        has_events = (True, "assistant") in self._said or (False, "assistant") not in self._said
+        said = [
+            m
+            for role in roles
+            for m in self._said.get((has_events, role)) or self._said.get((not has_events, role), [])
+        ]
         said.sort(key=lambda message: message.order)
         key = id_of(self._meta, "id") or digest(*(message.id for message in said[:1]))
         if self._is_subagent():

@@ -110,7 +110,7 @@ def detect_encoding(data: bytes) -> str | None:
         if max(even, odd) > 8 * min(even, odd) and max(even, odd) * 40 > len(head):
             encoding = "utf-16-be" if even > odd else "utf-16-le"
             return encoding if _is_text(_decoded(data[:8192], encoding)) else None
-        return "utf-8" if head.count(0) * 500 < len(head) and _is_text(_decoded(head, "utf-8")) else None
+        return "utf-8" if _is_text(_decoded(head, "utf-8")) else None
     if data.isascii():
         return "utf-8"
     text = _decoded(data, "utf-8")

@@ -13,7 +13,7 @@ from palace.importers.fields import Record, id_of, paragraphs, record_of, record
 from palace.importers.json_items import read_items
 from palace.importers.json_lines import Lines
 from palace.importers.limits import BadInput
-from palace.importers.outcomes import finished
+from palace.importers.outcomes import finished, unknown
 from palace.importers.prompts import without_wrappers
 from palace.importers.sessions import Clock, first_request, new_session
 from palace.importers.tool_calls import ToolCalls
@@ -31,14 +31,16 @@ def recognises(record: Record) -> bool:
     return "sessionId" in record and "type" not in record and ("projectHash" in record or "startTime" in record)
 
 
-def read_session(file: File, *, as_lines: bool) -> Iterator[Item]:
+def read_session(file: File) -> Iterator[Item]:
     lines, log = Lines(file), _Log()
-    for record in lines if as_lines else read_items(file, recognises):
+    for record in lines if ".jsonl" in file.name else read_items(file, recognises):
         if isinstance(record, Failure):
             yield record
         elif isinstance(record, dict):
             log.take(record)
     yield from lines.faults
+    forms = (text_of(message, "type") for message in log.messages.values())
+    yield from (unknown("Gemini message", form) for form in forms if form not in (*_ROLES, "info", "warning", "error"))
     if log.head or log.messages:
         yield from finished(_conversation(log, file))
 

@@ -1,20 +1,23 @@
 """The records of a JSON Lines file that may still be growing."""
 
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
 from palace.formats.records import Failure, Item, Skipped
 from palace.importers import limits
-from palace.importers.decoding import detect_encoding, open_bytes, open_text, read_head
+from palace.importers.decoding import decode, detect_encoding, open_bytes, open_text, read_head
 from palace.importers.fields import Record
+from palace.importers.json_items import read_items
 from palace.importers.limits import BadInput
 from palace.importers.outcomes import explain
 from palace.importers.tree import File
 
 _DECODER = json.JSONDecoder(strict=False)
-_FILLER = " \t\r\n\x00\x1a\ufeff"
+_FILLER = " \t\r\n\x00\x1a\ufeff,"
+_NOT_LINES = re.compile(r"\s*(?:\[\s*\{|\{[ \t]*[\r\n])")
 
 
 class Position(NamedTuple):
@@ -39,9 +42,21 @@ class Lines:
 
     def __iter__(self) -> Iterator[Record]:
         try:
-            yield from self._records()
+            head = read_head(self._file, 16_384)
+            is_lines = b"}\r{" not in head and not _NOT_LINES.match(decode(head) or "")
+            yield from self._records() if is_lines else self._items()
         except (BadInput, OSError) as error:  # the records before it still count
             self.faults.append(Failure(self._file.location, explain(error)))
+
+    def _items(self) -> Iterator[Record]:
+        """A file that a tool has indented or made into an array. It has no positions to resume from."""
+        if self.position.offset:
+            raise Rewritten
+        for item in read_items(self._file, bool):
+            if isinstance(item, Failure):
+                self.faults.append(item)
+            elif isinstance(item, dict):
+                yield item
 
     def _records(self) -> Iterator[Record]:
         offset, checksum, number = self.position

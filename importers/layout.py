@@ -77,14 +77,21 @@ class Layout:
     def is_project(self, folder: Folder, *, in_export: bool) -> bool:
         if folder.name in _HOMES or self._holds_export(folder):
             return False
-        if project_files.has_manifest(folder):
+        if self._is_marked(folder, 0):
             return True
-        found, is_repository = self._survey(folder, 0), project_files.is_repository(folder)
-        if is_repository and found["code"]:
-            return True
-        if found["exports"] or (in_export and not is_repository):
+        found = self._survey(folder, 0)
+        if found["exports"] or (in_export and not project_files.is_repository(folder)):
             return False
         return found["code"] > found["chats"] or (found["documents"] > 0 and not found["chats"])
+
+    def _is_marked(self, folder: Folder, depth: int) -> bool:
+        """Whether it is plainly a project, so that any exports under it are only its test data."""
+        if self._holds_export(folder):
+            return False
+        if project_files.has_manifest(folder):
+            return True
+        found = self._survey(folder, depth) if project_files.is_repository(folder) else Counter()
+        return found["code"] + found["projects"] > 0
 
     def _holds_export(self, folder: Folder) -> bool:
         if mempalace.is_palace(folder) or self.channel_days(folder):
@@ -108,9 +115,12 @@ class Layout:
                 kind = self._ledger.kind(file)
                 found["documents"] += kind == Kind.DOCUMENT
                 found["chats"] += kind in (Kind.TRANSCRIPT, Kind.ZIP)
+                found["exports"] += kind == Kind.EXPORT_ZIP
         for inner in self.folders(folder):
-            if project_files.has_manifest(inner) and not self._holds_export(inner):
-                found["code"] += 1
-            elif not inner.linked:
+            if inner.linked:
+                found["chats"] += 1  # unknown, and a project would pass over it
+            elif self._is_marked(inner, depth + 1):
+                found["projects"] += 1
+            else:
                 found.update(self._survey(inner, depth + 1))
         return found

@@ -57,7 +57,7 @@ def _key(root: Folder) -> str:
 def read_file(file: File, project: Project, path: str) -> Iterator[Item]:
     """`path` leads from the project's root to the file."""
     text = read_text(file)
-    if text is None:
+    if text is None or "\0" in text:
         yield Skipped("binary file")
     elif text.lstrip().startswith("-----BEGIN") and "PRIVATE KEY" in text[:200]:
         yield Skipped("key file")

@@ -25,28 +25,23 @@ class Kind(StrEnum):
     CLAUDE_CODE = "claude-code"
     CODEX = "codex"
     GEMINI = "gemini"
-    GEMINI_LINES = "gemini-lines"
     MEMPALACE = "mempalace"
     TRANSCRIPT = "transcript"
     DOCUMENT = "document"
     PROJECT = "project"
     ZIP = "zip"
+    EXPORT_ZIP = "export-zip"
     EMPTY = "empty"
     OTHER = "other"
 
 
-_Recognisers = dict[Kind, Callable[[Record], bool]]
-
-_IN_LINES: _Recognisers = {
-    Kind.CLAUDE_CODE: claude_code.recognises,
-    Kind.CODEX: codex.recognises,
-    Kind.GEMINI_LINES: gemini.recognises,
-}
-_IN_ITEMS: _Recognisers = {
+_RECOGNISERS: dict[Kind, Callable[[Record], bool]] = {
     Kind.CHATS: exports.recognises,
     Kind.ACCOUNT: claude_account.recognises,
     Kind.MANIFEST: claude_account.is_manifest,
     Kind.SLACK: slack.recognises,
+    Kind.CLAUDE_CODE: claude_code.recognises,
+    Kind.CODEX: codex.recognises,
     Kind.GEMINI: gemini.recognises,
 }
 CONVERSATIONS_FILE = re.compile(r"conversations(-\d+)?\.json")
@@ -55,6 +50,8 @@ PROSE_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".mdx", ".rst", ".org", "
 
 _PROBED = 200
 _JSON_START = re.compile(r'[\s\[]*\{\s*["}]|\s*\[\s*(?:\]\s*$|\[\s*\[|"[^"\n]*"\s*[,\]])')
+_EXPORT_MEMBER = re.compile(r"(?:conversations(?:-\d{1,9})?\.json|\d{4}-\d\d-\d\d\.json|\.jsonl|\.zip)$")
+_EXPORT_KEY = re.compile(r'"(?:mapping|chat_messages|parentUuid|thread_ts|payload)" ?:')
 _WEB_PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 _MEDIA = re.compile(
     r"\.(png|jpe?g|gif|webp|heic|svg|ico|bmp|tiff?|wav|mp[34]|m4a|ogg|webm|mov|pdf|docx?|xlsx?|pptx?|od[tsp]|epub|jar"
@@ -68,7 +65,7 @@ def recognise(file: File) -> Kind:
         return Kind.OTHER
     head = read_head(file, 16_384)
     if head.startswith(b"PK\x03\x04") or file.suffix == ".zip":
-        return Kind.ZIP
+        return _zip_kind(file)
     opening = decode(head)
     if opening is not None and not opening.strip() and len(head) < 16_384:
         if CONVERSATIONS_FILE.fullmatch(file.name):
@@ -78,26 +75,35 @@ def recognise(file: File) -> Kind:
         return _json_kind(file, opening or "")
     if opening is None or _WEB_PAGE.match(opening) or file.suffix not in (*PROSE_SUFFIXES, ".log", ""):
         return Kind.OTHER
+    if _EXPORT_KEY.search(opening) and opening.count('":') * 100 > len(opening):
+        raise BadInput("it holds JSON with other text around it; give the export as it was downloaded")
     if (whole := read_text(file)) and text.is_transcript(whole):
         return Kind.TRANSCRIPT
     return Kind.DOCUMENT if whole and file.suffix != ".log" and '\n{"' not in opening[:2000] else Kind.OTHER
 
 
+def _zip_kind(file: File) -> Kind:
+    """An export's zip shows that the folder it lies in is not a project. Any zip is read in the same way."""
+    if file.folder.path is None:
+        return Kind.ZIP
+    from palace.importers.zips import member_names  # deferred: start-up time
+
+    return Kind.EXPORT_ZIP if any(map(_EXPORT_MEMBER.search, member_names(file))) else Kind.ZIP
+
+
 def _json_kind(file: File, opening: str) -> Kind:
     first = opening.lstrip().partition("\n")[0].rstrip()
     is_lines = ".jsonl" in file.name or (first.startswith("{") and first.endswith("}"))
-    if is_lines and (kind := _first_kind(islice(Lines(file), _PROBED), _IN_LINES)):
+    if is_lines and (kind := _first_kind(islice(Lines(file), _PROBED))):
         return kind
     damage: list[Failure] = []
     count = 0
-    for item in islice(read_items(file, lambda record: bool(_first_kind([record], _IN_ITEMS))), _PROBED):
+    for item in islice(read_items(file, lambda record: bool(_first_kind([record]))), _PROBED):
         count += 1
         if isinstance(item, Failure):
             damage.append(item)
-        elif isinstance(item, dict) and (kind := _first_kind([item], _IN_ITEMS)):
+        elif isinstance(item, dict) and (kind := _first_kind([item])):
             return kind
-    if not is_lines and opening.lstrip().startswith("{") and (kind := _first_kind(islice(Lines(file), 9), _IN_LINES)):
-        return kind
     if damage:
         raise BadInput(damage[0].cause)
     if count and CONVERSATIONS_FILE.fullmatch(file.name):
@@ -105,5 +111,5 @@ def _json_kind(file: File, opening: str) -> Kind:
     return Kind.OTHER if count else Kind.EMPTY
 
 
-def _first_kind(records: Iterable[Record], recognisers: _Recognisers) -> Kind | None:
-    return next((kind for record in records for kind, recognises in recognisers.items() if recognises(record)), None)
+def _first_kind(records: Iterable[Record]) -> Kind | None:
+    return next((kind for record in records for kind, recognises in _RECOGNISERS.items() if recognises(record)), None)

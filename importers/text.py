@@ -64,11 +64,15 @@ def read_piece(piece: str, origin: str) -> Conversation:
     conversation.messages = [message for message in conversation.messages if message.text]
     conversation.title = conversation.title or first_request(conversation)
     _give_ids(conversation)
-    if any(line.strip(" -") and not line.startswith("# ") for line in head):
+    if any(line.strip(" -") and line[2:].strip() != conversation.title and not _is_date(line) for line in head):
         preface, time = "\n".join(head).strip(), labelled.header_date(head)
         conversation.id = conversation.id or digest(preface)
         conversation.messages.insert(0, Message(digest(conversation.id, preface), "document", "", preface, time, -1))
     return conversation
+
+
+def _is_date(line: str) -> bool:
+    return len(line) < 32 and labelled.header_date([line]) is not None
 
 
 def _give_ids(conversation: Conversation) -> None:

@@ -100,11 +100,11 @@ class Walk:
                 return claude_code.read_transcript(file, cursor)
             case Kind.CODEX:
                 return codex.read_rollout(file)
-            case Kind.GEMINI | Kind.GEMINI_LINES:
-                return gemini.read_session(file, as_lines=kind == Kind.GEMINI_LINES)
+            case Kind.GEMINI:
+                return gemini.read_session(file)
             case Kind.TRANSCRIPT:
                 return text.read_transcripts(file)
-            case Kind.ZIP:
+            case Kind.ZIP | Kind.EXPORT_ZIP:
                 return self._zip(file)
             case Kind.MANIFEST:
                 return _manifest(file)

@@ -24,18 +24,28 @@ def opened_zip(file: File, allowance: Allowance) -> Iterator[Folder]:
             copy = stack.enter_context(SpooledTemporaryFile(32 * limits.MB))
             shutil.copyfileobj(stream, copy)
             stream = copy
-        try:
-            archive = stack.enter_context(zipfile.ZipFile(stream))
-        except zipfile.BadZipFile as error:
-            raise BadInput(f"the zip is damaged or cut off ({error}); download it again") from error
-        if len(archive.infolist()) > limits.ZIP_ENTRIES:
-            raise BadInput(f"the zip holds over {limits.ZIP_ENTRIES:,} files, which is the limit")
+        archive = stack.enter_context(_archive(stream))
         root = Folder(file.name.removesuffix(".zip"), file.location)
         for name, info in sorted(((_name(info), info) for info in archive.infolist()), key=lambda pair: pair[0]):
             parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".", "..")]
             if parts and not name.endswith(("/", "\\")) and not any(map(is_litter, parts)):
                 _add(root, parts, info, archive, allowance)
         yield root
+
+
+def member_names(file: File) -> list[str]:
+    with file.open() as stream, _archive(stream) as archive:
+        return archive.namelist()
+
+
+def _archive(stream: IO[bytes]) -> zipfile.ZipFile:
+    try:
+        archive = zipfile.ZipFile(stream)
+    except zipfile.BadZipFile as error:
+        raise BadInput("the zip is damaged or cut off; download it again") from error
+    if len(archive.infolist()) > limits.ZIP_ENTRIES:
+        raise BadInput(f"the zip holds over {limits.ZIP_ENTRIES:,} files, which is the limit")
+    return archive
 
 
 def _name(info: zipfile.ZipInfo) -> str:
