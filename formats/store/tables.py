@@ -24,7 +24,7 @@ DERIVED = (
     *("claims", "closets", "closet_drawers", "closet_parts", "closet_decisions", "closet_links"),
     *("facts", "entities"),
     *("drawer_sizes", "closet_vectors"),
-    *("events", "event_drawers", "event_anchors", "walls", "lessons", "next_notes", "salience"),
+    *("events", "event_drawers", "event_anchors", "walls", "lessons", "next_notes", "verdicts", "salience"),
 )
 
 KEYWORD_INDEX = ("drawer_words", "drawer_terms")

@@ -92,7 +92,7 @@ def absorb_uses(store: Store) -> None:
 def note_last_uses(db: sqlite3.Connection, times: dict[str, float]) -> None:
     """Mark these memories, and the conversations behind them, as used at these times."""
     db.executemany(
-        "INSERT INTO salience VALUES (?1, 0, ?2, 0, 0, 0, 0, 0, 0) ON CONFLICT DO UPDATE SET used = ?2 WHERE used < ?2",
+        "INSERT INTO salience VALUES (?1, 0, ?2) ON CONFLICT DO UPDATE SET used = ?2 WHERE used < ?2",
         times.items(),
     )
     db.executemany(

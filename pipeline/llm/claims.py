@@ -5,8 +5,14 @@ import sqlite3
 from palace.formats.chat import Chat
 from palace.formats.model_claims import ModelClaim
 from palace.formats.store.answers import answers_for, content_key
+from palace.formats.times import iso_day
 
 TASK = "claims"
+
+
+def dated(time: float | None, text: str) -> str:
+    """A drawer as the model is given it."""
+    return f"Date: {iso_day(time)}\n\n{text}"
 
 
 def model_claims(db: sqlite3.Connection, chat: Chat) -> list[ModelClaim]:
@@ -14,7 +20,7 @@ def model_claims(db: sqlite3.Connection, chat: Chat) -> list[ModelClaim]:
     answers = answers_for(db, chat.n)
     found = []
     for position, cut in enumerate(chat.drawers if answers else ()):
-        for claim in answers.get(content_key(TASK, cut.text), ()):
+        for claim in answers.get(content_key(TASK, dated(chat.turns[cut.spans[0].turn].time, cut.text)), ()):
             for span in cut.spans:
                 turn = chat.turns[span.turn]
                 start = turn.text.find(claim["quote"], span.start, span.end)

@@ -15,9 +15,10 @@ from palace.wakeup.work.lines import Offer, event_line, fix_line
 from palace.wakeup.work.projects import project_at
 
 MOST_LINES = 3
-_FILE_LINES_A_CHAT = 6
 _CANDIDATES = 20
-_FILE_KEY = "file:"
+_ROUTINE = "done:"
+_ROUTINE_LINES = 2
+"""Work that simply went well is the least worth a line, so a chat is told of only this much."""
 
 
 class Call(NamedTuple):
@@ -36,8 +37,10 @@ def recall_on_cue(store: Store, chat: str, folder: str, call: Call, seen: Collec
     project = project_at(store.db, folder)
     offers = []
     if call.path:
-        if not call.failed and sum(key.startswith(_FILE_KEY) for key in seen) < _FILE_LINES_A_CHAT:
+        if not call.failed:
             offers = past_of_file(store, chat, project, project_path(project, call.path))
+        if sum(key.startswith(_ROUTINE) for key in seen) >= _ROUTINE_LINES:
+            offers = [offer for offer in offers if not offer.key.startswith(_ROUTINE)]
     elif error := find_error(call.output, project, command=call.command, failed=call.failed):
         offers = _past_of_error(store, chat, project, error)
     offers = [offer for offer in offers if offer.key not in seen][:MOST_LINES]
@@ -61,7 +64,7 @@ def past_of_file(store: Store, chat: str, project: str, path: str) -> list[Offer
         if fix or (key not in gone and (age == 0 or outcome == "overturned")):
             others = [name for name in json.loads(files) if name != path]
             line = event_line(key, time, outcome, intent, result, [path, *others])
-            offers.append(fix or Offer(key, _FILE_KEY + key, line, tokens))
+            offers.append(fix or Offer(key, f"{outcome}:{key}", line, tokens))
     return list({offer.key: offer for offer in reversed(offers)}.values())[::-1][:2]
 
 

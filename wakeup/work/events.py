@@ -5,13 +5,14 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from palace.formats.store.sql import LISTED, in_place, listed
 from palace.formats.times import to_datetime
 from palace.wakeup.work.lines import event_line
 
-KINDS = ("change", "fix", "research", "command", "plan", "delegated")
-OUTCOMES = ("done", "abandoned", "overturned", "open")
+Kind = Literal["change", "fix", "research", "command", "plan", "delegated"]
+Outcome = Literal["done", "abandoned", "overturned", "open"]
 _BATCH = 500
 
 
@@ -69,7 +70,7 @@ def events_by_number(db: sqlite3.Connection, numbers: Sequence[int]) -> dict[int
     for event, error, signatures, fix in db.execute(query, wanted):
         walls.setdefault(event, []).append(Wall(error=error, signature=json.loads(signatures)[0], fix=fix))
     rows = db.cursor()
-    rows.row_factory = sqlite3.Row  # type: ignore[assignment]
+    rows.row_factory = sqlite3.Row
     query = f"SELECT e.*, c.id AS chat FROM events e JOIN conversations c ON c.n = conversation WHERE e.n IN {LISTED}"
     found = {
         row["n"]: _event(row, drawers.get(row["n"], []), walls.get(row["n"], [])) for row in rows.execute(query, wanted)

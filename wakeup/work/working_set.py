@@ -42,7 +42,8 @@ def working_set(store: Store, chat: str, folder: str, budget: int | None = None)
     lines: list[str] = []
     told: dict[str, str] = {}
     for heading, signal, offers in sections:
-        before, chosen = left, []
+        before = left
+        chosen: list[Offer] = []
         for offer in offers:
             cost = offer.tokens + (0 if chosen else _HEADING_TOKENS)
             if offer.id not in told and cost <= left and len(chosen) < _MOST:
@@ -66,7 +67,7 @@ def _unfinished(store: Store, chat: str, project: str) -> list[Offer]:
         (project, chat, _CANDIDATES),
     )
     offers = [
-        Offer(key, f"file:{key}", event_line(key, time, "open", intent, result, json.loads(files)), tokens)
+        Offer(key, f"open:{key}", event_line(key, time, "open", intent, result, json.loads(files)), tokens)
         for key, time, intent, result, files, tokens in rows
     ]
     return _unfaded(store, offers)

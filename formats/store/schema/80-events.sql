@@ -7,7 +7,7 @@ CREATE TABLE usage (
     chat TEXT NOT NULL,               -- the conversations.id that it was pushed into, or empty
     time REAL NOT NULL,
     tokens INTEGER NOT NULL,
-    PRIMARY KEY (item, signal, chat, time)
+    PRIMARY KEY (chat, item, signal, time)
 ) WITHOUT ROWID;
 
 -- Outlives the ids of drawers and closets, which change as a chat grows.
@@ -37,7 +37,8 @@ CREATE TABLE events (
     kind TEXT NOT NULL,
     intent TEXT NOT NULL,
     result TEXT NOT NULL,
-    left_as TEXT NOT NULL,            -- the outcome as its own chat left it
+    left_as TEXT NOT NULL,            -- `outcome` and `closed_by` as its own chat left them
+    left_to TEXT NOT NULL,
     outcome TEXT NOT NULL,
     closed_by TEXT NOT NULL,          -- the id of the event that finished or overturned it, or empty
     started REAL NOT NULL,
@@ -58,7 +59,7 @@ CREATE TABLE event_drawers (
 CREATE INDEX event_drawers_by_drawer ON event_drawers (drawer);
 
 CREATE TABLE event_anchors (
-    kind TEXT NOT NULL,               -- edited, read, error or word; change and undo tell what overturned what
+    kind TEXT NOT NULL,               -- edited, read, error or word; the other kinds tell what overturned what
     anchor TEXT NOT NULL,
     event INTEGER NOT NULL REFERENCES events ON DELETE CASCADE,
     PRIMARY KEY (kind, anchor, event)
@@ -111,15 +112,19 @@ CREATE TABLE next_notes (
 CREATE INDEX next_notes_by_project ON next_notes (project, time);
 CREATE INDEX next_notes_by_conversation ON next_notes (conversation);
 
--- What came of each memory that has any evidence. Its salience is its own weight plus `lift`.
+-- What came of a memory that was pushed into a chat.
+CREATE TABLE verdicts (
+    chat TEXT NOT NULL,
+    item TEXT NOT NULL,
+    verdict TEXT NOT NULL,            -- cited, taken_up, ignored, or not_needed for a fix whose error never came
+    hit INTEGER,                      -- whether the chat touched its files; NULL unless it was prefetched
+    time REAL NOT NULL,
+    PRIMARY KEY (chat, item)
+) WITHOUT ROWID;
+
+-- Each memory that has any evidence. Its salience is its own weight plus `lift`.
 CREATE TABLE salience (
     item TEXT PRIMARY KEY,
     lift REAL NOT NULL,
-    used REAL NOT NULL,               -- when it was last found, opened, cited or taken up; or 0
-    shown INTEGER NOT NULL,           -- this and the rest count chats
-    cited INTEGER NOT NULL,
-    taken_up INTEGER NOT NULL,
-    ignored INTEGER NOT NULL,
-    prefetched INTEGER NOT NULL,
-    prefetch_hits INTEGER NOT NULL
+    used REAL NOT NULL                -- when it was last found, opened, cited or taken up; or 0
 ) WITHOUT ROWID;

@@ -1,0 +1,81 @@
+"""A coding chat as one sequence of what was said and what was done."""
+
+import sqlite3
+from typing import NamedTuple
+
+from palace.formats.anchors import Error, find_error, project_path
+from palace.formats.chat import Chat
+
+
+class Step(NamedTuple):
+    key: str
+    """Of the message or trace."""
+    action: str
+    """`prompt` and `reply` are speech; the rest are a trace's actions."""
+    time: float
+    text: str
+    """What was said, or the call's target."""
+    message: int = 0
+    path: str = ""
+    """The file read or edited, if it lies in the project."""
+    detail: str = ""
+    output: str = ""
+    status: str = ""
+    agent: str = ""
+    error: Error | None = None
+
+    @property
+    def is_call(self) -> bool:
+        return self.action not in ("prompt", "reply")
+
+    @property
+    def failed(self) -> bool:
+        return self.status == "error" or self.error is not None
+
+    @property
+    def edited(self) -> bool:
+        return self.action == "edit" and bool(self.path) and not self.failed
+
+
+def load_steps(db: sqlite3.Connection, chat: Chat) -> list[Step]:
+    """In order. Speech in the trash is left out, and a step with no time takes that of the one before."""
+    trashed = set(db.execute("SELECT message, version FROM trash"))
+    placed = [
+        ((turn.order, 0, turn.time or 0, turn.key), Step(turn.key, action, turn.time or 0, turn.text, turn.n))
+        for turn in chat.turns
+        if turn.kind == "speech" and (turn.key, turn.version) not in trashed
+        for action in ["reply" if turn.role == "assistant" else "prompt"]
+    ]
+    rows = db.execute(
+        "SELECT ord, key, tool, action, coalesce(time, 0), target, detail, output, status, agent FROM traces"
+        " WHERE conversation = ? ORDER BY ord, time, key",
+        (chat.n,),
+    )
+    tasks: list[list[str]] = []
+    for order, key, tool, action, time, target, detail, output, status, agent in rows:
+        if tool in ("TaskCreate", "TaskUpdate") and status != "error":
+            detail = _whole_list(tasks, tool, detail)
+        path = project_path(chat.project, target) if action in ("read", "edit") else ""
+        error = None
+        if action == "run" or (action == "other" and status == "error"):
+            command = target if action == "run" else ""
+            error = find_error(output, chat.project, command=command, failed=status == "error")
+        step = Step(key, action, time, target, 0, path, detail, output, status, agent, error)
+        placed.append(((order, 1, time, key), step))
+    (last,) = db.execute("SELECT coalesce(started, updated) FROM conversations WHERE n = ?", (chat.n,)).fetchone()
+    steps = []
+    for _, step in sorted(placed, key=lambda pair: pair[0]):
+        last = step.time or last
+        steps.append(step if step.time else step._replace(time=last))
+    return steps
+
+
+def _whole_list(tasks: list[list[str]], tool: str, detail: str) -> str:
+    """Claude Code's task tools change one item at a time, and name it by its number. Other tools give the list."""
+    status, _, item = detail.partition(": ")
+    if tool == "TaskCreate":
+        tasks.append([status, item])
+    for number, task in enumerate(tasks, 1):
+        if item in (str(number), task[1]) and tool == "TaskUpdate":
+            task[0] = status
+    return "\n".join(": ".join(task) for task in tasks)
