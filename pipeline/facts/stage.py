@@ -1,7 +1,77 @@
-"""Not built yet."""
+"""Drawing facts from a run's conversations, in the light of the whole history."""
 
+from collections import Counter
+from collections.abc import Sequence
+
+import orjson
+
+from palace.formats.store.core import Store
+from palace.formats.store.sql import LISTED, listed
+from palace.pipeline.claims.cast import Cast
+from palace.pipeline.claims.clauses import parse
+from palace.pipeline.claims.evidence import Evidence
+from palace.pipeline.claims.finding import find_all
+from palace.pipeline.claims.history import History
+from palace.pipeline.claims.people import meet
+from palace.pipeline.claims.reading import Remark
+from palace.pipeline.facts.entities import load_cast, save_entities
+from palace.pipeline.facts.timeline import replace_facts, settle_timeline
 from palace.pipeline.stage import Run
+
+_BATCH = 1500
+"""Conversations weighed together."""
+
+_EARLIER = 150
+"""So many earlier conversations, those most related, are weighed again with new ones."""
 
 
 def settle_facts(run: Run) -> None:
-    """Not built yet."""
+    store = run.store
+    history = History(store.db)
+    position = {n: chat for chat, n in enumerate(history.conversations)}
+    new = sorted(position[n] for n in run.conversations if n in position)
+    cast = load_cast(store, history, afresh=run.everything)
+    with store.transaction() as db:
+        if run.everything:
+            db.execute("DELETE FROM facts")
+        replace_facts(db, [n for n in run.conversations if n not in position], [])
+        for start in range(0, len(new), _BATCH):
+            batch = new[start : start + _BATCH]
+            chats = sorted({*batch, *_related(store, history, batch, set(new[start:]))})
+            evidence = _read(store, history, cast, chats)
+            replace_facts(db, [history.conversations[chat] for chat in chats], find_all(evidence))
+        settle_timeline(db)
+        save_entities(store, history, cast)
+
+
+def _related(store: Store, history: History, batch: list[int], waiting: set[int]) -> list[int]:
+    """The settled chats that share most names with the batch, and then the latest."""
+    settled = [chat for chat in range(len(history.conversations)) if chat not in waiting]
+    if len(settled) <= _EARLIER:
+        return settled
+    query = f"SELECT words FROM readings WHERE conversation IN {LISTED}"
+    rows = store.db.execute(query, (listed(history.conversations[chat] for chat in batch),))
+    shared: Counter[int] = Counter()
+    for term in {history.term(word) for (words,) in rows for word in words.split()}:
+        if len(chats := history.chats(term)) > 1 and history.nameness(term):
+            shared.update(dict.fromkeys(chats[-20:], int(100 * history.rarity(term))))
+    return sorted(settled, key=lambda chat: (shared[chat], chat))[-_EARLIER:]
+
+
+def _read(store: Store, history: History, cast: Cast, chats: Sequence[int]) -> Evidence:
+    """Whoever is introduced anywhere is known everywhere, so sentences that name them are parsed again."""
+    query = f"SELECT conversation, sentences FROM remarks WHERE conversation IN {LISTED}"
+    saved = dict(store.db.execute(query, (listed(history.conversations[chat] for chat in chats),)))
+    known = set(cast.by_alias)
+    sentences = [
+        parse(Remark(*row), chat, history, cast)
+        for chat in chats
+        for row in orjson.loads(saved[history.conversations[chat]])
+    ]
+    for sentence in sentences:
+        meet(sentence, history, cast)
+    for at, sentence in enumerate(sentences):
+        aliases = (alias for _, _, unit in sentence.units for alias in cast.opening_with(unit.removesuffix("'s")))
+        if any(alias not in known and alias in sentence.folded for alias in aliases):
+            sentences[at] = parse(sentence.remark, sentence.chat, history, cast)
+    return Evidence(history, cast, sentences)

@@ -1,4 +1,17 @@
--- Derived.
+-- Derived. What people said in their own voice in a conversation, kept so that it can be weighed against later ones.
+CREATE TABLE readings (
+    conversation INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
+    time REAL,
+    speakers TEXT NOT NULL,           -- one a line
+    capitals TEXT NOT NULL,           -- one a line: what anybody wrote with a capital in mid-sentence
+    words TEXT NOT NULL               -- each content word once, between spaces
+);
+
+CREATE TABLE remarks (
+    conversation INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
+    sentences TEXT NOT NULL           -- JSON: [drawer, turn, time, speaker, stance, text] for each
+);
+
 CREATE TABLE facts (
     n INTEGER PRIMARY KEY,
     subject TEXT NOT NULL,
@@ -11,9 +24,17 @@ CREATE TABLE facts (
     valid_to REAL,
     replaced_by INTEGER,              -- the fact that ended this one
     due REAL,                         -- the day it names, for a deadline
-    drawer INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE
+    drawer INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE,
+    tag TEXT NOT NULL DEFAULT 'FACT', -- its line in the wake-up file
+    slot TEXT NOT NULL DEFAULT '',    -- a later fact of the same slot ends it
+    retires TEXT NOT NULL DEFAULT '', -- the term that it puts out of date, in every fact that holds it
+    terms TEXT NOT NULL DEFAULT '',   -- the stems that it holds, most telling first
+    weight REAL NOT NULL DEFAULT 0,   -- its claim on the wake-up file; 0 for none
+    chats INTEGER NOT NULL DEFAULT 1, -- how many conversations bear it out
+    confirmed REAL                    -- when the last of those was
 );
 CREATE INDEX facts_by_drawer ON facts (drawer);
+CREATE INDEX facts_by_weight ON facts (tag, weight) WHERE valid_to IS NULL AND weight > 0;
 
 -- People, projects and things that the history names. Every entity is an alias of itself.
 CREATE TABLE entities (

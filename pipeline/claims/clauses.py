@@ -1,0 +1,196 @@
+"""A remark taken apart: its words, cues, names, dates and clauses."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from palace.formats.text import CJK, has_cjk
+from palace.formats.words import zipf
+from palace.pipeline.claims.cast import PERSON, Cast
+from palace.pipeline.claims.dates import When, find_dates
+from palace.pipeline.claims.folding import fold
+from palace.pipeline.claims.history import RARE_WORD, History
+from palace.pipeline.claims.language import Cue, Language, Span, content, language_of, units
+from palace.pipeline.claims.lexicon import english_tag
+from palace.pipeline.claims.reading import Remark
+
+_MARKS = re.compile(r"[;；，。()（）…—]|,(?!\d{3})|[:：](?!\d|//)| [-–] |\.{2,}|[.!?]+ ")
+_HAN_SPACES = re.compile(f"(?<=[{CJK}]) +(?=[{CJK}])")
+_ALL_SPACES = re.compile(f"(?<=[{CJK}]) +(?![!-~]+ [{CJK}])|(?<=[{CJK}])([!-~]+) +(?=[{CJK}a-z])|^([!-~]+) (?=[{CJK}])")
+_MASKS = {"workplace": "W", "kin": "K", "role": "R"}
+_DOUBTS = frozenset({"hedge", "condition", "hearsay", "asking"})
+_ENDS_A_CLAUSE = ("NN", "CD", "RB", "JJ", "PRP", "VBN", "VBG", "RP", "UH")
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    term: str
+
+
+@dataclass(slots=True, eq=False)
+class Parsed:
+    remark: Remark
+    chat: int
+    language: Language
+    folded: str
+    units: list[Span]
+    words: list[Word]
+    cues: list[Cue]
+    kinds: set[str]
+    dates: list[When]
+    mask: str = ""
+    """`folded`, with letters standing for names, roles and dates: what frames are matched against."""
+    clauses: list["Clause"] = field(default_factory=list)
+
+    def clause_at(self, offset: int) -> "Clause":
+        return next((clause for clause in self.clauses if offset < clause.end), self.clauses[-1])
+
+    def terms(self, start: int, end: int) -> list[str]:
+        return list(dict.fromkeys(word.term for word in self.words if start <= word.start and word.end <= end))
+
+
+@dataclass(slots=True, eq=False)
+class Clause:
+    sentence: Parsed
+    start: int
+    end: int
+    cues: list[Cue]
+    kinds: set[str]
+    sure: bool = True
+    """It is neither asked, hedged, conditional nor hearsay."""
+
+    @property
+    def terms(self) -> list[str]:
+        return self.sentence.terms(self.start, self.end)
+
+    @property
+    def dates(self) -> list[When]:
+        return [when for when in self.sentence.dates if self.start <= when.start < self.end]
+
+    @property
+    def mask(self) -> str:
+        return self.sentence.mask[self.start : self.end]
+
+
+def parse(remark: Remark, chat: int, history: History, cast: Cast) -> Parsed:
+    folded = fold(remark.text)
+    language, pieces = language_of(folded), units(folded)
+    dates = find_dates(remark.text, remark.time)
+    words = [Word(start, end, history.term(word)) for start, end, word in content(folded, pieces)]
+    for person in _known_people(remark.text, folded, pieces, cast):
+        words = sorted([person, *(word for word in words if word.end <= person.start or person.end <= word.start)])
+    cues = language.cues(folded, pieces)
+    if dates:
+        words = [word for word in words if not any(when.start < word.end and word.start < when.end for when in dates)]
+        cues = [cue for cue in cues if cue.kind in ("passing", "past") or not _within(cue, dates)]
+    sentence = Parsed(remark, chat, language, folded, pieces, words, cues, {cue.kind for cue in cues}, dates)
+    sentence.mask = _mask(sentence, history)
+    sentence.clauses = _clauses(sentence)
+    return sentence
+
+
+def person_spans(sentence: Parsed) -> Iterator[tuple[int, int]]:
+    """Whatever looks like a person's name by its form alone: a title, or in Chinese a pet name."""
+    if sentence.language.spaced and "r" not in sentence.folded and "ms" not in sentence.folded:
+        return
+    for found in sentence.language.matches("person", sentence.folded):
+        inside = any(w.start <= found.start() and found.end() <= w.end and zipf(w.term) > 3.2 for w in sentence.words)
+        if sentence.language.spaced or not (inside or zipf(found[0]) > 3.6):
+            yield found.span()
+
+
+def _within(cue: Cue, dates: list[When]) -> bool:
+    return any(when.start <= cue.start and cue.end <= when.end for when in dates)
+
+
+def _mask(sentence: Parsed, history: History) -> str:
+    """Later marks win: a role is not a name for all its capitals, and a date is nothing else."""
+    cued = [(cue.start, cue.end, _MASKS[cue.kind]) for cue in sentence.cues if cue.kind in _MASKS]
+    marks = [mark for mark in cued if mark[2] == "W"]
+    for start, end, term in sentence.words:
+        nameness = history.nameness(term)
+        if nameness > RARE_WORD + 0.05 or (nameness and term.isascii()):
+            marks.append((start, end, "N"))
+    marks += [mark for mark in cued if mark[2] != "W"]
+    marks += [(start, end, "N") for start, end in person_spans(sentence)]
+    marks += [(start, end, "N") for start, end, term in sentence.words if term.startswith(PERSON)]
+    marks += [(when.start, when.end, "D") for when in sentence.dates]
+    if not marks:
+        return sentence.folded
+    letters = list(sentence.folded)
+    for start, end, letter in marks:
+        letters[start:end] = letter * (end - start)
+    return "".join(letters)
+
+
+def _known_people(text: str, folded: str, pieces: list[Span], cast: Cast) -> Iterator[Word]:
+    """A name that is also an everyday word, as Will is, needs its capital."""
+    position = 0
+    for start, _, unit in pieces:
+        for alias in cast.opening_with(unit.removesuffix("'s")) if start >= position else ():
+            end = start + len(alias)
+            if not folded.startswith(alias, start) or not (name := cast.by_alias[alias]):
+                continue
+            if has_cjk(alias) or (not folded[end : end + 1].isalnum() and (text[start].isupper() or zipf(alias) < 4.6)):
+                yield Word(start, end, PERSON + name)
+                position = end
+                break
+
+
+def _clauses(sentence: Parsed) -> list[Clause]:
+    cuts = sorted({*_punctuation(sentence), *_joints(sentence), (len(sentence.folded),) * 2})
+    clauses, start = [], 0
+    for left, right in cuts:
+        piece = sentence.folded[start:left]
+        if piece.strip(" .!?"):
+            begin, end = start + len(piece) - len(piece.lstrip()), start + len(piece.rstrip(" .!?！？"))
+            cues = [cue for cue in sentence.cues if begin <= cue.start and cue.end <= end]
+            clauses.append(Clause(sentence, begin, end, cues, {cue.kind for cue in cues}))
+        start = max(start, right)
+    _mark_doubts(sentence, clauses)
+    return clauses or [Clause(sentence, 0, 0, [], set(), sure=False)]
+
+
+def _punctuation(sentence: Parsed) -> Iterator[tuple[int, int]]:
+    """Some write Chinese with spaces for commas; others put spaces round each Latin word, and those part nothing."""
+    mask = sentence.mask
+    yield from (found.span() for found in _MARKS.finditer(mask))
+    if not sentence.language.spaced:
+        spaces = _HAN_SPACES if "，" in mask or "。" in mask else _ALL_SPACES
+        yield from ((found.end() - 1, found.end()) for found in spaces.finditer(sentence.folded))
+
+
+def _joints(sentence: Parsed) -> Iterator[tuple[int, int]]:
+    """Where a new clause opens with no mark: at `but` or `so`, at a new subject, or at a question."""
+    position = {start: at for at, (start, _, _) in enumerate(sentence.units)}
+    subjects = {cue.start for cue in sentence.cues if cue.kind in ("subject", "asking")}
+    for kind, start, end in sentence.cues:
+        if not (at := position[start]):
+            continue
+        if kind == "joint":
+            yield start, start
+        elif kind == "conjunction":
+            following = sentence.mask[end + 1 : end + 60]
+            if end + 1 in subjects or re.match(r"(?:my |our )?[NK]+(?:'s| is| has| was| [a-z]+s) ", following):
+                yield start, start
+        elif start in subjects and sentence.language.spaced and not sentence.mask[start].isupper():
+            before = sentence.units[at - 1]
+            tag = english_tag(before[2]) or "NN"
+            inverted = tag == "RB" and before[2] in ("not", "just", "how", "when", "where")
+            if sentence.mask[before[0]].isupper() or (
+                tag.startswith(_ENDS_A_CLAUSE) and tag != "PRP$" and not inverted
+            ):
+                yield start, start
+
+
+def _mark_doubts(sentence: Parsed, clauses: list[Clause]) -> None:
+    """A condition puts its whole sentence in doubt; a question or hearsay, the rest of it."""
+    doubted = "condition" in sentence.kinds and sentence.language.spaced and len(clauses) <= 3
+    for clause in clauses:
+        asked = sentence.remark.standing == "question" and clause is clauses[-1]
+        wished = any(cue.kind == "liking" and cue.end - cue.start > 6 for cue in clause.cues)
+        clause.sure = not (doubted or asked or (clause.kinds & _DOUBTS and not wished))
+        carries = {"condition", "asking", "hearsay"} if sentence.language.spaced else {"condition"}
+        doubted = bool(clause.kinds & carries) or (doubted and sentence.language.spaced and len(clauses) <= 3)

@@ -1,0 +1,134 @@
+"""The conversations being weighed together, and how far they bear out one another."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import log2
+from typing import NamedTuple
+
+from palace.pipeline.claims.cast import PERSON, Cast
+from palace.pipeline.claims.clauses import Parsed
+from palace.pipeline.claims.history import History
+
+_LATEST_MESSAGES = 40
+"""Of those that hold a term, only so many are compared."""
+
+_PERSON_RARITY = 1.0
+_TELLING_ALONE = 2.0
+"""A term of this rarity ties two messages together with no second term."""
+
+
+@dataclass(slots=True, eq=False)
+class Finding:
+    """A typed claim, on its way to being a fact. The fields are those of the `facts` table."""
+
+    sentence: Parsed
+    tag: str
+    subject: str
+    predicate: str
+    object: str
+    statement: str
+    terms: list[str]
+    weight: float = 0.0
+    chats: int = 1
+    confirmed: float | None = None
+    reason: str = ""
+    slot: str = ""
+    retires: str = ""
+    due: float | None = None
+
+
+class Echo(NamedTuple):
+    """How the other conversations repeat a set of terms."""
+
+    by_term: dict[str, float]
+    """How much each term adds to `value`."""
+    chats: int
+    """Those that do so, and the one in which it was said."""
+    last: float | None
+
+    @property
+    def value(self) -> float:
+        return sum(self.by_term.values())
+
+    @property
+    def strength(self) -> float:
+        """From 0 to 1."""
+        return self.value / (self.value + 5)
+
+
+class Message(NamedTuple):
+    chat: int
+    sentences: list[Parsed]
+    terms: set[str]
+
+
+class Evidence:
+    def __init__(self, history: History, cast: Cast, sentences: Sequence[Parsed]) -> None:
+        self.history, self.cast, self.sentences = history, cast, sentences
+        self.messages: dict[tuple[int, int], Message] = {}
+        self.holding: dict[str, list[Message]] = defaultdict(list)
+        """The messages that hold each term, oldest first. One holds the term of its speaker, unless that is the owner."""
+        for sentence in sentences:
+            key = sentence.chat, sentence.remark.turn
+            if (message := self.messages.get(key)) is None:
+                message = self.messages[key] = Message(sentence.chat, [], set())
+            message.sentences.append(sentence)
+            message.terms.update(word.term for word in sentence.words)
+            if not self.by_owner(sentence):
+                message.terms.add(PERSON + self.speaker(sentence))
+        for message in self.messages.values():
+            for term in message.terms:
+                self.holding[term].append(message)
+
+    def speaker(self, sentence: Parsed) -> str:
+        return self.cast.speaker(sentence.remark.speaker)
+
+    def by_owner(self, sentence: Parsed) -> bool:
+        return self.speaker(sentence) == self.cast.subject
+
+    def message(self, sentence: Parsed) -> Message:
+        return self.messages[sentence.chat, sentence.remark.turn]
+
+    def chats(self, term: str) -> list[int]:
+        if term.startswith(PERSON):
+            return list(dict.fromkeys(message.chat for message in self.holding.get(term, ())))
+        return self.history.chats(term)
+
+    def rarity(self, term: str) -> float:
+        return _PERSON_RARITY if term.startswith(PERSON) else self.history.rarity(term)
+
+    def echo(self, terms: Sequence[str], sentence: Parsed) -> Echo:
+        """Each other conversation counts once, by its message that shares the most."""
+        shared: dict[int, list[str]] = defaultdict(list)
+        messages = {}
+        for term in terms:
+            for message in self.holding.get(term, ())[-_LATEST_MESSAGES:]:
+                if message.chat != sentence.chat:
+                    shared[id(message)].append(term)
+                    messages[id(message)] = message
+        best: dict[int, tuple[float, list[str]]] = {}
+        for key, common in shared.items():
+            if len(common) > 1:
+                likeness = min(1.0, sum(map(self.rarity, common)) / 3.5) ** 2
+            else:
+                likeness = 0.3 * (self.rarity(common[0]) >= _TELLING_ALONE)
+            if likeness > best.get(messages[key].chat, (0.0,))[0]:
+                best[messages[key].chat] = likeness, common
+        counts: dict[str, float] = defaultdict(float)
+        for likeness, common in best.values():
+            for term in common:
+                counts[term] += likeness
+        agreeing = [sentence.chat, *(chat for chat, (likeness, _) in best.items() if likeness >= 0.3)]
+        last = max(agreeing)
+        time = sentence.remark.time if last == sentence.chat else self.history.times[last]
+        return Echo({term: self.rarity(term) * log2(1 + count) for term, count in counts.items()}, len(agreeing), time)
+
+    def weigh(self, finding: Finding, alone: float, echoed: float) -> Finding:
+        """Give it the weight `alone`, and up to `echoed` more as other conversations bear it out."""
+        echo = self.echo(finding.terms, finding.sentence)
+        repeated = sum(echo.by_term.get(term, 0) > 0.3 for term in finding.terms)
+        finding.weight = alone + echoed * echo.strength * ((repeated + 1) / (len(finding.terms) + 1)) ** 0.5
+        finding.chats, finding.confirmed = echo.chats, echo.last
+        finding.terms = sorted(finding.terms, key=lambda term: (-echo.by_term.get(term, 0), -self.rarity(term), term))
+        return finding

@@ -1,0 +1,159 @@
+"""What the whole history shows about each word: where it recurs, whether it is a name, and how it is spelt."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from functools import cache
+from math import log10
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from palace.formats.text import has_cjk
+from palace.formats.words import UNLISTED, stem, zipf
+from palace.pipeline.claims.language import language_of
+from palace.pipeline.claims.lexicon import word_class
+
+NAME, RARE_WORD = 1.0, 0.5
+"""Degrees of `History.nameness`."""
+
+_RARE, _UNCOMMON = 3.6, 3.2
+_LEAST_WORDS = 1500
+"""A shorter history is judged as if it were this long, or any word said twice would look remarkable."""
+
+_SHORTEST_ALIAS = 5
+
+
+class History:
+    """A term is a word's stem, or that of the name for which it is short or a slip. Chats count from the oldest."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.conversations: list[int] = []
+        self.times: list[float | None] = []
+        self.speakers: Counter[str] = Counter()
+        by_word: dict[str, list[int]] = defaultdict(list)
+        runs: Counter[str] = Counter()
+        query = "SELECT r.* FROM readings r JOIN conversations c ON c.n = conversation ORDER BY r.time, c.id"
+        for chat, (n, time, speakers, capitals, words) in enumerate(db.execute(query)):
+            self.conversations.append(n)
+            self.times.append(time)
+            self.speakers.update(speakers.splitlines())
+            runs.update(capitals.splitlines())
+            for word in words.split():
+                by_word[word].append(chat)
+        self._length = max(_LEAST_WORDS, 2 * sum(map(len, by_word.values())))
+        self._by_word = by_word
+        self._words: dict[str, list[str]] = defaultdict(list)
+        for word in by_word:
+            self._words[stem(word)].append(word)
+        self._runs: dict[str, Counter[str]] = defaultdict(Counter)
+        for run, count in runs.items():
+            for word in run.lower().split():
+                self._runs[stem(word)][run] += count
+        self.aliases: dict[str, str] = {}
+        self.chats, self.word, self.nameness = cache(self._chats), cache(self._word), cache(self._nameness)
+        self.rarity, self.term = cache(self._rarity), cache(self._term)
+        self._join_aliases()
+
+    def _term(self, word: str) -> str:
+        term = stem(word)
+        return self.aliases.get(term, term)
+
+    def _chats(self, term: str) -> list[int]:
+        """Those in which somebody says the term, in order."""
+        words = self._words.get(term, ())
+        if len(words) == 1:
+            return self._by_word[words[0]]
+        return sorted({chat for word in words for chat in self._by_word[word]})
+
+    def _word(self, term: str) -> str:
+        """Its most usual form, folded."""
+        return min(self._words.get(term) or [term], key=lambda word: (-len(self._by_word.get(word, ())), word))
+
+    def _nameness(self, term: str) -> float:
+        word, count = self.word(term), len(self.chats(term))
+        kind, cued = word_class(word), language_of(word).kinds(word)
+        rare = RARE_WORD + 0.1 * min(3, count - 1)
+        if "common" in cued or "role" in cued:
+            return 0.0
+        if has_cjk(word):
+            if len(word) < 2 or zipf(word) > (4.9 if kind == "name" else _RARE):
+                return 0.0
+            if kind == "name" and count:
+                return NAME if zipf(word) < _RARE or count > 1 else RARE_WORD
+            return rare if count > 1 and kind in ("unknown", "noun") else 0.0
+        if cued and kind not in ("unknown", "name"):
+            return 0.0
+        runs = self._runs.get(term, {})
+        if kind in ("name", "unknown"):
+            return NAME if runs or (kind == "name" and zipf(word) < 4.5) else rare * (zipf(word) < _UNCOMMON)
+        capitals = sum(times for run, times in runs.items() if not run.isupper())  # a word in capitals is shouted
+        return NAME if kind != "other" and capitals and 2 * capitals >= count else 0.0
+
+    def _rarity(self, term: str) -> float:
+        """How much more often the term comes up here than in the language at large, in powers of ten."""
+        usual = max(map(zipf, self._words.get(term) or [term]))
+        if self.nameness(term) == NAME:
+            usual = min(usual, _RARE)
+        expected = self._length * 10 ** (usual - 9)
+        return min(3.0, max(0.1, log10(max(2, len(self.chats(term))) / expected)))
+
+    def spelling(self, term: str) -> str:
+        """The one word as it is properly written."""
+        forms: Counter[str] = Counter()
+        for run, count in self._runs.get(term, {}).items():
+            forms.update({word: count for word in run.split() if stem(word.lower()) == term})
+        word = self.word(term)
+        return min(forms, key=lambda form: (form.lower() != word, -forms[form], form.isupper(), form), default=word)
+
+    def full_name(self, term: str) -> str:
+        """With the words that it is usually written with, as in `Quay Street`."""
+        runs = self._runs.get(term, Counter())
+        longer = [run for run in runs if " " in run and not run.isupper() and 3 * runs[run] >= runs.total()]
+        return min(longer, key=lambda run: (-runs[run], len(run), run)) if longer else self.spelling(term)
+
+    def distinct_forms(self, term: str) -> list[str]:
+        """The ways in which it is written, but for those that are everyday words too."""
+        return [word for word in self._words.get(term, ()) if zipf(word) < _RARE]
+
+    def names(self) -> list[str]:
+        """The terms written with a capital, or in no dictionary, that more than one chat holds."""
+        return [
+            term
+            for term, words in self._words.items()
+            if (term in self._runs or zipf(words[0]) < _RARE) and len(self.chats(term)) > 1 and self.nameness(term)
+        ]
+
+    def _join_aliases(self) -> None:
+        """A clipped form or a one-letter slip of a recurring name is that name."""
+        names = sorted(term for term in self.names() if term.isascii() and zipf(self.word(term)) < _RARE)
+        by_opening = defaultdict(list)
+        for name in names:
+            by_opening[name[:2]].append(name)
+        for term in sorted(self._words):
+            if len(term) >= _SHORTEST_ALIAS and (name := self._name_for(term, by_opening.get(term[:2], []))):
+                self.aliases[term] = name
+        for term, name in self.aliases.items():
+            if name not in self.aliases:
+                self._words[name] += self._words.pop(term)
+        self.aliases = {term: name for term, name in self.aliases.items() if name not in self.aliases}
+        for remembered in (self.chats, self.word, self.nameness):
+            remembered.cache_clear()
+
+    def _name_for(self, term: str, names: list[str]) -> str | None:
+        word = self._words[term][0]
+        if not names or zipf(word) > 4.2:
+            return None
+        unlisted = zipf(word) == UNLISTED and word_class(word) == "unknown"
+        for name in names:
+            if name == term or not (name.startswith(term) or term.startswith(name)) or len(name) < _SHORTEST_ALIAS:
+                continue
+            lesser = (len(self.chats(term)), len(term)) < (len(self.chats(name)), len(name))
+            together = len(term) < len(name) and 2 * len({*self.chats(term)} & {*self.chats(name)}) >= len(
+                self.chats(term)
+            )
+            if lesser and abs(len(name) - len(term)) <= 3 and (unlisted or together):
+                return name
+        if unlisted and term not in self._runs and len(self.chats(term)) == 1:
+            slip = process.extractOne(term, names, scorer=OSA.distance, score_cutoff=1)
+            return slip[0] if slip else None
+        return None

@@ -1,0 +1,160 @@
+"""A language's cues and frames, compiled, and the words of a text in it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from palace.formats.cues import load_cues
+from palace.formats.text import CJK, has_cjk
+from palace.formats.words import stop_words, zipf
+
+_UNIT = re.compile(rf"[{CJK}]|[^\W_{CJK}]+(?:(?:['&-]|(?<=\d)[.,:](?=\d)|\.(?=js\b))[^\W_{CJK}]+)*[+#]*")
+_ASCII_UNIT = re.compile(r"[a-z0-9]+(?:(?:['&-]|(?<=\d)[.,:](?=\d)|\.(?=js\b))[a-z0-9]+)*[+#]*")
+_HAN_RUN = re.compile(f"[{CJK}]+")
+_REWRITES = ("first_person", "third_person")
+_LONGEST_WORD = 30
+_TELLING_CHARACTER = 4.6
+"""A Chinese word of one character counts as content if its `zipf` is under this."""
+
+Span = tuple[int, int, str]
+"""A piece of folded text, and where it stands."""
+
+
+class Cue(NamedTuple):
+    kind: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Language:
+    spaced: bool
+    """Its words have spaces between them."""
+    phrases: dict[str, list[tuple[list[str], tuple[str, ...]]]]
+    """By first word: each cue's other words, and its kinds."""
+    frames: dict[str, list[re.Pattern[str]]]
+    forms: dict[str, str]
+    rewrites: dict[str, list[tuple[str, str]]]
+
+    def cues(self, folded: str, units: Sequence[Span]) -> list[Cue]:
+        """Every cue phrase in a text, in order, but for those inside an idiom."""
+        bare = [word.replace("'", "") for _, _, word in units]
+        alone = None if self.spaced else {start for start, end, _ in _han_words(folded) if end - start == 1}
+        found = []
+        for at, word in enumerate(bare):
+            for rest, kinds in self.phrases.get(word, ()):
+                if rest and bare[at + 1 : at + 1 + len(rest)] != rest:
+                    continue
+                if rest or alone is None or word.isascii() or units[at][0] in alone:
+                    found += [Cue(kind, units[at][0], units[at + len(rest)][1]) for kind in kinds]
+        for idiom in [cue for cue in found if cue.kind == "idiom"]:
+            found = [cue for cue in found if not (idiom.start <= cue.start and cue.end <= idiom.end)]
+        return found
+
+    def matches(self, frame: str, mask: str) -> Iterator[re.Match[str]]:
+        for pattern in self.frames[frame]:
+            yield from pattern.finditer(mask)
+
+    def rewrite(self, how: str, text: str) -> str:
+        """By the first of the language's rules of that name that fits."""
+        for pattern, replacement in self.rewrites[how]:
+            if re.match(pattern, text):
+                return re.sub(pattern, replacement, text, count=1)
+        return text
+
+    def kinds(self, word: str) -> tuple[str, ...]:
+        """The kinds of cue that a word is by itself."""
+        first, *others = _bare_units(word) or [""]
+        return next((kinds for rest, kinds in self.phrases.get(first, ()) if rest == others), ())
+
+
+def language_of(text: str) -> Language:
+    return _language(has_cjk(text))
+
+
+def units(folded: str) -> list[Span]:
+    """Words, with each Chinese character as one."""
+    return [(*found.span(), found[0]) for found in (_ASCII_UNIT if folded.isascii() else _UNIT).finditer(folded)]
+
+
+def content(folded: str, pieces: Sequence[Span]) -> list[Span]:
+    """The words that say what a text is about, given its `units`."""
+    stop = stop_words()
+    words = [
+        (start, end, word.removesuffix("'s"))
+        for start, end, word in pieces
+        if 1 < end - start <= _LONGEST_WORD and word not in stop and not word[0].isdigit()
+    ]
+    return sorted([*words, *_han_content(folded)]) if has_cjk(folded) else words
+
+
+def content_set(folded: str) -> set[str]:
+    """The words of `content`, found faster."""
+    if not folded.isascii():
+        return {word for _, _, word in content(folded, units(folded))}
+    words = set(_ASCII_UNIT.findall(folded)) - stop_words()
+    return {word.removesuffix("'s") for word in words if 1 < len(word) <= _LONGEST_WORD and not word[0].isdigit()}
+
+
+def _han_content(folded: str) -> Iterator[Span]:
+    """A dictionary lacks most names, and cuts them into single characters: so each pair of those is a word too."""
+    stop, particles = stop_words(), _language(True).forms["particles"]
+    loose: list[Span] = []
+    for start, end, word in [*_han_words(folded), (-1, -1, "")]:
+        if loose and (len(word) != 1 or word in particles or loose[-1][1] != start):
+            run = folded[loose[0][0] : loose[-1][1]]
+            if len(run) == 1 and zipf(run) < _TELLING_CHARACTER:
+                yield loose[0]
+            yield from ((at, at + 2, folded[at : at + 2]) for at, _, _ in loose[:-1])
+            loose = []
+        if len(word) == 1 and word not in particles:
+            loose.append((start, end, word))
+        elif len(word) > 1 and word not in stop:
+            yield start, end, word
+
+
+@lru_cache(maxsize=8)
+def _han_words(folded: str) -> list[Span]:
+    import rjieba  # deferred: start-up time
+
+    words = []
+    for run in _HAN_RUN.finditer(folded):
+        start = run.start()
+        for word in rjieba.cut(run[0], False):  # no guessing at unknown words: the guesses vary with the context
+            words.append((start, start + len(word), word))
+            start += len(word)
+    return words
+
+
+def _bare_units(phrase: str) -> list[str]:
+    return _UNIT.findall(phrase.replace("'", ""))
+
+
+@cache
+def _language(chinese: bool) -> Language:
+    """Languages that share a kind of script are read as one."""
+    codes = [code for code, table in load_cues("frames").items() if has_cjk(table["script"]) == chinese]
+    kinds: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    frames: dict[str, list[re.Pattern[str]]] = defaultdict(list)
+    for code in codes:
+        for kind, listed in load_cues("cues")[code].items():
+            for phrase in dict.fromkeys(tuple(_bare_units(phrase)) for phrase in listed.split(",")):
+                kinds[phrase].append(kind)
+        table = load_cues("frames")[code]
+        for frame, patterns in table["frames"].items():
+            frames[frame] += [re.compile(_expand(pattern, table["parts"])) for pattern in patterns]
+    phrases = defaultdict(list)
+    for phrase, names in kinds.items():
+        if phrase:
+            phrases[phrase[0]].append((list(phrase[1:]), tuple(names)))
+    tables = [load_cues("frames")[code] for code in codes]
+    forms = {key: value for key, value in tables[0].items() if isinstance(value, str)}
+    rewrites = {key: [(old, new) for table in tables for old, new in table[key]] for key in _REWRITES}
+    return Language(not chinese, dict(phrases), dict(frames), forms, rewrites)
+
+
+def _expand(pattern: str, parts: dict[str, str]) -> str:
+    return re.sub(r"\{([a-z_]+)\}", lambda part: _expand(parts[part[1]], parts), pattern)

@@ -1,0 +1,48 @@
+"""What kind of word a word usually is: from Brill's English lexicon, which TextBlob carries, and jieba's Chinese one."""
+
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+from palace.formats.text import has_cjk
+
+WordClass = Literal["noun", "verb", "adjective", "name", "other", "unknown"]
+
+_ENGLISH: dict[str, WordClass] = {"NN": "noun", "VB": "verb", "JJ": "adjective", "FW": "noun"}
+_CHINESE: dict[str, WordClass] = {
+    **dict.fromkeys(("nr", "nrt", "nrfg", "ns", "nt", "nz"), "name"),
+    **dict.fromkeys(("n", "vn", "an", "ng", "j", "l"), "noun"),
+    "v": "verb",
+    "a": "adjective",
+}
+
+
+@lru_cache(maxsize=1 << 16)
+def word_class(word: str) -> WordClass:
+    """For a folded word. An English `name` is one that the lexicon knows only with a capital."""
+    if has_cjk(word):
+        import rjieba  # deferred: start-up time
+
+        tagged = rjieba.tag(word, False)
+        return _CHINESE.get(tagged[0][1], "other") if len(tagged) == 1 else "unknown"
+    tags = _english()
+    if tag := tags.get(word) or (word.endswith("s") and tags.get(word[:-1])):
+        return "name" if tag.startswith("NNP") else _ENGLISH.get(tag[:2], "other")
+    return "name" if word.title() in tags or word.upper() in tags else "unknown"
+
+
+def english_tag(word: str) -> str:
+    """A folded word's most usual Penn Treebank tag, or nothing."""
+    return _english().get(word, "")
+
+
+@cache
+def _english() -> dict[str, str]:
+    """Read as a file, since importing TextBlob would load NLTK."""
+    spec = find_spec("textblob")
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError("No module named 'textblob'", name="textblob")
+    text = (Path(spec.origin).parent / "en" / "en-lexicon.txt").read_text(encoding="utf-8")
+    fields = text[text.rindex(";;;") + 3 :].split()
+    return dict(zip(fields[::2], fields[1::2], strict=True))

@@ -1,0 +1,96 @@
+"""Wording a statement: the speaker's own words, without those that say nothing."""
+
+import re
+
+from palace.formats.aaak import clean
+from palace.formats.text import has_cjk
+from palace.formats.words import zipf
+from palace.pipeline.claims.clauses import Parsed
+from palace.pipeline.claims.history import NAME, History
+from palace.pipeline.claims.lexicon import english_tag, word_class
+
+_EDGES = " ,.;:!?-–—，。；：！？、…*_"
+_RATE = re.compile(r"an? (?:day|week|month|year|hour|night|time|head|session)\b")
+_PAIRS = ("()", "（）", "「」", "“”", "《》", '""')
+_DANGLING = ("IN", "TO", "CC", "DT", "PRP$", "WDT", "WP", "WRB", "MD")
+
+
+def trim(sentence: Parsed, start: int, end: int, *, speaker: bool = True) -> tuple[int, int]:
+    """The span without its opening and closing padding, and unless told otherwise without "I" or "we"."""
+    folded = sentence.folded
+    opening = ("lead", "filler", "speaker") if speaker else ("lead", "filler")
+    while True:
+        piece = folded[start:end]
+        start, end = start + len(piece) - len(piece.lstrip(_EDGES)), start + len(piece.rstrip(_EDGES))
+        inside = [cue for cue in sentence.cues if start <= cue.start and cue.end <= end]
+        if heads := [cue.end for cue in inside if cue.start == start and cue.kind in opening]:
+            start = max(heads)
+        elif tails := [cue.start for cue in inside if cue.end == end and cue.kind == "tail"]:
+            end = min(tails)
+        else:
+            return start, max(start, end)
+
+
+def shorten(sentence: Parsed, start: int, end: int, most: int) -> int:
+    """Where to end a noun phrase so that it has at most `most` words: before a preposition, if it can be."""
+    inside = [unit for unit in sentence.units if start <= unit[0] and unit[1] <= end]
+    if not sentence.language.spaced or not inside:
+        return end
+    stop = next((n for n, unit in enumerate(inside) if n and english_tag(unit[2]).startswith("W")), len(inside))
+    if stop > most:
+        joints = [n for n in range(1, most + 1) if english_tag(inside[n][2]) in ("IN", "TO", "CC")]
+        stop = joints[-1] if joints else stop
+    while stop > 1 and english_tag(inside[stop - 1][2]) in _DANGLING:
+        stop -= 1
+    return end if stop == len(inside) else inside[stop - 1][1]
+
+
+def word(sentence: Parsed, start: int, end: int, history: History) -> str:
+    """The span with names spelt properly, dates that stay true, and no articles or filler."""
+    text = sentence.remark.text
+    edits = [
+        (when.start, when.end, when.written())
+        for when in sentence.dates
+        if when.relative or when.language == "en" and when.precision == "day"
+    ]
+    for kind, left, right in sentence.cues:
+        kept = _RATE.match(sentence.folded, left) or (text[left].isupper() and left > start)
+        if kind == "filler" and not kept:
+            edits.append((left, right + (text[right : right + 1] == " "), ""))
+    for left, right, term in sentence.words:
+        written = text[left:right]
+        if has_cjk(written):
+            continue
+        if history.nameness(term) == NAME or (
+            sentence.mask[left] == "R" and history.spelling(term).isupper() and len(term) < 4
+        ):
+            proper = history.spelling(term)
+            if written.islower() and (
+                proper.lower() == written or history.term(written) != history.term(proper.lower())
+            ):
+                edits.append((left, right, proper))
+        elif (
+            written[0].isupper()
+            and word_class(written.lower()) not in ("name", "unknown")
+            and sentence.mask[left] != "R"
+        ):
+            edits += [(left, right, written.lower())] if left == start or written.isupper() else []
+    parts, position = [], start
+    for left, right, replacement in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
+        if position <= left and left < end:
+            parts += [text[position:left], replacement]
+            position = right
+    return _balanced(clean("".join([*parts, text[position:end]])).strip(_EDGES))
+
+
+def cost(statement: str) -> float:
+    """Near enough its tokens, without the tokenizer."""
+    words = re.findall(r"[A-Za-z]+|\d+|\S", statement)
+    return sum(0.8 if not w.isascii() else 1 + (len(w) > 3 and zipf(w.lower()) < 3.3) for w in words)
+
+
+def _balanced(text: str) -> str:
+    for opening, closing in _PAIRS:
+        if text.count(opening) % 2 if opening == closing else text.count(opening) != text.count(closing):
+            text = text.replace(opening, " " if opening == "(" else "").replace(closing, "")
+    return " ".join(text.split())
