@@ -26,26 +26,26 @@ from typing import Any
 
 import anyio
 from mcp import Client, StdioServerParameters
+from measure import palace
 
 from palace.doctor import examine
-from palace.formats.records import Conversation, Message
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import all_drawers
 from palace.formats.store.texts import unpack_block
 from palace.formats.tokens import count_tokens
 from palace.hooks.saving import queue_folder
 from palace.pipeline.derive import derive, rebuild
+from palace.pipeline.entering import add_note
 from palace.pipeline.forgetting.forget import forget
 from palace.pipeline.forgetting.freezing import freeze
 from palace.pipeline.forgetting.selection import Request
 from palace.pipeline.graph import Graph
-from palace.pipeline.mining import enter, mine
+from palace.pipeline.mining import mine
 
 NOW = datetime(2100, 1, 1, tzinfo=UTC)
 """Late enough for everything to freeze."""
 
 SECRET = "Quorvaxine"
-PALACE = [sys.executable, "-m", "palace"]
 PRELOADED = ["__main__", "polars", "palace.pipeline.analysis", "palace.pipeline.closets.stage"]
 """So that a kill falls in the work, and not in Python's start."""
 
@@ -59,10 +59,10 @@ WORK: dict[str, Callable[[Store, Path], object]] = {
 
 def acknowledge(folder: Path) -> None:
     """Start a palace with a note and a fact, which no export could bring back."""
-    with Store(folder, NOW, create=True) as store:
-        said = Message("m", "user", "user", f"The spare key is with {SECRET} next door.", NOW.replace(year=2020), 0)
-        enter(store, Conversation("entered", "note", "Keys", [said], kind="note"))
+    with Store(folder, NOW.replace(year=2020), create=True) as store:
+        add_note(store, f"The spare key is with {SECRET} next door.")
         Graph(store).add_triple("Kim", "works_on", "Ledger")
+        derive(store, vectors=False)
 
 
 def contents(folder: Path) -> dict[str, Any]:
@@ -169,11 +169,11 @@ def say(folder: Path, transcript: Path, turn: int) -> str:
 async def keep_company(folder: Path, transcript: Path, exports: Path) -> tuple[list[str], list[str]]:
     """Write through the MCP server and the hooks for as long as a mine runs. Returns what was kept, and any errors."""
     server = StdioServerParameters(
-        command=PALACE[0], args=[*PALACE[1:], "--palace", str(folder), "mcp"], env=dict(os.environ)
+        command=sys.executable, args=palace(folder, "mcp")[1:], env=dict(os.environ)
     )
     acknowledged, errors = [], []
     async with Client(server) as client:
-        with subprocess.Popen([*PALACE, "--palace", str(folder), "mine", "--quiet", str(exports)]) as mining:
+        with subprocess.Popen(palace(folder, "mine", "--quiet", exports)) as mining:
             turn = 0
             while turn < 2 or mining.poll() is None:
                 note = f"Crate {turn} holds the spare gaskets."
@@ -239,7 +239,7 @@ def damage(scratch: Path, exports: Path, chooser: random.Random) -> dict[str, An
         said = ""
         for check in named:
             command = shlex.split(re.findall("`palace (.*?)`", check.remedy)[0])
-            said += subprocess.run([*PALACE, "--palace", str(folder), *command], capture_output=True, text=True).stdout
+            said += subprocess.run(palace(folder, *command), capture_output=True, text=True).stdout
         with Store(folder, NOW) as store:
             mine(store, [exports])
         lost = contents(sound) != contents(folder)

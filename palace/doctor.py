@@ -8,6 +8,7 @@ from palace.install.health import hook_checks
 from palace.pipeline.care import checks
 from palace.pipeline.care.repair import Repair, repair
 from palace.pipeline.derive import derive
+from palace.pipeline.index.health import search_checks
 from palace.pipeline.stage import Progress
 
 
@@ -17,6 +18,7 @@ def examine(folder: Path) -> list[Check]:
     if _are_sound(found):
         with Store(folder) as store:
             found += [*checks.check_template(store), checks.check_work(store), checks.check_keywords(store)]
+            found += search_checks(store)
         found += checks.check_disk(folder)
     return [*found, checks.check_vocabulary(), *hook_checks(folder, Path.cwd())]
 

@@ -24,6 +24,7 @@ from palace.pipeline.forgetting.freezing import freeze
 from palace.pipeline.forgetting.phrases import BLOT, Phrase, blot_hashed, fold
 from palace.pipeline.forgetting.selection import Request
 from palace.pipeline.graph import Graph
+from palace.pipeline.trash import trash_drawers
 from palace.wakeup.wake import wake_up
 
 NAME = "Quorvax"
@@ -156,23 +157,13 @@ def test_one_drawer_of_a_long_message_goes_and_stays_out_of_its_later_texts(stor
     assert traces_of(store.folder) == []
 
 
-def trash(store, drawer):
-    store.db.execute(
-        "INSERT INTO trash (drawer, message, version, start, end, time) SELECT d.id, m.key, m.version, s.value ->> 1,"
-        " s.value ->> 2, 0 FROM drawers d, json_each(d.spans) s JOIN messages m ON m.n = s.value ->> 0 WHERE d.id = ?",
-        (drawer.id,),
-    )
-    store.redo(0)
-    derive(store)
-
-
 def test_the_trash_is_reached_and_keeps_its_places(store):
     remember(store, long_chat())
     passage = drawer_with(store)
-    trash(store, passage)
+    trash_drawers(store, [passage.id])
     forget(store, Request(text="Line 3 of"))
     assert NAME not in "".join(texts(store))
-    forget(store, Request(ids=(passage.id,)))
+    forget(store, Request(ids=(passage.id[:8],)))
     assert traces_of(store.folder) == []
     assert "Line 119" in texts(store)[-1]
 
@@ -262,6 +253,18 @@ def test_purge_takes_only_conversations_that_ended_before_the_date(store, cli):
     resumed.messages.append(Message("new", "user", "user", "back again", datetime(2026, 1, 1, tzinfo=UTC), 5))
     remember(store, resumed)
     assert sorted(texts(store))[1:] == ["user: back again", "user: no date"]
+
+
+def test_a_purged_file_is_mined_again_only_once_it_changes(store):
+    def document(text, year):
+        body = [Message("text", "document", "", text, None, 0)]
+        return Conversation("project", "p/notes.md", "notes.md", body, NOW.replace(year=year), "document")
+
+    remember(store, document("first draft", 2020))
+    forget(store, Request(before=NOW.timestamp()))
+    assert remember(store, document("first draft", 2020)).skipped == {"forgotten": 1}
+    remember(store, document("second draft", 2026))
+    assert texts(store) == ["second draft"]
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)

@@ -16,7 +16,7 @@ app = typer.Typer()
 def backup(
     ctx: typer.Context,
     target: Annotated[
-        Path, typer.Argument(metavar="[FILE|DIR]", help="The zip to write, or a folder for palace-DATE.zip.")
+        Path, typer.Argument(metavar="FILE|DIR", help="The zip to write, or a folder for palace-DATE.zip.")
     ] = Path(),
     quiet: Quiet = False,
     as_json: Json = False,

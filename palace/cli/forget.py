@@ -15,7 +15,7 @@ from palace.formats.text import valid
 from palace.formats.times import parse_moment
 from palace.pipeline.forgetting import forget as forgetting
 from palace.pipeline.forgetting import freezing, tombstones
-from palace.pipeline.forgetting.preview import Removal
+from palace.pipeline.forgetting.preview import MOST_EXAMPLES, Removal
 from palace.pipeline.forgetting.quarters import Quarter, frozen_in, frozen_quarters, is_quarter
 from palace.pipeline.forgetting.selection import Request
 
@@ -25,7 +25,7 @@ app = typer.Typer()
 @app.command("forget")
 def forget(
     ctx: typer.Context,
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Drawers or conversations.")] = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="ID", help="Drawers or conversations.")] = None,
     source: Annotated[
         str, typer.Option(metavar="NAME|PATH", help="All from this service, such as slack, or from this mined path.")
     ] = "",
@@ -116,12 +116,14 @@ def _report(removal: Removal, *, done: bool, as_json: bool, brief: bool = False)
     nouns = {"conversation": removal.conversations, "drawer": removal.drawers, "message": removal.messages}
     parts = [counted(number, noun) for noun, number in nouns.items() if number]
     parts += [f"the text in {counted(removal.matches, 'place')}"] * bool(removal.matches)
-    parts += [f"{counted(removal.entries, 'pin')} or other such entries"] * bool(removal.entries)
+    parts += [f"{removal.entries:,} of your entries (pins, facts, filing)"] * bool(removal.entries)
     show(f"{'Erased' if done else 'Would erase'} {', '.join(parts) or 'no memory'}{'.' if done else ':'}")
     if brief:
         return
     for example in () if done else removal.examples:
         show(f"  {example}")
+    if not done and len(removal.examples) == MOST_EXAMPLES:
+        show("  …")
     if removal.inside_words and not done:
         show(f"Inside longer words: {removal.inside_words:,} of them. Add --word to leave those.")
     for path in removal.sources:
@@ -146,7 +148,7 @@ def thaw(
     ctx: typer.Context,
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[QUARTER|ID]...", help="Quarters, conversations or drawers. Default: everything."),
+        typer.Argument(metavar="QUARTER|ID", help="Quarters, conversations or drawers. Default: everything."),
     ] = None,
     only_list: Annotated[bool, typer.Option("--list", help="Summarise each frozen quarter, and thaw nothing.")] = False,
     as_json: Json = False,

@@ -14,7 +14,7 @@ from palace.formats.settings import IDENTITY_FILE, SETTINGS_FILE, load_settings
 from palace.formats.store.core import DATABASE, Store
 from palace.formats.store.usage import absorb_uses
 from palace.formats.times import iso_day
-from palace.pipeline.care.integrity import find_damage
+from palace.pipeline.care.integrity import count_record, find_damage
 from palace.pipeline.care.replacing import flush, install, set_aside, workshop
 from palace.pipeline.derive import derive
 from palace.pipeline.index.vectors import clear_vectors
@@ -86,10 +86,11 @@ def _is_backup(path: Path) -> bool:
 
 
 def _own_files(folder: Path, template: str) -> dict[str, Path]:
-    """By their names in the zip. A template counts if it lies in the palace's folder and says by its name what it is."""
+    """By their names in the zip. A template counts if it lies in the palace's folder."""
     files = {name: folder / name for name in _OWN_FILES}
-    if template and not template.startswith("~") and (path := (folder / template).resolve()).is_relative_to(folder):
-        files |= {_TEMPLATE: path} if not path.name.startswith(DATABASE) else {}
+    path = (folder / Path(template).expanduser()).resolve()
+    if folder in path.parents and not path.name.startswith(DATABASE):
+        files[_TEMPLATE] = path
     return files
 
 
@@ -99,9 +100,7 @@ def _checked(folder: Path, name: str, remedy: str) -> tuple[int, int]:
         if damage := find_damage(store.db):
             raise PalaceError(f"{name} is damaged ({damage}), so nothing was changed. {remedy}")
         store.db.execute("PRAGMA journal_mode = WAL")
-        query = "SELECT (SELECT count(*) FROM conversations), (SELECT count(DISTINCT key) FROM messages)"
-        conversations, messages = store.db.execute(query).fetchone()
-    return conversations, messages
+        return count_record(store.db)
 
 
 def restore(backup: Path, folder: Path, *, replace: bool = False, progress: Progress = no_progress) -> Restored:

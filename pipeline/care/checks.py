@@ -13,7 +13,7 @@ from palace.formats.settings import IDENTITY_FILE, SETTINGS_FILE, load_settings
 from palace.formats.store.core import DATABASE, SETTLED, Store
 from palace.formats.store.versions import APPLICATION_ID, FORMAT_VERSION
 from palace.formats.text import one_line
-from palace.formats.tokens import ENCODING, vocabulary_path
+from palace.formats.tokens import ENCODING, has_vocabulary, vocabulary_path
 from palace.pipeline.care.integrity import find_damage, is_passing
 from palace.pipeline.forgetting.erasing import SET_ASIDE, is_erasing
 from palace.wakeup.wake import template_path
@@ -136,7 +136,7 @@ def check_template(store: Store) -> Iterator[Check]:
 
 def check_vocabulary() -> Check:
     path = vocabulary_path()
-    if path.is_file():
+    if has_vocabulary():
         return Check("vocabulary", "ok", f"{ENCODING}, in {path.parent}")
     detail = (
         f"{ENCODING} is {'damaged' if path.exists() else 'not yet'} in {path.parent}, so token counts are estimates"

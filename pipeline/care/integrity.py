@@ -19,6 +19,13 @@ def find_damage(db: sqlite3.Connection) -> str:
         return one_line(str(error).partition(" with text")[0], 200)
 
 
+def count_record(db: sqlite3.Connection) -> tuple[int, int]:
+    """How many conversations and messages there are."""
+    query = "SELECT (SELECT count(*) FROM conversations), (SELECT count(DISTINCT key) FROM messages)"
+    conversations, messages = db.execute(query).fetchone()
+    return conversations, messages
+
+
 def is_passing(error: Exception) -> bool:
     """Whether an error comes from a lock, a full disk or a permission, and so says nothing of the file."""
     codes = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)

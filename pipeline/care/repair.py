@@ -1,5 +1,6 @@
 """Mending a damaged database: the record is copied to a new one, and everything else is made again."""
 
+import shutil
 import sqlite3
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -12,13 +13,14 @@ from palace.formats.store.recording import text_version
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.store.tables import RECORD, columns
 from palace.formats.store.texts import unpack_block
+from palace.pipeline.care.integrity import count_record
 from palace.pipeline.care.replacing import install, set_aside, workshop
 from palace.pipeline.care.salvage import Row, Wreck
 from palace.pipeline.derive import derive, start_rebuild
+from palace.pipeline.forgetting.tombstones import read_afresh
 from palace.pipeline.stage import Progress, no_progress
 
-_MADE_AGAIN = ("meta", "checkpoints")
-"""With no checkpoints, the next `mine` reads every export and fills the gaps."""
+_ATTEMPTS = 3
 
 _TYPES = {"TEXT": str, "INTEGER": int, "REAL": int | float, "BLOB": bytes}
 _RECOVERED = "recovered"
@@ -36,26 +38,42 @@ class Repair:
 def repair(folder: Path, progress: Progress = no_progress) -> Repair:
     """The damaged file is kept. Vectors are left for the next `mine`, so that nothing is downloaded for them."""
     with workshop(folder) as scratch:
-        Store(scratch / "empty", create=True).close()
-        with closing(Wreck(folder, scratch, scratch / "empty" / DATABASE)) as wreck, Store(scratch, create=True) as new:
-            new.db.execute("PRAGMA foreign_keys = OFF")
-            with new.transaction() as db:
-                incomplete = _copy_record(wreck, db, progress)
-                incomplete |= _mend_texts(db) | _mend_references(db, wreck)
-                db.execute("UPDATE conversations SET digest = ''")
-                start_rebuild(new)
-            query = "SELECT (SELECT count(*) FROM conversations), (SELECT count(DISTINCT key) FROM messages)"
-            conversations, messages = db.execute(query).fetchone()
+        for attempt in range(_ATTEMPTS):  # entries do not take the writer's lock, and one may arrive meanwhile
+            before = _stamp(folder)
+            conversations, messages, incomplete = _salvage(folder, made := scratch / str(attempt), progress)
+            if _stamp(folder) == before:
+                break
+            shutil.rmtree(made)
+        else:
+            raise PalaceError(f"Another program keeps writing to {folder}. Close it, and run the repair again.")
         kept = set_aside(folder)
-        install(scratch / DATABASE, folder)
+        install(made / DATABASE, folder)
     with suppress(PalaceError), Store(folder) as store:  # the checks that follow name what stands in the way
         derive(store, progress, vectors=False)
     return Repair(conversations=conversations, messages=messages, incomplete=tuple(sorted(incomplete)), set_aside=kept)
 
 
+def _stamp(folder: Path) -> list[tuple[int, int]]:
+    found = [path.stat() for name in (DATABASE, f"{DATABASE}-wal") if (path := folder / name).exists()]
+    return [(file.st_size, file.st_mtime_ns) for file in found if file.st_size]
+
+
+def _salvage(folder: Path, scratch: Path, progress: Progress) -> tuple[int, int, set[str]]:
+    """Make the new database in `scratch`. Returns its conversations and messages, and the tables read only in part."""
+    Store(scratch / "empty", create=True).close()
+    with closing(Wreck(folder, scratch, scratch / "empty" / DATABASE)) as wreck, Store(scratch, create=True) as new:
+        new.db.execute("PRAGMA foreign_keys = OFF")
+        with new.transaction() as db:
+            incomplete = _copy_record(wreck, db, progress)
+            incomplete |= _mend_texts(db) | _mend_references(db, wreck)
+            read_afresh(db)
+            start_rebuild(new)
+        return *count_record(db), incomplete
+
+
 def _copy_record(wreck: Wreck, db: sqlite3.Connection, progress: Progress) -> set[str]:
     garbled = set()
-    tables = [table for table in RECORD if table not in _MADE_AGAIN]
+    tables = [table for table in RECORD if table != "meta"]
     for done, table in enumerate(tables):
         progress("Saving the record", done, len(tables))
         names = columns(db, table)
@@ -66,7 +84,7 @@ def _copy_record(wreck: Wreck, db: sqlite3.Connection, progress: Progress) -> se
                 db.execute(insert, row)
             else:
                 garbled.add(table)
-    return garbled | set(wreck.incomplete)
+    return (garbled | set(wreck.incomplete)) - {"checkpoints"}
 
 
 def _key(db: sqlite3.Connection, table: str) -> list[str]:

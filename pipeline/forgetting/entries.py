@@ -11,8 +11,11 @@ from palace.formats.store.sql import LISTED, listed
 from palace.formats.store.tables import BOOKKEEPING, ENTRIES, columns
 from palace.pipeline.forgetting.selection import Selection
 
-_FIXED_WORDS = ('"action"', '"kind"', '"mode"', '"signal"', '"fingerprint"')
+_FIXED_WORDS = ('"action"', '"kind"', '"mode"', '"signal"', '"language"', '"fingerprint"')
 """Columns that hold our words and not the user's."""
+
+_PLACES = ('"wing"', '"new"')
+"""Columns that name a wing, or a room in one, and tie their row to it."""
 
 _HASH = r"[a-z]?[0-9a-f]{12,}"
 
@@ -39,14 +42,14 @@ def _conditions(db: sqlite3.Connection, chosen: Selection, tables: tuple[str, ..
     """Each table, and the condition that its doomed rows meet."""
     whole = (listed(chosen.conversations),)
     names = chosen.messages | chosen.drawers | chosen.sources
-    names.update(key for (key,) in db.execute(f"SELECT id FROM conversations WHERE n IN {LISTED}", whole))
+    names.update(*db.execute(f"SELECT id, origin FROM conversations WHERE n IN {LISTED}", whole))
     names.update(key for (key,) in db.execute(f"SELECT key FROM messages WHERE conversation IN {LISTED}", whole))
     ids = {key for (key,) in db.execute("SELECT id FROM conversations")}
 
-    def is_doomed(value: object, is_wing: bool) -> bool:
+    def is_doomed(value: object, is_place: bool) -> bool:
         if not value or not isinstance(value, str):
             return False
-        if value in names or (is_wing and value.casefold() == chosen.wing.casefold()):
+        if value in names or (is_place and value.partition("/")[0].casefold() == chosen.wing.casefold()):
             return True
         return bool(
             chosen.phrase and chosen.phrase.spans(value) and value not in ids and not re.fullmatch(_HASH, value)
@@ -56,4 +59,4 @@ def _conditions(db: sqlite3.Connection, chosen: Selection, tables: tuple[str, ..
     for table in tables:
         texts = [column for column in columns(db, table, "TEXT") if column not in _FIXED_WORDS]
         if texts:
-            yield table, " OR ".join(f"is_doomed({column}, {int('wing' in column)})" for column in texts)
+            yield table, " OR ".join(f"is_doomed({column}, {int(column in _PLACES)})" for column in texts)

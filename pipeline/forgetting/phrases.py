@@ -73,14 +73,18 @@ def blotted(text: str, spans: Iterable[tuple[int, int]]) -> str:
     return BLOT.join([*parts, text[done:]])
 
 
-def moved(offset: int, spans: Iterable[tuple[int, int]], *, is_end: bool) -> int:
-    """Where an offset stands once the spans are blotted. One inside a span goes to the blot's outer edge."""
+def moved(start: int, end: int, spans: Sequence[tuple[int, int]]) -> tuple[int, int]:
+    """Where a passage stands once the spans are blotted. An edge inside a span takes in the whole blot."""
+    return _shifted(start, spans, 0), _shifted(end, spans, len(BLOT))
+
+
+def _shifted(offset: int, spans: Sequence[tuple[int, int]], into_blot: int) -> int:
     shift = 0
     for start, end in spans:
         if offset <= start:
             break
         if offset < end:
-            return start + shift + (len(BLOT) if is_end else 0)
+            return start + shift + into_blot
         shift += len(BLOT) - (end - start)
     return offset + shift
 

@@ -15,7 +15,7 @@ from palace.pipeline.forgetting.erasing import SET_ASIDE
 from palace.pipeline.forgetting.phrases import Phrase, is_inside_word
 from palace.pipeline.forgetting.selection import Selection
 
-_EXAMPLES = 10
+MOST_EXAMPLES = 10
 _CONTEXT = 35
 _LINE = 90
 
@@ -61,7 +61,7 @@ def describe(store: Store, chosen: Selection) -> Removal:
     if chosen.phrase:
         _count_matches(store, chosen.phrase, removal)
     removal.files += sorted(map(str, (store.folder / SET_ASIDE).glob("*")))
-    del removal.examples[_EXAMPLES:]
+    del removal.examples[MOST_EXAMPLES:]
     return removal
 
 
@@ -69,10 +69,10 @@ def _examples(db: sqlite3.Connection, chosen: Selection) -> list[str]:
     whole = listed(chosen.conversations)
     query = f"SELECT id, started, title FROM conversations WHERE n IN {LISTED} ORDER BY started DESC, id LIMIT ?"
     lines = [
-        f"{iso_day(t)}  {key}  {one_line(title, _LINE)}" for key, t, title in db.execute(query, (whole, _EXAMPLES))
+        f"{iso_day(t)}  {key}  {one_line(title, _LINE)}" for key, t, title in db.execute(query, (whole, MOST_EXAMPLES))
     ]
     query = f"SELECT n, time FROM drawers WHERE id IN {LISTED} AND conversation NOT IN {LISTED} ORDER BY time LIMIT ?"
-    times = dict(db.execute(query, (listed(chosen.drawers), whole, _EXAMPLES)))
+    times = dict(db.execute(query, (listed(chosen.drawers), whole, MOST_EXAMPLES)))
     drawers = drawers_by_number(db, list(times))
     return lines + [
         f"{iso_day(times[n])}  {drawer.id}  {one_line(drawer.text, _LINE)}" for n, drawer in drawers.items()
@@ -88,7 +88,7 @@ def _count_matches(store: Store, phrase: Phrase, removal: Removal) -> None:
         removal.matches += len(spans) * times
         removal.inside_words += sum(is_inside_word(text, *span) for span in spans) * times
         start, end = spans[0]
-        if len(removal.examples) < _EXAMPLES:
+        if len(removal.examples) < MOST_EXAMPLES:
             before, after = "…" * (start > _CONTEXT), "…" * (end + _CONTEXT < len(text))
             removal.examples.append(before + one_line(text[max(0, start - _CONTEXT) : end + _CONTEXT]) + after)
     removal.files += [str(path) for path, _ in matches.in_files(store.folder, phrase)]

@@ -37,6 +37,7 @@ def remove(db: sqlite3.Connection, chosen: Selection) -> None:
 
 def _remove_whole(db: sqlite3.Connection, chosen: Selection) -> None:
     whole = listed(chosen.conversations)
+    _expire_documents(db, chosen)
     for table, column, parts in (("messages", "key", chosen.messages), ("traces", "n", chosen.traces)):
         doomed, values = f"(conversation IN {LISTED} OR {column} IN {LISTED})", (whole, listed(parts))
         keys = db.execute(f"SELECT key FROM {table} WHERE {doomed} AND {_MINED}", values).fetchall()
@@ -46,6 +47,14 @@ def _remove_whole(db: sqlite3.Connection, chosen: Selection) -> None:
     query = f"SELECT id FROM conversations WHERE n IN {LISTED} AND source != 'entered'"
     bury(db, [stone(key) for (key,) in db.execute(query, (listed(chosen.conversations - chosen.expired),))])
     db.execute(f"DELETE FROM conversations WHERE n IN {LISTED}", (whole,))
+
+
+def _expire_documents(db: sqlite3.Connection, chosen: Selection) -> None:
+    """A file is one message whose text changes, so of a purged one only the texts seen so far are kept out."""
+    owners = f"conversation IN (SELECT n FROM conversations WHERE kind = 'document' AND n IN {LISTED})"
+    expired = (listed(chosen.expired),)
+    bury(db, [stone(*row) for row in db.execute(f"SELECT key, version FROM messages WHERE {owners}", expired)])
+    db.execute(f"DELETE FROM messages WHERE {owners}", expired)
 
 
 def _drop_answers(db: sqlite3.Connection, table: str, condition: str, values: tuple[object, ...]) -> None:
@@ -85,7 +94,7 @@ def _cut(db: sqlite3.Connection, n: int, spans: list[Span], chosen: Selection) -
 
 
 def _blot_message(db: sqlite3.Connection, n: int, text: str, spans: list[Span]) -> None:
-    """Of two texts of one message that come to read the same, the later stays. The trash keeps its places."""
+    """Of two texts of one message that come to read the same, the later stays. Trash and filing keep their places."""
     key, old, replaced = db.execute("SELECT key, version, replaced FROM messages WHERE n = ?", (n,)).fetchone()
     new = text_version(text := blotted(text, spans))
     _drop_answers(db, "messages", "n = ?", (n,))
@@ -93,13 +102,15 @@ def _blot_message(db: sqlite3.Connection, n: int, text: str, spans: list[Span]) 
         db.execute("DELETE FROM messages WHERE n = ?", (n,))
         return
     db.execute("UPDATE OR REPLACE messages SET text = ?, version = ? WHERE n = ?", (text, new, n))
-    for start, end in db.execute(
-        "SELECT start, end FROM trash WHERE (message, version) = (?, ?)", (key, old)
-    ).fetchall():
-        db.execute(
-            "UPDATE OR REPLACE trash SET (version, start, end) = (?, ?, ?) WHERE (message, version, start) = (?, ?, ?)",
-            (new, moved(start, spans, is_end=False), moved(end, spans, is_end=True), key, old, start),
-        )
+    trashed = db.execute("SELECT drawer, time, start, end FROM trash WHERE (message, version) = (?, ?)", (key, old))
+    db.executemany(
+        "INSERT OR REPLACE INTO trash (message, version, drawer, time, start, end) VALUES (?, ?, ?, ?, ?, ?)",
+        [(key, new, drawer, time, *moved(start, end, spans)) for drawer, time, start, end in trashed],
+    )
+    filed = () if replaced else db.execute("SELECT n, start, end FROM filings WHERE message = ?", (key,))
+    db.executemany(
+        "UPDATE filings SET start = ?, end = ? WHERE n = ?", [(*moved(start, end, spans), row) for row, start, end in filed]
+    )
 
 
 def _remove_phrase(db: sqlite3.Connection, phrase: Phrase) -> None:

@@ -15,6 +15,7 @@ from palace.pipeline.forgetting.phrases import Phrase, fold
 
 Span = tuple[int, int]
 _SHORTEST_TEXT = 2
+_SHORTEST_PREFIX = 4
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -82,13 +83,14 @@ def _select_id(db: sqlite3.Connection, chosen: Selection, given: str) -> list[tu
     if (n := find_id(db, "drawers", given)) is not None:
         return _spans_of(db, chosen, [n])
     trashed = db.execute(
-        "SELECT m.n, t.start, t.end FROM trash t JOIN messages m ON (m.key, m.version) = (t.message, t.version)"
-        " WHERE t.drawer = ?",
-        (given,),
+        "SELECT t.drawer, m.n, t.start, t.end FROM trash t JOIN messages m"
+        " ON (m.key, m.version) = (t.message, t.version)"
+        " WHERE substr(t.drawer, 1, max(length(?1), ?2)) = ?1",
+        (given, _SHORTEST_PREFIX),
     ).fetchall()
-    if trashed:
-        chosen.drawers.add(given)
-        return trashed
+    if len(keys := {row[0] for row in trashed}) == 1:
+        chosen.drawers |= keys
+        return [row[1:] for row in trashed]
     if (n := find_id(db, "conversations", given)) is None:
         raise PalaceError(f"No drawer or conversation has the id {given!r}. To forget a text, use --text.")
     chosen.conversations.add(n)
@@ -123,7 +125,7 @@ def _select_source(db: sqlite3.Connection, chosen: Selection, source: str) -> No
 
 def _is_under(path: str, root: str) -> bool:
     """A member of a zip is under the zip."""
-    return path == root or (path.startswith(root) and path[len(root)] in f"/{os.sep}:!")
+    return path == root or (path.startswith(root) and path[len(root)] in ("/", os.sep))
 
 
 def _select_spans(db: sqlite3.Connection, chosen: Selection, spans: list[tuple[int, int, int]]) -> None:

@@ -37,11 +37,17 @@ def count_tombstones(db: sqlite3.Connection) -> int:
 
 
 def clear_tombstones(store: Store) -> None:
-    """Let the next `mine` read every export afresh, and bring back whatever they still hold."""
+    """Let the next `mine` bring back whatever the exports still hold."""
     with store.writer(), store.transaction(changes=False) as db:
-        for table in ("tombstones", "phrase_tombstones", "checkpoints"):
+        for table in ("tombstones", "phrase_tombstones"):
             db.execute(f"DELETE FROM {table}")
-        db.execute("UPDATE conversations SET digest = ''")
+        read_afresh(db)
+
+
+def read_afresh(db: sqlite3.Connection) -> None:
+    """Have `mine` pass over nothing. A checkpoint with no fingerprint stays: it holds what a project is known by."""
+    db.execute("DELETE FROM checkpoints WHERE fingerprint != ''")
+    db.execute("UPDATE conversations SET digest = ''")
 
 
 class Tombstones:
