@@ -4,9 +4,11 @@ import json
 import os
 import re
 import sys
+from functools import partial
 
 import anyio
 import pytest
+from live_chat import LiveChat
 from mcp import Client, StdioServerParameters
 from support import ROOT, chat, remember
 
@@ -39,13 +41,17 @@ def server(home):
     return build_server(home)
 
 
-@pytest.fixture
-def call(server):
-    async def once(name, arguments):
+def call_tool(server, name, **arguments):
+    async def once():
         async with Client(server) as client:
             return text_of(await client.call_tool(name, arguments))
 
-    return lambda name, **arguments: anyio.run(once, name, arguments)
+    return anyio.run(once)
+
+
+@pytest.fixture
+def call(server):
+    return partial(call_tool, server)
 
 
 def listed_tools(server):
@@ -166,6 +172,20 @@ def test_working_memory_is_edited_and_chats_never_mix(call):
     assert call("working_memory", chat="one", decisions="-") == "FOCUS: ship the importer"
     assert "[REDACTED:" in call("working_memory", chat="two", full=True)
     assert isinstance(call("working_memory"), Failed)
+
+
+def test_an_edit_reaches_its_own_chat_after_compaction(home, tmp_path, monkeypatch):
+    monkeypatch.setattr("palace.hooks.saving.start_detached", lambda *args, **options: None)
+    one, two = (LiveChat(home, tmp_path / "harbour") for _ in range(2))
+    server = build_server(home, str(one.project))
+    one.turn("Let's use tabs everywhere.")
+    assert "tabs" in call_tool(server, "working_memory", focus="the tide tables")
+    two.turn("Let's use spaces everywhere.")
+    assert isinstance(call_tool(server, "working_memory"), Failed)
+    told = re.search(r"working_memory: (\w+)", two.compact())[1]
+    call_tool(server, "working_memory", chat=told, progress="half the charts drawn")
+    first, second = one.compact(), two.compact()
+    assert "tide tables" in first and "charts" not in first and "charts" in second and "tide" not in second
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,11 @@ def chat_name(session_id: str) -> str:
     return digest(session_id, size=16)
 
 
+def short_name(chat: str) -> str:
+    """What the agent is told to call its chat: a UUID's first part, or any other name whole."""
+    return chat[:8] if len(chat) == 36 and chat.count("-") == 4 and chat[8] == "-" else chat
+
+
 @contextmanager
 def chat_lock(palace: Path, chat: str, wait: float) -> Iterator[bool]:
     """Take turns with the chat's other hooks. Yields whether the turn came within `wait` seconds."""

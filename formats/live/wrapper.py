@@ -19,13 +19,13 @@ Section = tuple[str, list[str]]
 
 
 def wrap(sections: Iterable[Section], footer: str = "") -> str:
-    """Nothing remembered can close the wrapper or pass for a heading. No lines give no text."""
+    """Nothing remembered can close the wrapper or pass for a heading. With nothing to say, it is empty."""
     lines = []
     for heading, remembered in sections:
         quoted = [f"> {re.sub(_MARKUP, '‹', line)}" for line in map(one_line, remembered) if line]
         lines += [f"{re.sub(_MARKUP, '‹', one_line(heading))}:", *quoted] if quoted else []
     body = "\n".join([_PREFACE, *lines])[:MOST_CHARACTERS] if lines else ""
-    return "\n".join(filter(None, (f"<{TAG}>", body, footer, f"</{TAG}>"))) if lines else ""
+    return "\n".join(filter(None, (f"<{TAG}>", body, footer, f"</{TAG}>"))) if lines or footer else ""
 
 
 def line_key(statement: str) -> str:

@@ -15,8 +15,11 @@ from palace.importers.repository import repository_root
 from palace.pipeline.live.working import open_memory, read_on
 
 _LOCK_SECONDS = 0.05
-_READ_SECONDS = 0.015
-"""Enough for a turn. A longer backlog is left to the saver."""
+_TURN_MESSAGES = 24
+"""As many as a hook has time to read. A longer backlog is left to the saver."""
+
+_LAST_CHANCE_MESSAGES = 500
+"""At the end of a chat and after compaction, working memory is needed before the saver could catch up."""
 
 
 def on_pause(palace: Path, event: Event) -> None:
@@ -32,14 +35,14 @@ def keep_up(palace: Path, event: Event, *, save: bool = False) -> tuple[WorkingM
     """The chat's working memory, and whether the caller must ask for a save."""
     with chat_lock(palace, event.chat, _LOCK_SECONDS) as had:
         memory = open_memory(palace, event.chat, event.transcript)
-        if not had:
-            return memory, save
         memory.project = memory.project or repository_root(event.cwd)
         memory.ended = event.name == "SessionEnd"
         memory.updated = time.time() if event.name == "SessionStart" else memory.updated or time.time()
-        whole = read_on(memory, _READ_SECONDS)
+        last_chance = memory.ended or event.text("source") == "compact"
+        whole = read_on(memory, _LAST_CHANCE_MESSAGES if last_chance else _TURN_MESSAGES)
         due = save or not whole or (memory.unsaved > 0 and memory.unsaved >= load_settings(palace).hooks.save_every)
         if due:
             memory.unsaved = 0
-        save_memory(palace, event.chat, memory)
+        if had:
+            save_memory(palace, event.chat, memory)
     return memory, due

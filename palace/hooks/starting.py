@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from palace.formats.errors import PalaceError
-from palace.formats.live.chats import add_seen
+from palace.formats.live.chats import add_seen, short_name
 from palace.formats.live.memory import WorkingMemory, chats_since
 from palace.formats.live.sizes import rough_tokens
 from palace.formats.live.wrapper import Section, line_key, wrap
@@ -28,7 +28,6 @@ from palace.wakeup.wake import cached_wake_up
 _RENDER_SECONDS = 5
 _LOOKED_AT_CHATS = 40
 _LOOKED_BACK_DAYS = 30
-_SHORT_ID = 8
 
 
 def on_start(palace: Path, event: Event) -> str:
@@ -42,8 +41,7 @@ def on_start(palace: Path, event: Event) -> str:
             from palace.hooks.faults import log_fault  # deferred: start-up time
 
             log_fault(palace, event.name, error)
-    is_uuid = len(event.chat) == 36 and event.chat[_SHORT_ID] == "-"
-    return wrap(sections, f"This chat's id, for working_memory: {event.chat[:_SHORT_ID] if is_uuid else event.chat}")
+    return wrap(sections, f"This chat's id, for working_memory: {short_name(event.chat)}" if sections else "")
 
 
 def _own_memory(palace: Path, event: Event) -> Iterator[Section]:
@@ -64,9 +62,9 @@ def _palace_memory(palace: Path, event: Event) -> Iterator[Section]:
         earlier = _earlier_chats(palace, event, project, store.now() - store.settings.forgetting.fade_days * DAY)
         wake_up = _wake_up(store, project_wing(store.db, project, wing_of(project)))
         own = [
-            (f"Wake-up file, as of {iso_day(store.now())}", wake_up.splitlines()),
+            (f"Wake-up file, read on {iso_day(store.now())}", wake_up.splitlines()),
             ("Rooms active in the last day", active_rooms(store)),
-            ("Decided in this project's last chats", recent_decisions(store, earlier)),
+            ("Decided in this project's last chats (latest last)", recent_decisions(store, earlier)),
         ]
         yield from own
         record_use(store, [], "shown", chat=event.conversation, tokens=rough_tokens(wrap(own)))

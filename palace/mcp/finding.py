@@ -21,6 +21,7 @@ from palace.wakeup.work.events import describe_event, events_by_number
 
 _MOST_HITS = 20
 _TITLE_CHARACTERS = 60
+_COMPARED_HITS = 8
 _COMPARED_CHARACTERS = 1200
 _DUPLICATE, _SIMILAR = 100, 75
 
@@ -78,7 +79,7 @@ class Finding:
     def check_duplicate(self, content: str) -> str:
         """Whether this text, or nearly this, is already kept."""
         opening = content[:_COMPARED_CHARACTERS]
-        hits = self._connection.searcher.search(opening, _MOST_HITS, fast=True)
+        hits = self._connection.searcher.search(opening, _COMPARED_HITS, fast=True)
         scored = sorted(((_likeness(opening, hit.text), hit) for hit in hits), key=lambda pair: -pair[0])
         lines = [
             f"{'Duplicate' if score == _DUPLICATE else f'Similar ({int(score)}%)'}: {_hit_text(hit)}"

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from palace.formats.errors import PalaceError
-from palace.formats.live.chats import chat_name
+from palace.formats.live.chats import chat_name, short_name
 from palace.formats.live.memory import WorkingMemory, chats_since
 from palace.formats.live.sizes import clip
 from palace.formats.text import one_line
@@ -24,7 +24,6 @@ from palace.wakeup.live import working
 
 _WAIT_SECONDS = 15
 _MOST_ENTRIES = 50
-_SHORTEST_PREFIX = 8
 _ITEM_TOKENS = 60
 _CLEAR = "-"
 
@@ -86,8 +85,7 @@ class Keeping:
         """The server is not told which chat calls it, so it never guesses between two."""
         if given:
             name = chat_name(given)
-            known = [chat for chat, _ in chats_since(palace, 0) if chat.startswith(name)]
-            found = known if known and name not in known and len(name) >= _SHORTEST_PREFIX else [name]
+            found = [chat for chat, _ in chats_since(palace, 0) if short_name(chat) == name] or [name]
         else:
             today = chats_since(palace, time.time() - DAY) if self._project else ()
             found = [chat for chat, memory in today if memory.project == self._project and not memory.ended]

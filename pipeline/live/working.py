@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +13,9 @@ from palace.formats.live.chats import chat_lock
 from palace.formats.live.memory import WorkingMemory, load_memory, save_memory
 
 _MARK_BYTES = 256
+_BYTES_A_MESSAGE = 64_000
+"""Tool calls and their results cost time to read too."""
+
 _SKIPPED_LINES = (b'"type":"tool_result"', b'"type":"progress"')
 """Most of a transcript. Inside a JSON string these quotes would be escaped, so speech never matches."""
 
@@ -51,27 +53,26 @@ def _has_forgotten(palace: Path) -> bool:
     return False
 
 
-def read_on(memory: WorkingMemory, seconds: float = float("inf")) -> bool:
-    """Take in what the transcript has gained, for at most about `seconds` of CPU. Says whether that was all of it."""
+def read_on(memory: WorkingMemory, messages: float = float("inf")) -> bool:
+    """Take in what the transcript has gained, up to about this many messages. Says whether that was all of it."""
     if not os.path.isfile(memory.transcript):
         return True
     with open(memory.transcript, "rb") as file:
         if _mark(file, memory.cursor) != memory.mark:
             memory.cursor, memory.todos = 0, []
-        whole, reader, deadline = True, None, 0.0
-        file.seek(memory.cursor)
+        whole, reader = True, None
+        most_messages, most_bytes = memory.unsaved + messages, file.seek(memory.cursor) + messages * _BYTES_A_MESSAGE
         for line in file:
             if not line.endswith(b"\n") and not _record(line):
                 break  # still being written
-            if reader and time.process_time() > deadline:
+            if memory.unsaved >= most_messages or memory.cursor >= most_bytes:
                 whole = False
                 break
             memory.cursor += len(line)
             if not any(skipped in line for skipped in _SKIPPED_LINES) and (record := _record(line)):
-                if reader is None:
-                    from palace.pipeline.live.records import RecordReader  # deferred: often nothing is new
+                from palace.pipeline.live.records import RecordReader  # deferred: often nothing is new
 
-                    reader, deadline = RecordReader(memory), time.process_time() + seconds
+                reader = reader or RecordReader(memory)
                 reader.take(record)
         memory.mark = _mark(file, memory.cursor)
     return whole
