@@ -11,7 +11,13 @@ from palace.formats.text import CJK, has_cjk
 from palace.formats.words import segment, simplified, zipf
 from palace.pipeline.places.lexicon import empty_words, lexicon, listed_words, slug
 
-ORGANISATION, PROJECT, PROJECT_USE, PERSON = KINDS = ("organisations", "projects", "project_uses", "people")
+ORGANISATION, PROJECT, PROJECT_USE, PERSON, OWNER = KINDS = (
+    "organisations",
+    "projects",
+    "project_uses",
+    "people",
+    "owner",
+)
 RARE = 3.4
 """The `zipf` under which a word can be a name without a capital."""
 

@@ -55,22 +55,24 @@ class Projects:
                 self.members[topic] = self.wings.setdefault(slug(wing), wing)
             elif topic.group and not is_team_chat(topic):
                 groups[topic.group].append(topic)
-        for group, topics in groups.items():
+        for group, topics in sorted(groups.items(), key=lambda item: item[0].startswith(_UNNAMED_GROUP)):
             name = self._name_for(topics) if group.startswith(_UNNAMED_GROUP) else slug(group)
             if name:
                 self.members.update(dict.fromkeys(topics, self.wings.setdefault(name, name)))
 
     def _name_for(self, topics: list[Topic]) -> str:
-        """What a group of chats calls itself, else its own recurring name or subject, else its usual room."""
-        cues = (cue.partition(":") for topic in topics for cue in topic.cues)
-        if cued := most_common(name for kind, _, name in cues if kind in (PROJECT, ORGANISATION)):
-            return self._spelt(cued)
-        for words in (
-            [n for t in topics for n in t.names if self._could_name(n)],
-            [s for t in topics for s in t.subjects],
-        ):
-            if (word := most_common(words)) and words.count(word) >= max(2, len(topics) / 3):
-                return self._spelt(word)
+        """What a group of chats calls itself, else a name or subject that recurs in it, else its usual room."""
+        cues = [cue.partition(":") for topic in topics for cue in topic.cues]
+        choices = (
+            ([name for kind, _, name in cues if kind == PROJECT], 1),
+            ([name for topic in topics for name in topic.names if name in self.wings], len(topics) / 2),
+            ([name for topic in topics for name in topic.names if self._could_name(name)], max(2, len(topics) / 3)),
+            ([name for kind, _, name in cues if kind == ORGANISATION], len(topics) / 10),
+            ([subject for topic in topics for subject in topic.subjects], max(2, len(topics) / 3)),
+        )
+        for words, least in choices:
+            if (word := most_common(words)) and words.count(word) >= least:
+                return self.wings.get(word) or self._spelt(word)
         room = most_common(topic.room for topic in topics if topic.score >= CLEAR)
         return label(room.rpartition("/")[2], self._language) if room else ""
 
@@ -201,7 +203,7 @@ class Projects:
         main = most_common(wing for wing in placed if wing in self._employers) or (
             placed[0] if len(set(placed)) == 1 else ""
         )
-        if main and len(placed) >= max(_SMALLEST, len(work) / 2):
+        if main in self.wings.values() and len(placed) >= max(_SMALLEST, len(work) / 2):
             signatures = Signatures(self.members, self._mentions)
             for topic in (topic for topic in self._free if topic.is_work and topic.work_room != "work/career"):
                 if topic.collective or topic.work_room.startswith("coding/") or signatures.affinities(topic):

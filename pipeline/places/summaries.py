@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from palace.formats.chat import Chat, Turn
 from palace.formats.text import has_cjk, one_line
@@ -15,6 +16,8 @@ _WIDE_CHARACTERS = 65
 _SENTENCE_END = r"(?<=[.!?])\s+(?=\D)|(?<=[。！？])|\n"
 _READ_TURNS, _READ_SENTENCES = 2, 5
 _SHORT = 40
+_LONG_TITLE = 80
+_NOT_PROSE = r"\[(?:file|image|attachment)\b[^\[\]]*\]|^(?:@\S+ *)+| ?\($"
 
 
 def summarise(chat: Chat, topics: Sequence[tuple[Sequence[Turn], Sequence[str]]]) -> str:
@@ -23,7 +26,7 @@ def summarise(chat: Chat, topics: Sequence[tuple[Sequence[Turn], Sequence[str]]]
     if title.lower().replace(" ", "_") in listed_words("placeholder_titles"):
         title = ""
     gists = [gist for turns, terms in topics[:2] if (gist := _gist(turns, terms))]
-    if title and gists and skim(gists[0]).words <= skim(title).words:
+    if title and gists and (len(title) > _LONG_TITLE or _repeats(gists[0], title)):
         del gists[0]
     head = title if title or chat.title == own_title(chat) else chat.title
     limit = _WIDE_CHARACTERS if has_cjk(head + "".join(gists)) else _CHARACTERS
@@ -32,16 +35,18 @@ def summarise(chat: Chat, topics: Sequence[tuple[Sequence[Turn], Sequence[str]]]
     return one_line(f"{head}: {body}" if head and body else head or body or _first_words(chat), limit + 5)
 
 
+def _repeats(gist: str, title: str) -> bool:
+    return skim(gist).words <= skim(title).words or gist.casefold()[:_SHORT] == title.casefold()[:_SHORT]
+
+
 def _first_words(chat: Chat) -> str:
     return "".join(opening(turn) for turn in chat.turns[:1])
 
 
 def _gist(turns: Sequence[Turn], terms: Sequence[str]) -> str:
-    humans = [turn for turn in turns if is_human(turn)][:_READ_TURNS]
-    spoken = [_sentences(own_words(turn)) for turn in humans]
-    first = next(filter(None, spoken), None) or _sentences(opening(turns[0]))
-    says_little = len(skim(" ".join(first)).words) < 2
-    sentences = first + spoken[-1] if says_little and spoken and spoken[-1] is not first else first
+    speakers = [*islice(filter(is_human, turns), _READ_TURNS), *turns[:_READ_TURNS]]
+    spoken = (_sentences(own_words(turn)) for turn in speakers)
+    sentences = next((found for found in spoken if len(skim(" ".join(found)).words) >= 2), [])
     if not sentences:
         return ""
     worth = {term: 1 / (rank + 3) for rank, term in enumerate(terms)}
@@ -58,7 +63,10 @@ def _gist(turns: Sequence[Turn], terms: Sequence[str]) -> str:
 
 
 def _sentences(text: str) -> list[str]:
-    found = (_without_opener(one_line(part)) for part in re.split(_SENTENCE_END, text)[: 2 * _READ_SENTENCES])
+    found = (
+        _without_opener(re.sub(_NOT_PROSE, "", one_line(part)))
+        for part in re.split(_SENTENCE_END, text)[: 2 * _READ_SENTENCES]
+    )
     return [sentence for sentence in found if any(character.isalnum() for character in sentence)][:_READ_SENTENCES]
 
 

@@ -11,6 +11,9 @@ from palace.formats.words import simplified, stem
 from palace.pipeline.places.lexicon import cue_pattern, lexicon
 from palace.pipeline.places.reading import commonness, is_human, opening, skim
 
+_THREAD = "/thread-"
+"""In the id of a Slack thread, which keeps to its subject unless somebody says otherwise."""
+
 _PAUSE = 2 * 3600
 _CUE_CHARACTERS = 60
 _REQUEST_CHARACTERS = 400
@@ -31,19 +34,22 @@ def topic_starts(chat: Chat) -> list[int]:
     if chat.kind != "chat":
         return []
     starts, first = [], 0
+    thread = _THREAD in chat.id
     for index, turn in enumerate(chat.turns):
         if index - first >= 2 and is_human(turn):
             before = chat.turns[max(first, index - _RECENT_TURNS) : index]
             reply = [later for later in chat.turns[index + 1 : index + 2] if later.role == "assistant"]
-            if _changes_subject(before, turn, reply):
+            if _changes_subject(before, turn, reply, thread=thread):
                 starts.append(index)
                 first = index
     return starts
 
 
-def _changes_subject(before: Sequence[Turn], turn: Turn, reply: list[Turn]) -> bool:
+def _changes_subject(before: Sequence[Turn], turn: Turn, reply: list[Turn], *, thread: bool) -> bool:
     head = simplified(turn.text[:_REQUEST_CHARACTERS]).lower()
     announced = cue_pattern("changes_subject").search(head, 0, _CUE_CHARACTERS) is not None
+    if thread and not announced:
+        return False
     paused = turn.time is not None and before[-1].time is not None and turn.time - before[-1].time >= _PAUSE
     fewest, most_shared = _ANNOUNCED if announced else _AFTER_A_PAUSE if paused else _ABRUPT
     if not (announced or paused) and cue_pattern("carries_on").match(head):
