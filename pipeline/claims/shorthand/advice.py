@@ -18,6 +18,7 @@ _ITEM = re.compile(r"\n(?P<mark>\d{1,2}[.)、] ?|[-*•] )[ *]{0,4}(?P<head>[^\n
 _DASH = re.compile(r" [-–—] | ?[–—]+| by (?=[A-Z])")
 _HEADING = re.compile(r"[#* ]*([^\n*#:：.!?。]{3,40})[:：*]+")
 _BETWEEN_NAMES = re.compile(r'[,"”*]+ (?:and |or )?(?:the )?["“*]*| (?:and|or) (?:the )?["“*]*')
+_AMOUNT = re.compile(r"[\d½¼¾][\d/. -]* [a-z]")
 _FENCE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _READ_CHARACTERS = 6000
 _TOPIC_WORDS = 8
@@ -57,6 +58,7 @@ class _Cues(NamedTuple):
     refusal: re.Pattern[str]
     warning: re.Pattern[str]
     general: re.Pattern[str]
+    leaning: re.Pattern[str]
     aside: re.Pattern[str]
     named: re.Pattern[str]
 
@@ -126,7 +128,7 @@ def _listed(items: list[re.Match[str]], cues: _Cues, phrasing: Phrasing) -> tupl
         head, *description = _DASH.split(item["head"], 1)
         head = head.strip(" .,。_").replace("\\", "")
         folded = fold(head)
-        if not head or "[" in head or head.count(" ") >= _ITEM_WORDS or len(head.encode()) > 54:
+        if not head or "[" in head or head.count(" ") >= _ITEM_WORDS or len(head.encode()) > 54 or _AMOUNT.match(head):
             continue
         if not cues.step.match(folded):
             rest = fold(description[0] if description else item["rest"]).lstrip(" *:：-–—")
@@ -134,7 +136,7 @@ def _listed(items: list[re.Match[str]], cues: _Cues, phrasing: Phrasing) -> tupl
             rare = any(phrasing.word(word).information > _RARE for word in split_words(folded))
             described = not rest or cues.described.match(rest) or rest.startswith(folded[:12]) or head[0] in '"“《'
             worth += 0.25 + 0.15 * titled + 0.3 * rare + 0.3 * bool(described)
-            things.append(head[1:-1] if head[0] in '"“' and head[-1] in '"”' else head)
+            things.append(re.sub('["“”]', "", head))
     return list(dict.fromkeys(things)), worth / len(items)
 
 
@@ -201,7 +203,7 @@ def _sentence_at(text: str, place: int, cues: _Cues, phrasing: Phrasing) -> tupl
     folded = fold(found[0].text)
     preamble = cues.preamble.match(folded)
     start = preamble.end() if preamble else 0
-    if cues.refusal.search(folded) or phrasing.pointer.match(folded, start):
+    if cues.refusal.search(folded) or cues.leaning.search(folded, start, start + 60):
         return None
     aside = cues.aside.search(folded, place - line - found[0].start)
     said = found[0].text[start : aside.start() if aside else -1].replace("**", "")

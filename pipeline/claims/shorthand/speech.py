@@ -74,13 +74,16 @@ def _in_drawers(chat: Chat, index: int, sentence: Sentence) -> bool:
 
 def _of_turn(index: int, sentences: list[Sentence | None], setting: Setting, names: set[str]) -> Iterator[Candidate]:
     before: Candidate | None = None
+    briefing = False
     for sentence in sentences:
         if sentence is None:
             before = None
             continue
         phrasing = phrasing_of(sentence.text)
         for clause in clauses(sentence.text, phrasing, question=sentence.stance == "question", names=names):
-            unsaid = clause.kind in UNSAID or (clause.kind == "order" and setting.to_assistant and not clause.tail)
+            ordering = clause.kind == "order" and setting.to_assistant and not clause.tail
+            briefing = briefing or ordering
+            unsaid = ordering or clause.kind in UNSAID or (briefing and not _is_own(clause, phrasing, before))
             if unsaid or _cost(clause.text) > 2 * _LONGEST_RUN or (clause.tail and before is None):
                 before = None
                 continue
@@ -88,6 +91,11 @@ def _of_turn(index: int, sentences: list[Sentence | None], setting: Setting, nam
             yield before
             if setting.answering and before.reading.terms:
                 setting = setting._replace(answering=False)
+
+
+def _is_own(clause: Clause, phrasing: Phrasing, before: Candidate | None) -> bool:
+    """After an order to an assistant, what is not about the speaker only describes the work that is wanted."""
+    return phrasing.personal.search(clause.folded) is not None or (before is not None and bool(clause.joint))
 
 
 def _candidate(
@@ -104,7 +112,9 @@ def _candidate(
     if refers and not leans and not about:
         about = _asked_about(setting.heard, phrasing) if setting.answering else ""
         worth *= 1 if about else P["dangle"]
-    if len(reading.terms) == 1 and clause.kind == "other" and not leans and not about:
+    if setting.to_assistant and clause.kind == "other" and not leans and reading.signs.isdisjoint(("finite", "own")):
+        worth *= P["lone"]
+    elif len(reading.terms) == 1 and clause.kind == "other" and not leans and not about:
         worth *= P["lone"]
     cost = min(_cost(clause.text), _LONGEST_RUN) + (2 + _cost(about) if about else 0) + 2 * ("time" in reading.signs)
     return Candidate(index, offset, clause, phrasing, reading, worth, cost, before, bool(leans), about)

@@ -9,6 +9,7 @@ from palace.pipeline.claims.folding import fold
 from palace.pipeline.claims.shorthand.clauses import Clause, main_clause
 from palace.pipeline.claims.shorthand.phrasing import Phrasing
 
+_BESIDE = 24
 _CAPITAL_ANYWAY = ("I", "I'm", "I've", "I'll", "I'd", "Will", "May")
 
 
@@ -56,7 +57,10 @@ def _joint(clause: Clause, phrasing: Phrasing) -> str:
 
 def with_dates(text: str, phrasing: Phrasing, said: float | None) -> str:
     """Each relative date followed by the date that it meant: "yesterday (May 7)"."""
-    for when in reversed(find_dates(text, said)):
+    dates = find_dates(text, said)
+    if len(dates) == 2 and dates[0].relative and not dates[1].relative and dates[1].start - dates[0].end < _BESIDE:
+        return text  # the speaker gave the date too
+    for when in reversed(dates):
         if when.relative and not phrasing.undated.match(fold(text), when.start):
             date = when.written()
             if when.precision == "week":
