@@ -168,9 +168,7 @@ def say(folder: Path, transcript: Path, turn: int) -> str:
 
 async def keep_company(folder: Path, transcript: Path, exports: Path) -> tuple[list[str], list[str]]:
     """Write through the MCP server and the hooks for as long as a mine runs. Returns what was kept, and any errors."""
-    server = StdioServerParameters(
-        command=sys.executable, args=palace(folder, "mcp")[1:], env=dict(os.environ)
-    )
+    server = StdioServerParameters(command=sys.executable, args=palace(folder, "mcp")[1:], env=dict(os.environ))
     acknowledged, errors = [], []
     async with Client(server) as client:
         with subprocess.Popen(palace(folder, "mine", "--quiet", exports)) as mining:

@@ -109,7 +109,8 @@ def _blot_message(db: sqlite3.Connection, n: int, text: str, spans: list[Span]) 
     )
     filed = () if replaced else db.execute("SELECT n, start, end FROM filings WHERE message = ?", (key,))
     db.executemany(
-        "UPDATE filings SET start = ?, end = ? WHERE n = ?", [(*moved(start, end, spans), row) for row, start, end in filed]
+        "UPDATE filings SET start = ?, end = ? WHERE n = ?",
+        [(*moved(start, end, spans), row) for row, start, end in filed],
     )
 
 

@@ -9,7 +9,7 @@ from palace.pipeline.redact.shapes import Found
 from palace.pipeline.redact.values import is_digest, is_mixed, is_placeholder, is_random, split_name, words
 
 _ASSIGNED = (
-    rb"""(?:[_-]?(?:base|value|prod|dev|test|live|\d))?(?:\\?["'`]\]?|\*\*)?[ \t]{0,20}"""
+    rb"""(?:[_-]?(?:base|value|prod|dev|test|live|\d))?(?:\\?["'`]\]?|\*\*| \[none\])?[ \t]{0,20}"""
     rb"""(?:: ?&?(?:str|string) ?=|:=|=>|=(?!=)|:(?!:)|\xef\xbc\x9a)(?:\*\*(?= ))?[ \t]{0,20}"""
     rb"""|["']?\r?\n[ \t]{1,40}value: |["'] value=|>(?=[^<\n]{1,200}</)"""
 )
@@ -111,7 +111,9 @@ def _is_password(value: bytes, lead: re.Match[bytes], line: bytes, after: bytes,
     if lead.lastgroup == "listed":
         return name.isupper() and not re.fullmatch(rb"[A-Z_]+", value)
     if quoted and lead.lastgroup != "beside":
-        return b" " not in value or (value.islower() and value == value.strip())
+        return b" " not in value or (
+            (value.islower() or bool(re.match(rb"[A-Za-z]+\d", value))) and value == value.strip()
+        )
     if lead.lastgroup == "beside":
         if name.startswith(b"--") or (quoted and name == b"PASSWORD"):
             return quoted or is_mixed(value)
@@ -128,7 +130,7 @@ def _is_setting(lead: re.Match[bytes], line: bytes, after: bytes) -> bool:
     name, sign = _identifier(line), lead["assigned"]
     if sign in (b"=", b">"):
         return after[:1] not in (b",", b")") and not name.startswith((b"self.", b"this."))
-    opens_line = not line.removesuffix(name or lead["name"]).strip(b" \t-")
+    opens_line = re.fullmatch(rb"[ \t-]*(?:\w+ ){0,2}", line.removesuffix(name or lead["name"])) is not None
     return b"=" not in sign and (opens_line or name.isupper() or not name) and after[:1] in (b"", b"\n", b"\r", b"\xe3")
 
 
@@ -139,7 +141,7 @@ def _is_key(value: bytes, lead: re.Match[bytes], line: bytes, quoted: bool) -> b
     if before in words("public"):
         return False
     assigned = lead.lastgroup == "assigned"
-    if lead["name"] == b"key" and before not in words("private"):
+    if lead["name"] in (b"key", b"auth") and before not in words("private"):
         setting = assigned and ((name.isupper() and name != b"KEY") or line.endswith((b"?key", b"&key")))
         plain = re.fullmatch(rb"[\w+=-]+|[A-Za-z0-9+/]+=*", value) is not None
         return len(value) >= 20 and plain and is_random(value) and (setting or not is_digest(value))

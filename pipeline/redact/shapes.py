@@ -43,6 +43,12 @@ _WORD = rb"""["']?(?P<secret>[^\s"'`\x80-\xff]{3,200}+)"""
 # Kind, a part of the text in lower case, and pattern.
 _ADDRESSES = (
     ("password", b"://", rb"""://[^\s:/"'<>\[]{0,100}:(?!\d+[?#,])(?P<secret>[^\s/"'`<>]{1,200})@(?=[\w\[$<{])"""),
+    (
+        "password",
+        b"://",
+        rb"(?<!http)(?<!https)://[\w.-]{0,100}:(?!\d+/)(?P<secret>[\w+=-]{1,99}/[\w+/=-]{1,99})@(?=\w)",
+    ),
+    ("token", b"://", rb"https?://(?=[A-Za-z]{0,40}\d)(?P<secret>[A-Za-z0-9]{24,200})@(?=\w)"),
     ("password", b"@tcp(", rb"\w:(?P<secret>[^\s:/]{1,100})@tcp\("),
 )
 _COMMANDS = (
@@ -103,8 +109,8 @@ def _long_runs(data: bytes) -> bytes:
 def _tokens(data: bytes, pattern: bytes, kind: str) -> Iterator[Found]:
     for match in re.finditer(pattern, data):
         start, end = match.span(match.lastgroup or 0)
-        tail = data[max(start, end - 16) : end]
-        if len(set(tail.lower())) > 1 and (is_mixed(match[0]) or not is_placeholder(match[0])):
+        is_masked = match[0].lower().endswith(b"x" * 12)
+        if not is_masked and (is_mixed(match[0]) or not is_placeholder(match[0])):
             yield start, end, kind
 
 
