@@ -131,6 +131,17 @@ def test_a_chat_that_was_cut_off_is_saved_when_the_next_starts(home, store, proj
     assert empty_queue(home) and DECISION in stored(home)
 
 
+def test_a_decision_that_was_reversed_is_not_passed_on(home, project, started):
+    first, second = LiveChat(home, project), LiveChat(home, project)
+    first.turn("We decided to use RabbitMQ for the job queue.")
+    second.turn("We switched the job queue from RabbitMQ to NATS.")
+    first.end()
+    second.end()
+    assert empty_queue(home)
+    lines = [line for line in quoted(LiveChat(home, project).start()) if "RabbitMQ" in line]
+    assert lines and all("NATS" in line for line in lines)
+
+
 def test_the_start_is_right_whatever_the_cache_holds(home, project, started, cli, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     lately = (datetime.now(UTC) - timedelta(hours=2)).replace(tzinfo=None).isoformat()

@@ -59,6 +59,17 @@ def test_it_is_silent_when_unsure(ask, prompt):
     assert ask(prompt) == []
 
 
+def test_a_topic_of_this_project_brings_its_standing_choice(ask, home, tmp_path):
+    said = "user: We decided to use Postgres for the ledger instead of MySQL."
+    with Store(home) as store:
+        remember(store, chat("f", ago(30), said, wing="harbour", room="storage", project=str(tmp_path / "harbour")))
+        remember(
+            store, chat("g", ago(30), "user: We decided to use Caddy instead of nginx.", wing="shop", room="proxy")
+        )
+    assert "Postgres" in ask("tidy up the storage layer")[0]
+    assert ask("add a proxy object here") == []
+
+
 def test_the_users_corrections_count(ask, home, cli):
     cli("mute", "checkout")
     with Store(home) as store:

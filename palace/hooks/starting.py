@@ -73,16 +73,16 @@ def _palace_memory(palace: Path, event: Event) -> Iterator[Section]:
         yield from _working_set(store, event)
 
 
-def _earlier_chats(palace: Path, event: Event, project: str, since: float) -> list[WorkingMemory]:
+def _earlier_chats(palace: Path, event: Event, project: str, since: float) -> dict[str, WorkingMemory]:
     """The project's chats that are over. Any chat that was cut off before its last save is saved now."""
-    now, found = time.time(), []
+    now, found = time.time(), {}
     for chat, memory in islice(chats_since(palace, now - _LOOKED_BACK_DAYS * DAY), _LOOKED_AT_CHATS):
         if chat == event.chat or not is_over(memory, now):
             continue
         if os.path.isfile(memory.transcript) and os.path.getsize(memory.transcript) != memory.saved:
             request_save(palace, chat, memory.transcript, ended=True)
         if memory.project == project and memory.updated > since:
-            found.append(memory)
+            found[chat] = memory
     return found
 
 

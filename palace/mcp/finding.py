@@ -20,6 +20,7 @@ from palace.wakeup.wake import wake_up
 from palace.wakeup.work.events import describe_event, events_by_number
 
 _MOST_HITS = 20
+_LINKED_CLOSETS = 2
 _TITLE_CHARACTERS = 60
 _COMPARED_HITS = 8
 _COMPARED_CHARACTERS = 1200
@@ -101,7 +102,13 @@ def _heading(key: str, found: Drawer | Hit) -> str:
 
 
 def _hit_text(hit: Hit) -> str:
-    return f"{_heading(hit.drawer_id, hit)}\n{one_line(hit.passage)}"
+    """A replaced value is never given bare."""
+    lines = [_heading(hit.drawer_id, hit), one_line(hit.passage)]
+    lines += [f"since replaced: {r.old}→{r.new}, {day(r.date)} [{r.drawer_id or 'entered'}]" for r in hit.replaced]
+    lines += [f"work: {hit.event}"] if hit.event else []
+    if linked := [f"{closet.link} [{closet.id}]" for closet in hit.closets if closet.link != "own"]:
+        lines.append(f"closets: {', '.join(linked[:_LINKED_CLOSETS])}")
+    return "\n".join(lines)
 
 
 def _read(db: sqlite3.Connection, given: str) -> tuple[str, str]:

@@ -1,23 +1,26 @@
 """Recall for a prompt: at most three dated lines, when it names something known or refers back. Else silence."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from math import log
 
-from palace.formats.live.phrases import spaced, word_set
 from palace.formats.live.sizes import clip, rough_tokens
 from palace.formats.live.wrapper import line_key
 from palace.formats.store.core import Store
 from palace.formats.store.corrections import corrections, is_muted
 from palace.formats.store.usage import faded, record_use
-from palace.formats.terms import match_any, simplified
+from palace.formats.terms import match_any
 from palace.formats.times import iso_day
+from palace.wakeup.live.overlap import mentions, say_the_same, stems, stems_of
 from palace.wakeup.live.statements import Said, Statements
 from palace.wakeup.live.subjects import Name, Subjects, subjects_of
 
 MOST_LINES = 3
 _LINE_TOKENS = 60
 _NAME_DRAWERS = 30
+_CLEAR_ROOMS = 3
+"""When a prompt names this many rooms, it is not clear which it means."""
+
 _MOST_WORDS = 12
 _WORD_DRAWERS = 300
 """A word found in more drawers than this says little, and only its latest drawers are read."""
@@ -26,8 +29,9 @@ _BEST_DRAWERS = 8
 _SURE_SHARE = 0.5
 """How much of a prompt's weight of words a drawer must hold."""
 
-_SAME_SHARE = 0.7
-_STEM_LETTERS = 5
+_CERTAIN_SHARE = 0.8
+_RARE_WEIGHT = 3
+"""That of one word found in no more than about 15 drawers."""
 
 Scored = tuple[float, Said]
 
@@ -43,16 +47,24 @@ def recall_for_prompt(
         return [], []
     statements = Statements(store.db, chat, store.now())
     scored = [pair for name in subjects.names for pair in _about(store.db, statements, name, subjects, wing, seen)]
+    for home, room in subjects.rooms:
+        if home == wing or (subjects.refers_back and len(subjects.rooms) < _CLEAR_ROOMS):
+            scored += [(2 + said.weight, said) for said in statements.in_room(home, room)]
     if subjects.refers_back and subjects.words:
         scored += _referred_to(store.db, statements, subjects.words)
     elif subjects.refers_back:
         scored += _last_chat(store.db, statements, chat, project)
     ranked = sorted(scored, key=lambda pair: (-pair[0] - (pair[1].wing == wing), -(pair[1].time or 0), pair[1].text))
     chosen = _choose(store, [said for _, said in ranked], seen, asked=subjects.refers_back)
-    lines = [f"{iso_day(s.time)}: {clip(s.text, _LINE_TOKENS)} [{s.drawer or 'entered'}]" for s in chosen]
+    lines = [_line(said) for said in chosen]
     record_use(store, [s.drawer for s in chosen if s.drawer], "shown", chat=chat, tokens=rough_tokens("\n".join(lines)))
-    names = [_name_key(name) for name in subjects.names if any(_mentions(said.text, name) for said in chosen)]
+    names = [_name_key(name) for name in subjects.names if any(mentions(said.text, name.spellings) for said in chosen)]
     return lines, [line_key(said.text) for said in chosen] + names
+
+
+def _line(said: Said) -> str:
+    text = f"{said.text} ({said.reason})" if said.reason not in said.text else said.text
+    return f"{iso_day(said.time)}: {clip(text, _LINE_TOKENS)} [{said.drawer or 'entered'}]"
 
 
 def _about(
@@ -63,18 +75,18 @@ def _about(
     So must a line about a mere topic, unless it is a fact of this project: such words come up everywhere.
     """
     drawers = _latest_drawers(db, f"said : ({match_any(name.spellings)})", _NAME_DRAWERS)
-    others = _stems(asked.words) - _stems_of(" ".join(name.spellings))
+    others = stems(asked.words) - stems_of(" ".join(name.spellings))
     for said in (*statements.entered(), *statements.about(name.text), *statements.in_drawers(drawers)):
-        if _mentions(said.text, name):
-            shared = len(others & _stems_of(said.text))
+        if mentions(said.text, name.spellings):
+            shared = len(others & stems_of(said.text))
             here = not said.drawer or wing in (None, said.wing)
             enough = name.kind in ("person", "project") or (here and (said.standing or said.wing == wing))
             if shared >= (1 if enough else 2) or (enough and _name_key(name) not in seen):
                 yield 2 * shared + said.standing + said.weight + (name.kind == "person"), said
 
 
-def _referred_to(db: sqlite3.Connection, statements: Statements, words: set[str]) -> Iterator[Scored]:
-    """What was said in the drawers that hold most of the prompt's rarer words."""
+def _referred_to(db: sqlite3.Connection, statements: Statements, words: set[str]) -> list[Scored]:
+    """What was said in the drawers that hold most of the prompt's rarer words; or at least which chat that was."""
     held: dict[int, float] = {}
     total = 0.0
     for word in sorted(words, key=lambda word: (-len(word), word))[:_MOST_WORDS]:
@@ -84,26 +96,29 @@ def _referred_to(db: sqlite3.Connection, statements: Statements, words: set[str]
         for n in drawers:
             held[n] = held.get(n, 0) + weight
     best = sorted((n for n in held if held[n] >= total * _SURE_SHARE), key=lambda n: (-held[n], -n))[:_BEST_DRAWERS]
-    stems = _stems(words)
-    for rank, n in enumerate(best):
-        for said in statements.in_drawers([n]):
-            shared = len(stems & _stems_of(said.text))
-            if shared or (said.standing and rank == 0):
-                yield 2 * shared + said.standing + said.weight + 2 * held[n] / total, said
+    asked = stems(words)
+    needed = 1 if len(asked) == 1 or (len(asked) < 4 and all(word.isascii() for word in asked)) else 2
+    found = [
+        (2 * shared + said.standing + said.weight + 2 * held[n] / total, said)
+        for n in best
+        for said in statements.in_drawers([n])
+        if (shared := len(asked & stems_of(said.text))) >= needed
+    ]
+    if found or not best or held[best[0]] < max(total * _CERTAIN_SHARE, _RARE_WEIGHT):
+        return found
+    return [(0, said) for said in statements.summary(best[0])]
 
 
 def _last_chat(db: sqlite3.Connection, statements: Statements, chat: str, project: str) -> Iterator[Scored]:
     """For "where did we leave off": the summary and the weightiest statements of this project's last chat."""
     rows = db.execute(
-        "SELECT d.n, s.text, d.time, d.id, d.wing FROM drawers d JOIN summaries s USING (conversation)"
-        " WHERE conversation = (SELECT n FROM conversations WHERE project != '' AND project = ? AND kind = 'chat'"
-        " AND id != ? ORDER BY updated DESC) ORDER BY d.position DESC LIMIT ?",
+        "SELECT n FROM drawers WHERE conversation = (SELECT n FROM conversations WHERE project != '' AND project = ?"
+        " AND kind = 'chat' AND id != ? ORDER BY updated DESC) ORDER BY position DESC LIMIT ?",
         (project, chat, _BEST_DRAWERS),
-    ).fetchall()
-    for _, summary, time, drawer, wing in rows[:1]:
-        yield 3, Said(f"last chat here: {summary}", time, drawer, wing, False, 1)
-    for said in statements.in_drawers([row[0] for row in rows]):
-        yield said.standing + said.weight, said
+    )
+    if drawers := [n for (n,) in rows]:
+        yield from ((3, said) for said in statements.summary(drawers[0]))
+        yield from ((said.standing + said.weight, said) for said in statements.in_drawers(drawers))
 
 
 def _choose(store: Store, ranked: list[Said], seen: Collection[str], *, asked: bool) -> list[Said]:
@@ -111,13 +126,13 @@ def _choose(store: Store, ranked: list[Said], seen: Collection[str], *, asked: b
     mutes = [mute.text for mute in corrections(store.db, "mute")]
     gone = set() if asked else faded(store, {said.drawer for said in ranked if not said.standing})
     chosen: list[Said] = []
-    told = [_stems_of(said.text) for said in ranked if line_key(said.text) in seen]
+    told = [stems_of(said.text) for said in ranked if line_key(said.text) in seen]
     for said in ranked:
         if len(chosen) < MOST_LINES and (said.standing or said.drawer not in gone) and not is_muted(said.text, mutes):
-            stems = _stems_of(said.text)
-            if not any(len(stems & old) >= _SAME_SHARE * min(len(stems), len(old)) for old in told):
+            words = stems_of(said.text)
+            if not any(say_the_same(words, old) for old in told):
                 chosen.append(said)
-                told.append(stems)
+                told.append(words)
     return chosen
 
 
@@ -126,24 +141,5 @@ def _latest_drawers(db: sqlite3.Connection, match: str, limit: int) -> list[int]
     return [n for (n,) in db.execute("SELECT rowid FROM drawer_words(?) ORDER BY rowid DESC LIMIT ?", (match, limit))]
 
 
-def _mentions(text: str, name: Name) -> bool:
-    words = _plain(text)
-    return any(
-        (spelling if spelling.isascii() else spelling.strip()) in words for spelling in map(_plain, name.spellings)
-    )
-
-
 def _name_key(name: Name) -> str:
     return line_key(f"name {name.text}")
-
-
-def _plain(text: str) -> str:
-    return spaced(text if max(text, default="") < "\u3040" else simplified(text))
-
-
-def _stems_of(text: str) -> set[str]:
-    return _stems(word_set(_plain(text)))
-
-
-def _stems(words: Iterable[str]) -> set[str]:
-    return {word.removesuffix("'s").removesuffix("s")[:_STEM_LETTERS] for word in words}

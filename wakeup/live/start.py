@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from palace.formats.errors import PalaceError
+from palace.formats.live.chats import SOURCE
 from palace.formats.live.memory import WorkingMemory
 from palace.formats.live.sizes import clip, first_within
 from palace.formats.store.core import Store
@@ -46,16 +47,27 @@ def is_over(memory: WorkingMemory, now: float) -> bool:
     return memory.ended or now - memory.updated > _SILENT_SECONDS
 
 
-def recent_decisions(store: Store, earlier: list[WorkingMemory]) -> list[str]:
+def recent_decisions(store: Store, earlier: dict[str, WorkingMemory]) -> list[str]:
     """What these chats decided, oldest first. It comes from their working memory, so no save has to finish first."""
     mutes = _mutes(store)
-    lines = [
-        f"{iso_day(memory.updated)}: {clip(decision, _DECISION_TOKENS)}"
-        for memory in sorted(earlier, key=lambda memory: -memory.updated)
-        for decision in reversed(memory.decisions)
-        if not is_muted(decision, mutes)
-    ]
+    lines = []
+    for chat, memory in sorted(earlier.items(), key=lambda item: -item[1].updated):
+        changes = _changes_since(store, chat) if memory.decisions else []
+        for decision in reversed(memory.decisions):
+            stale = any(is_muted(decision, [old]) and not is_muted(decision, [new]) for old, new in changes)
+            if not stale and not is_muted(decision, mutes):
+                lines.append(f"{iso_day(memory.updated)}: {clip(decision, _DECISION_TOKENS)}")
     return first_within(dict.fromkeys(lines), _DECISIONS_TOKENS)[::-1]
+
+
+def _changes_since(store: Store, chat: str) -> list[tuple[str, str]]:
+    """The values stated in a chat that have been replaced, each with what took its place."""
+    return store.db.execute(
+        "SELECT old.object, new.object FROM conversations c JOIN drawers d ON d.conversation = c.n"
+        " JOIN facts old ON old.drawer = d.n JOIN facts new ON new.n = old.replaced_by"
+        " WHERE c.id = ? AND trim(old.object) != '' AND trim(new.object) != ''",
+        (f"{SOURCE}:{chat}",),
+    ).fetchall()
 
 
 def _mutes(store: Store) -> list[str]:

@@ -5,8 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from palace.formats.store.sql import LISTED, listed
+from palace.wakeup.live.overlap import say_the_same, stems_of
 
-_MOST = 120
+_MOST = 80
+_STANDING = 0.5
+"""A fact of less weight is only something that was said once."""
+
+_WEIGHTY = f"valid_to IS NULL AND weight >= {_STANDING}"  # as in the schema's indexes
 
 
 class Said(NamedTuple):
@@ -16,8 +21,8 @@ class Said(NamedTuple):
     """Empty for what the user entered."""
     wing: str
     standing: bool
-    """It is a fact that holds now, and not only something once said."""
     weight: float
+    reason: str = ""
 
 
 class Statements:
@@ -30,6 +35,9 @@ class Statements:
             "SELECT action, subject, replace(predicate, '_', ' '), object, valid_from, valid_to, time"
             " FROM fact_entries ORDER BY n"
         ).fetchall()
+        self._retired: set[str] = set()
+        self._ended: dict[str, list[str]] = {}
+        """The statements that no longer hold, by drawer."""
 
     def entered(self) -> list[Said]:
         """The latest entry for each subject and predicate, unless it was ended."""
@@ -42,40 +50,66 @@ class Statements:
                 del latest[slot]
         return [said for _, said in latest.values()]
 
+    def about(self, name: str) -> list[Said]:
+        """The standing facts whose subject or object this is."""
+        return self._facts(f"(subject = ?1 AND {_WEIGHTY}) OR (object = ?1 AND {_WEIGHTY})", name)
+
+    def in_room(self, wing: str, room: str) -> list[Said]:
+        """The standing choices and preferences that were stated there."""
+        latest = "SELECT n FROM drawers WHERE wing = ? AND room = ? ORDER BY time DESC LIMIT 500"
+        return self._facts(f"drawer IN ({latest}) AND tag IN ('DEC', 'PREF') AND {_WEIGHTY}", wing, room)
+
     def in_drawers(self, drawers: Sequence[int]) -> list[Said]:
         """Their facts and claims. Where a value has been replaced, the fact that now stands is given in its place."""
-        said, outdated = self._facts(f"f.drawer IN {LISTED}", listed(drawers))
+        said = self._facts(f"drawer IN {LISTED}", listed(drawers))
         rows = self._db.execute(
-            "SELECT k.text, k.time, d.id, d.wing, k.weight, k.hall FROM claims k JOIN drawers d ON d.n = k.drawer"
-            f" WHERE k.drawer IN {LISTED} AND k.conversation != ? ORDER BY k.time DESC LIMIT ?",
+            "SELECT k.text, k.time, d.id, d.wing, k.weight,"
+            " CASE WHEN k.role = 'assistant' THEN 'assistant' WHEN k.role != 'user' THEN k.speaker END"
+            f" FROM claims k JOIN drawers d ON d.n = k.drawer WHERE k.drawer IN {LISTED} AND k.conversation != ?"
+            " ORDER BY k.time DESC LIMIT ?",
             (listed(drawers), self._own, _MOST),
         )
-        for text, time, drawer, wing, weight, hall in rows:
-            if not any(value in text.casefold() for value in outdated):
-                said.append(Said(f"advice: {text}" if hall == "advice" else text, time, drawer, wing, False, weight))
+        for text, time, drawer, wing, weight, speaker in rows:
+            if not self._is_outdated(text, drawer):
+                quoted = f"{speaker}: {text}" if speaker and not text.startswith(speaker) else text
+                said.append(Said(quoted, time, drawer, wing, False, weight))
         return said
 
-    def about(self, name: str) -> list[Said]:
-        return self._facts("? IN (f.subject, f.object)", name)[0]
-
-    def _facts(self, condition: str, value: str) -> tuple[list[Said], set[str]]:
-        """The facts that hold, and the values that no longer do."""
+    def summary(self, drawer: int) -> list[Said]:
+        """A line on the conversation that holds this drawer."""
         rows = self._db.execute(
-            "WITH RECURSIVE found (n, next) AS (SELECT * FROM (SELECT n, replaced_by FROM facts f"
+            "SELECT s.text, d.time, d.id, d.wing FROM drawers d JOIN summaries s USING (conversation)"
+            " WHERE d.n = ? AND conversation != ?",
+            (drawer, self._own),
+        )
+        return [Said(f"a chat on: {text}", time, key, wing, False, 0) for text, time, key, wing in rows]
+
+    def _facts(self, condition: str, *values: str) -> list[Said]:
+        """Those that hold. The others are noted, so that the claims behind them are left out too."""
+        rows = self._db.execute(
+            "WITH RECURSIVE found (n, next) AS (SELECT * FROM (SELECT n, replaced_by FROM facts"
             f" WHERE {condition} ORDER BY valid_from DESC LIMIT ?) UNION"
             " SELECT f.n, f.replaced_by FROM facts f JOIN found ON f.n = next)"
-            " SELECT f.statement, coalesce(d.time, f.valid_from), d.id, d.wing, d.conversation, f.subject, f.predicate,"
-            " f.object, f.single, min(coalesce(f.valid_to, 1e18), coalesce(f.due + 86400, 1e18)) FROM found"
-            " JOIN facts f USING (n) JOIN drawers d ON d.n = f.drawer",
-            (value, _MOST),
+            " SELECT f.subject, f.predicate, f.object, f.single, f.retires, f.statement, f.reason, f.weight,"
+            " min(coalesce(f.valid_to, 1e18), coalesce(f.due + 86400, 1e18)), d.conversation,"
+            " coalesce(f.valid_from, d.time), d.id, d.wing FROM found JOIN facts f USING (n)"
+            " JOIN drawers d ON d.n = f.drawer",
+            (*values, _MOST),
         )
-        said, outdated = [], set()
-        for text, time, drawer, wing, conversation, subject, predicate, held, single, end in rows:
-            if end <= self._now or self._is_overruled(subject, predicate, held, single):
-                outdated.add(held.casefold())
+        said = []
+        for subject, predicate, value, single, retires, text, reason, weight, end, conversation, *source in rows:
+            time, drawer, wing = source
+            self._retired.update(filter(None, [retires]))
+            if end <= self._now or self._is_overruled(subject, predicate, value, single):
+                self._ended.setdefault(drawer, []).extend((text, value))
             elif conversation != self._own:
-                said.append(Said(text, time, drawer, wing, True, 1))
-        return said, outdated
+                said.append(Said(text, time, drawer, wing, weight >= _STANDING, min(weight, 1), reason))
+        return said
+
+    def _is_outdated(self, claim: str, drawer: str) -> bool:
+        ended = self._ended.get(drawer, [])
+        is_retired = any(term in claim.casefold() for term in self._retired)
+        return is_retired or any(say_the_same(stems_of(claim), stems_of(text)) for text in ended)
 
     def _is_overruled(self, subject: str, predicate: str, value: str, single: bool) -> bool:
         """Errs towards silence: any entry that may bear on the fact keeps it out."""

@@ -26,6 +26,8 @@ class Name(NamedTuple):
 
 class Subjects(NamedTuple):
     names: list[Name]
+    rooms: list[tuple[str, str]]
+    """The wing and path of each room that it names."""
     refers_back: bool
     words: set[str]
 
@@ -43,7 +45,18 @@ def subjects_of(db: sqlite3.Connection, prompt: str) -> Subjects:
         if phrases.without("common", spaced(candidate)).strip() or _is_capitalised(candidate, prose)
     }
     content = {word for word in word_set(rest) if len(word) > 1}
-    return Subjects(_known(db, candidates), phrases.holds("refers_back", words), content)
+    refers_back = phrases.holds("refers_back", words)
+    if refers_back:  # one character is too little to go on otherwise
+        candidates |= {character for character in rest if character >= "\u3040"}
+    names, rooms = _entities(db, candidates), []
+    for wing, room in _places(db):
+        for kind, name in (("wing", wing), ("room", room.rpartition("/")[2])):
+            spellings = [name.casefold(), name.casefold().replace("-", " ")]
+            if spellings[0] not in _NO_TOPIC and not candidates.isdisjoint(spellings):
+                names.setdefault(spellings[0], Name(name, kind, spellings))
+                rooms += [(wing, room)] if kind == "room" else []
+    ranked = sorted(names.values(), key=lambda name: (name.kind != "person", -len(name.text), name.text))
+    return Subjects(ranked[:_MOST_NAMES], rooms, refers_back, content)
 
 
 def _candidates(text: str) -> set[str]:
@@ -60,23 +73,22 @@ def _is_capitalised(word: str, text: str) -> bool:
     return word[0].isupper() and any(part[-1:].isalpha() for part in text.split(f" {word}")[:-1])
 
 
-def _known(db: sqlite3.Connection, candidates: set[str]) -> list[Name]:
-    """People first, then the longer name before the shorter."""
-    wanted = listed(candidates | {candidate.replace(" ", "-") for candidate in candidates})
-    rows = db.execute(f"SELECT name, kind, alias FROM entities WHERE kind != 'owner' AND alias IN {LISTED}", (wanted,))
+def _entities(db: sqlite3.Connection, candidates: set[str]) -> dict[str, Name]:
+    """The mined ones, and the subjects of facts that were entered."""
+    wanted = (listed(candidates),)
+    rows = db.execute(f"SELECT name, kind, alias FROM entities WHERE kind != 'owner' AND alias IN {LISTED}", wanted)
     names = {name.casefold(): Name(name, kind, [name, alias]) for name, kind, alias in rows}
-    for (name,) in db.execute(f"SELECT DISTINCT subject FROM fact_entries WHERE lower(subject) IN {LISTED}", (wanted,)):
+    for (name,) in db.execute(f"SELECT DISTINCT subject FROM fact_entries WHERE lower(subject) IN {LISTED}", wanted):
         names.setdefault(name.casefold(), Name(name, "thing", [name]))
-    places = db.execute(
+    return names
+
+
+def _places(db: sqlite3.Connection) -> list[tuple[str, str]]:
+    """This steps through the index from one place to the next, where DISTINCT would read every drawer."""
+    return db.execute(
         "WITH RECURSIVE wings (name) AS (SELECT min(wing) FROM drawers UNION ALL"
         " SELECT (SELECT min(wing) FROM drawers WHERE wing > name) FROM wings WHERE name IS NOT NULL),"
         " rooms (home, name) AS (SELECT name, (SELECT min(room) FROM drawers WHERE wing = name) FROM wings UNION ALL"
         " SELECT home, (SELECT min(room) FROM drawers WHERE wing = home AND room > name) FROM rooms"
         " WHERE name IS NOT NULL) SELECT home, name FROM rooms WHERE name IS NOT NULL"
-    )  # steps through the index from one place to the next, where DISTINCT would read every drawer
-    for wing, room in places:
-        for kind, name in (("wing", wing), *(("room", part) for part in room.split("/"))):
-            words = name.casefold().replace("-", " ")
-            if words not in _NO_TOPIC and (words in candidates or name.casefold() in candidates):
-                names.setdefault(name.casefold(), Name(name, kind, [name, words]))
-    return sorted(names.values(), key=lambda name: (name.kind != "person", -len(name.text), name.text))[:_MOST_NAMES]
+    ).fetchall()
