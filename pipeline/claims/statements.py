@@ -18,7 +18,7 @@ from palace.pipeline.claims.shorthand.writing import with_dates, write_statement
 from palace.pipeline.stage import Saved
 
 _LEAST_ADVICE = 12
-P = {"human": 0.17, "reply": 0.014, "least": 100, "small": 1.0, "brief": 100, "reply2": 0.005, "advice": 0.4}
+P = {"human": 0.168, "reply": 0.02, "least": 100, "small": 1.0, "brief": 100, "reply2": 0.005, "advice": 0.4}
 
 
 class Claim(NamedTuple):

@@ -16,47 +16,19 @@ UNSAID = frozenset({"request", "chatter", "supposition"})
 HALL_OF_KIND = {"deed": "events", "finding": "discoveries", "taste": "preferences"}
 
 _WEIGHTS: dict[str, float] = {
-    "base": -2.9,
-    "support": 0.8,
-    "pronoun": -0.1,
-    "information": 1.0,
-    "names": 0.5,
-    "number": 1.2,
-    "time": 0.6,
-    "own": 0.3,
-    "kin": 0.45,
-    "news": 0.6,
-    "rule": 0.3,
-    "you": -0.4,
-    "hedge": -0.1,
-    "echo": -0.8,
-    "aside": 1.0,
-    "answering": 1.0,
-    "opening": 0.35,
-    "long": -1.5,
-    "impersonal": -1.4,
-    "detached": -0.3,
-    "decision": 1.2,
-    "deed": 0.65,
-    "taste": 0.6,
-    "finding": 0.4,
-    "habit": 0.4,
-    "mention": 0.3,
-    "state": 0.15,
-    "plan": -0.2,
-    "musing": -0.5,
-    "opinion": -0.3,
-    "search": -0.4,
-    "hearsay": -0.8,
-    "uptake": -1.1,
-    "address": -0.7,
-    "other": -0.55,
-    "pointer": -0.5,
-    "tail": -0.1,
-    "order": -0.5,
-    "attachment": -1.5,
-    "to_assistant": -0.3,
+    "base": -3.1,
+    # The kind of clause.
+    **{"decision": 1.2, "deed": 0.65, "taste": 0.6, "finding": 0.4, "habit": 0.4, "mention": 0.3, "state": 0.15},
+    **{"tail": -0.1, "plan": -0.2, "opinion": -0.3, "search": -0.4, "musing": -0.5, "pointer": -0.5, "order": -0.5},
+    **{"other": -0.55, "address": -0.7, "hearsay": -0.8, "uptake": -1.1, "attachment": -2.5},
+    # What it holds.
+    **{"information": 1.15, "number": 1.2, "names": 0.8, "time": 0.6, "news": 0.6, "kin": 0.45, "own": 0.3},
+    **{"rule": 0.3, "pronoun": -0.1, "hedge": -0.1, "you": -0.4},
+    # Where it stands.
+    **{"aside": 1.0, "answering": 1.0, "support": 0.8, "opening": 0.35, "echo": -0.8, "long": -1.7},
+    **{"confided": 0.2, "detached": -0.3, "impersonal": -1.7},
 }
+"""What each feature adds to the logarithm of a clause's odds of being worth keeping."""
 
 
 class Setting(NamedTuple):
@@ -106,7 +78,7 @@ def features(clause: Clause, reading: Reading, setting: Setting, pointing: bool,
         "long": setting.long,
         "impersonal": third and not setting.personal and setting.formal,
         "detached": third and (setting.personal or not setting.formal),
-        "to_assistant": setting.to_assistant,
+        "confided": setting.to_assistant and not third,
     }
 
 

@@ -21,7 +21,7 @@ _LONGEST_RUN = 35
 _LONGEST_CHAIN = 8
 _HEARD_CHARACTERS = 4000
 
-P = {"always": 0.03, "never": 0.006, "fixed": 3, "floor": 0.04, "pron": 1, "dangle": 0.6, "lone": 0.3}
+P = {"always": 0.025, "never": 0.0055, "fixed": 6, "floor": 0.06, "pron": 1, "dangle": 0.6, "lone": 0.3}
 
 
 @dataclass(slots=True, eq=False)
