@@ -1,24 +1,30 @@
 """The statements that closets are made of. What people said comes first; advice takes the room that is left."""
 
 from collections.abc import Iterator, Mapping
-from itertools import dropwhile
 from typing import NamedTuple
 
 from palace.formats import aaak
 from palace.formats.chat import Chat
 from palace.formats.store.core import Store
-from palace.formats.tokens import count_tokens, fit_tokens
+from palace.formats.tokens import count_tokens
 from palace.formats.words import keywords, terms
 from palace.pipeline.claims.sentences import Sentence
-from palace.pipeline.claims.shorthand import speech
+from palace.pipeline.claims.shorthand import choice, speech
 from palace.pipeline.claims.shorthand.advice import find_advice
-from palace.pipeline.claims.shorthand.notes import ROOM, from_document, from_note
+from palace.pipeline.claims.shorthand.notes import from_document, from_note
 from palace.pipeline.claims.shorthand.salience import HALL_OF_KIND
-from palace.pipeline.claims.shorthand.writing import with_dates, write_statement
+from palace.pipeline.claims.shorthand.writing import ROOM, pieces
 from palace.pipeline.stage import Saved
 
+_SHARE_OF_SPEECH = 0.168
+_SHARE_OF_REPLIES = 0.02
+"""A long reply shows that the chat mattered, so it makes more room for what the user said in it."""
+
+_ANY_CHAT = 100
+"""The tokens that even a short chat may take."""
+
 _LEAST_ADVICE = 12
-P = {"human": 0.168, "reply": 0.02, "least": 100, "small": 1.0, "brief": 100, "reply2": 0.005, "advice": 0.4}
+_QUOTED = 0.7
 
 
 class Claim(NamedTuple):
@@ -42,28 +48,29 @@ def find_claims(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> list[Claim]
         return list(_of_document(chat))
     written = {n for n, turn in enumerate(chat.turns) if chat.kind != "chat" or turn.kind in ("memory", "instructions")}
     claims = [claim for n in sorted(written) for claim in _of_note(chat, n)]
-    human, replies = _sizes(chat)
-    allowance = max(P["human"] * human + P["reply"] * replies, min(P["small"] * human, P["brief"]))
+    own, replies = _sizes(chat)
+    allowance = max(_ANY_CHAT, _SHARE_OF_SPEECH * own + _SHARE_OF_REPLIES * replies)
     said = list(_of_speech(chat, {n: found for n, found in spoken.items() if n not in written}, allowance))
     said = _with_model_claims(chat, said)
-    left = max(P["human"] * human + P["reply2"] * replies, P["least"]) - sum(
-        count_tokens(claim.text) + 1 for claim in said
-    )
-    claims += [*said, *_of_assistant(chat, left, " ".join(claim.text for claim in said))]
-    return sorted(claims, key=lambda claim: claim.drawer)
+    if replies:
+        heard = " | ".join(claim.text for claim in said)
+        left = max(_ANY_CHAT, _SHARE_OF_REPLIES * replies) - count_tokens(heard)
+        said += _of_assistant(chat, left, heard)
+    return sorted(claims + said, key=lambda claim: claim.drawer)
 
 
 def _sizes(chat: Chat) -> tuple[float, float]:
-    """The tokens that a chat's closets should take: a share of what people wrote, and far less of the rest."""
-    human = replies = 0.0
+    """The tokens that people typed, and those of the assistant's replies."""
+    own = replies = 0.0
     for cut in chat.drawers:
-        density = cut.tokens / max(1, sum(end - start for _, start, end in cut.spans))
-        for turn, start, end in cut.spans:
-            if chat.turns[turn].role in ("user", "person") and chat.turns[turn].kind == "speech":
-                human += density * min(end - start, max(0, 1200 - start))
-            elif chat.turns[turn].role == "assistant":
+        density = cut.tokens / max(1, sum([end - start for _, start, end in cut.spans]))
+        for index, start, end in cut.spans:
+            turn = chat.turns[index]
+            if turn.role == "assistant":
                 replies += density * (end - start)
-    return human, replies
+            elif turn.role in ("user", "person") and turn.kind == "speech":
+                own += density * min(end - start, max(0, speech.LONG_MESSAGE - start))
+    return own, replies
 
 
 def _claim(
@@ -79,33 +86,23 @@ def _claim(
 
 def _of_speech(chat: Chat, spoken: Mapping[int, list[Sentence]], allowance: float) -> Iterator[Claim]:
     found = speech.candidates(chat, spoken)
-    speech.choose(found, chat, allowance)
-    for run in speech.runs(found):
-        while run:
-            size = len(run)
-            while (text := fit_tokens(whole := _written(run[:size], chat), ROOM)) != whole and size > 1:
-                size -= 1
-            best = max(run[:size], key=lambda candidate: candidate.salience)
-            hall = HALL_OF_KIND.get(best.clause.kind, "facts")
-            yield from _claim(chat, run[0].turn, run[0].offset, hall, text, best.salience**0.5)
-            run = list(dropwhile(lambda candidate: candidate.leans, run[size:]))
-
-
-def _written(run: list[speech.Candidate], chat: Chat) -> str:
-    first = run[0]
-    text = write_statement([candidate.clause for candidate in run], first.phrasing, first.about)
-    dated = any("time" in candidate.reading.signs for candidate in run)
-    return with_dates(text, first.phrasing, chat.turns[first.turn].time) if dated else text
+    for run in choice.runs(choice.choose(found, chat, allowance)):
+        best = max(run, key=lambda candidate: candidate.salience)
+        hall = HALL_OF_KIND.get(best.clause.kind, "facts")
+        for first, text in choice.written(run, chat.turns[best.turn].time):
+            yield from _claim(chat, first.turn, first.offset, hall, text, best.salience**0.5)
 
 
 def _with_model_claims(chat: Chat, said: list[Claim]) -> list[Claim]:
     """What the optional model claimed, in place of the rules' statements of the same words."""
     for made in chat.model_claims:
         quoted = terms(made.quote)
-        said = [c for c in said if c.drawer != made.drawer or len(terms(c.text) & quoted) < 0.7 * len(terms(c.text))]
+        said = [
+            c for c in said if c.drawer != made.drawer or len(terms(c.text) & quoted) < _QUOTED * len(terms(c.text))
+        ]
     for made in chat.model_claims:
         hall = "advice" if chat.turns[made.turn].role == "assistant" else made.hall
-        said += _claim(chat, made.turn, made.start, hall, fit_tokens(aaak.clean(made.text), ROOM), 0.8)
+        said += (claim for text in pieces(made.text) for claim in _claim(chat, made.turn, made.start, hall, text, 0.8))
     return said
 
 

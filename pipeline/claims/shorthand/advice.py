@@ -11,6 +11,7 @@ from palace.formats.cues import load_cues
 from palace.formats.words import content_words, split_words, stop_words, terms
 from palace.pipeline.claims.folding import fold
 from palace.pipeline.claims.sentences import sentences
+from palace.pipeline.claims.shorthand.notes import without_code
 from palace.pipeline.claims.shorthand.phrasing import Phrasing, phrasing_of
 from palace.pipeline.claims.shorthand.writing import shorten
 
@@ -19,7 +20,6 @@ _DASH = re.compile(r" [-–—] | ?[–—]+| by (?=[A-Z])")
 _HEADING = re.compile(r"[#* ]*([^\n*#:：.!?。]{3,40})[:：*]+")
 _BETWEEN_NAMES = re.compile(r'[,"”*]+ (?:and |or )?(?:the )?["“*]*| (?:and|or) (?:the )?["“*]*')
 _AMOUNT = re.compile(r"[\d½¼¾][\d/. -]* [a-z]")
-_FENCE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _READ_CHARACTERS = 6000
 _TOPIC_WORDS = 8
 _ITEM_WORDS = 6
@@ -75,17 +75,26 @@ def find_advice(chat: Chat) -> list[Advice]:
     """Best first."""
     found: list[Advice] = []
     request = ""
-    for index, turn in enumerate(chat.turns):
+    for index, text in _in_drawers(chat).items():
+        turn = chat.turns[index]
         if turn.kind != "speech":
             continue
         if turn.role == "user":
-            request = turn.text[-600:]
+            request = text.rstrip()[-600:]
         elif turn.role == "assistant" and request:
-            text = turn.text[:_READ_CHARACTERS]
-            if "```" in text:
-                text = _FENCE.sub(lambda code: " " * len(code[0]), text)
-            found += _of_reply(index, text, request)
+            found += _of_reply(index, without_code(text[:_READ_CHARACTERS]), request)
     return sorted(found, key=lambda advice: -advice.worth)
+
+
+def _in_drawers(chat: Chat) -> dict[int, str]:
+    """Each turn's text, with any part that is in the trash blanked out."""
+    parts: dict[int, list[str]] = {}
+    ends: dict[int, int] = {}
+    for cut in chat.drawers:
+        for index, start, end in cut.spans:
+            parts.setdefault(index, []).append(" " * (start - ends.get(index, 0)) + chat.turns[index].text[start:end])
+            ends[index] = end
+    return {index: "".join(texts) for index, texts in parts.items()}
 
 
 def _of_reply(index: int, text: str, request: str) -> Iterator[Advice]:

@@ -6,16 +6,12 @@ from typing import NamedTuple
 
 from palace.formats import aaak
 from palace.formats.chat import Turn
-from palace.formats.tokens import count_tokens, fit_tokens
 from palace.formats.words import content_words
 from palace.pipeline.claims.sentences import sentences
 from palace.pipeline.claims.shorthand.clauses import clauses
 from palace.pipeline.claims.shorthand.phrasing import phrasing_of
 from palace.pipeline.claims.shorthand.salience import HALL_OF_KIND
-from palace.pipeline.claims.shorthand.writing import shorten, with_dates
-
-ROOM = aaak.STATEMENT_TOKENS - 9
-"""Tokens for a statement, beside its line's tag and the date that a merge may add."""
+from palace.pipeline.claims.shorthand.writing import fits, pieces, shorten, with_dates
 
 _LINE = re.compile(r"\S[^\n]*")
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*]{1,60}\*\*:?|[-=*_ ]{3,}")
@@ -35,7 +31,7 @@ class Noted(NamedTuple):
 
 def from_note(turn: Turn) -> Iterator[Noted]:
     """Shorthand stays as it was written. Prose loses only its filler, and its questions."""
-    for line, _ in zip(_LINE.finditer(_without_code(turn.text)), range(_MOST_STATEMENTS), strict=False):
+    for line, _ in zip(_LINE.finditer(without_code(turn.text)), range(_MOST_STATEMENTS), strict=False):
         if aaak.is_aaak(line[0]):
             yield from _from_shorthand(line.start(), line[0])
         elif not _HEADING.fullmatch(line[0].rstrip()):
@@ -44,7 +40,8 @@ def from_note(turn: Turn) -> Iterator[Noted]:
                     yield from _from_prose(line.start() + sentence.start, sentence.text, turn.time)
 
 
-def _without_code(text: str) -> str:
+def without_code(text: str) -> str:
+    """`text` with its fenced code blanked out, so that offsets hold."""
     return re.sub(r"(?s)```.*?(?:```|\Z)", lambda code: " " * len(code[0]), text)
 
 
@@ -54,7 +51,7 @@ def _from_shorthand(offset: int, line: str) -> Iterator[Noted]:
     if parsed and not parsed[0].tag:
         parsed = [aaak.Statement("", ", ".join(part.text for part in parsed), max(part.stars for part in parsed))]
     for tag, text, stars in parsed:
-        for piece in _pieces(aaak.spelt_out(text)):
+        for piece in pieces(aaak.spelt_out(text)):
             yield Noted(offset, aaak.hall_of(tag), piece, tag, stars)
 
 
@@ -63,27 +60,15 @@ def _from_prose(offset: int, sentence: str, said: float | None) -> Iterator[Note
     first = clauses(sentence[:300], phrasing, question=False)[:1]
     hall = HALL_OF_KIND.get(first[0].kind, "facts") if first else "facts"
     text = shorten(phrasing.tidy.everywhere(sentence.rstrip(".。!！ ")), phrasing)
-    for piece in _pieces(with_dates(text, phrasing, said)):
+    for piece in pieces(with_dates(text, phrasing, said)):
         yield Noted(offset, hall, piece)
-
-
-def _pieces(text: str) -> Iterator[str]:
-    """`text` as one statement, or if it is too long as several, each marked as running on."""
-    text = aaak.clean(text)
-    for _ in range(8):
-        piece = fit_tokens(text[:600], ROOM)
-        if piece:
-            yield piece
-        if piece == text or not piece:
-            return
-        text = "…" + text[len(piece) - 1 :].lstrip()
 
 
 def from_document(turn: Turn, name: str) -> Iterator[Noted]:
     """What a page of prose says first, under its name. Code gets no statement: its drawers are found by search."""
     if "." in name and not name.lower().endswith(_PROSE_FILES):
         return
-    opening = _without_code(turn.text[:_OPENING_CHARACTERS])
+    opening = without_code(turn.text[:_OPENING_CHARACTERS])
     opening = re.sub(r"(?<=[a-z,])\n(?=[a-z])", " ", opening)
     for sentence in sentences(opening):
         if (
@@ -92,6 +77,6 @@ def from_document(turn: Turn, name: str) -> Iterator[Noted]:
             and len(content_words(sentence.text)) > 2
         ):
             text = aaak.clean(f"{name}: {shorten(sentence.text[:-1], phrasing_of(sentence.text))}".removeprefix(": "))
-            if count_tokens(text) <= ROOM:
+            if fits(text):
                 yield Noted(sentence.start, "facts", text)
             return

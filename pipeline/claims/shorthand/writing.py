@@ -1,16 +1,37 @@
 """Writing clauses as one statement, in fewer tokens and with the same meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from palace.formats.aaak import clean
+from palace.formats.aaak import STATEMENT_TOKENS, clean
+from palace.formats.tokens import count_tokens, fit_tokens
 from palace.formats.words import stop_words
 from palace.pipeline.claims.dates import find_dates
 from palace.pipeline.claims.folding import fold
 from palace.pipeline.claims.shorthand.clauses import Clause, main_clause
 from palace.pipeline.claims.shorthand.phrasing import Phrasing
 
+ROOM = STATEMENT_TOKENS - 8
+"""Tokens for a statement, beside its line's tag and the date that a merge may add."""
+
+RUNS_ON = "…"
+_MOST_PIECES = 12
 _BESIDE = 24
 _CAPITAL_ANYWAY = ("I", "I'm", "I've", "I'll", "I'd", "Will", "May")
+
+
+def fits(text: str) -> bool:
+    return len(text.encode("utf-8", "replace")) <= ROOM or count_tokens(text) <= ROOM
+
+
+def pieces(text: str) -> Iterator[str]:
+    """`text` as one statement, or if it is too long as several, each marked as running on."""
+    text = clean(text)
+    for _ in range(_MOST_PIECES):
+        piece = fit_tokens(text[: 40 * ROOM], ROOM)
+        yield piece
+        if piece == text:
+            return
+        text = RUNS_ON + text[len(piece) - 1 :].lstrip()
 
 
 def shorten(text: str, phrasing: Phrasing) -> str:
