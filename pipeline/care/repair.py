@@ -84,7 +84,7 @@ def _copy_record(wreck: Wreck, db: sqlite3.Connection, progress: Progress) -> se
                 db.execute(insert, row)
             else:
                 garbled.add(table)
-    return (garbled | set(wreck.incomplete)) - {"checkpoints"}
+    return (garbled | wreck.incomplete) - {"checkpoints"}
 
 
 def _key(db: sqlite3.Connection, table: str) -> list[str]:

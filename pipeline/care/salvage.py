@@ -11,8 +11,9 @@ from palace.formats.store.core import DATABASE
 from palace.formats.store.versions import APPLICATION_ID
 
 Row = tuple[Any, ...]
-_LONGEST_GAP = 50_000
-"""How many unreadable rows in a row end a table whose last number is unknown."""
+_DAMAGE = (sqlite3.DatabaseError, UnicodeDecodeError, MemoryError)
+_LONGEST_GAP, _LONGEST_KNOWN_GAP = 20_000, 1_000_000
+"""How many unreadable rows in a row end a table; more are tried if it is known to go on."""
 
 _SIZE_AND_FREE_LIST = slice(28, 40)
 _PAGE_SIZE = slice(16, 18)
@@ -24,7 +25,7 @@ class Wreck:
 
     def __init__(self, folder: Path, scratch: Path, empty: Path) -> None:
         """`empty` is a sound database with no rows, to borrow a first page from."""
-        self.incomplete: list[str] = []
+        self.incomplete: set[str] = set()
         """The tables of which some part could not be read."""
         copy = scratch / "wreck.db"
         for mend in (b"", *_first_pages(empty, scratch)):
@@ -49,16 +50,18 @@ class Wreck:
             self._db.execute("PRAGMA writable_schema = ON")  # reads a file that is cut short, or partly described
             self._db.execute("EXPLAIN SELECT * FROM conversations, messages")
             return bool(self._db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
-        except (sqlite3.DatabaseError, UnicodeDecodeError):
+        except _DAMAGE:
             return False
 
     def rows(self, table: str, columns: list[str], key: list[str]) -> Iterator[Row]:
         """Some may come twice. `key` is the table's primary key, or `rowid`."""
         select = f"SELECT {', '.join(columns)} FROM {table}"
-        if key == ["rowid"]:
+        if not any(self._until_damage(f"EXPLAIN {select}")):
+            self.incomplete.add(table)
+        elif key == ["rowid"]:
             yield from self._numbered_rows(table, select.replace("SELECT", "SELECT rowid,", 1))
         elif not (yield from self._until_damage(f"{select} ORDER BY {', '.join(key)}")):
-            self.incomplete.append(table)
+            self.incomplete.add(table)
             yield from self._until_damage(f"{select} ORDER BY {' DESC, '.join(key)} DESC")
 
     def conversation_ids(self) -> dict[int, str]:
@@ -70,23 +73,22 @@ class Wreck:
         """The rows before the first error. Returns whether there was none."""
         try:
             yield from self._db.execute(query, values)
-        except (sqlite3.DatabaseError, UnicodeDecodeError, MemoryError):
+        except _DAMAGE:
             return False
         return True
 
     def _numbered_rows(self, table: str, select: str) -> Iterator[Row]:
         """Read on until damage stops the scan, try the next number by itself, and so on."""
-        ends = self._until_damage(f"SELECT max(rowid) FROM {table}")
-        highest = next((n for (n,) in ends if n), 0)
+        highest = next((n for (n,) in self._until_damage(f"SELECT max(rowid) FROM {table}") if n), 0)
         position = last_found = 0
-        while position <= max(min(highest, last_found + 20 * _LONGEST_GAP), last_found + _LONGEST_GAP * (not highest)):
-            with suppress(sqlite3.DatabaseError, UnicodeDecodeError, MemoryError):
+        while position - last_found < (_LONGEST_GAP if position >= highest else _LONGEST_KNOWN_GAP):
+            with suppress(*_DAMAGE):
                 for n, *row in self._db.execute(f"{select} WHERE rowid > ? ORDER BY rowid", (position,)):
-                    position = last_found = n if position < n <= position + 20 * _LONGEST_GAP else position
+                    if position < n <= position + _LONGEST_KNOWN_GAP:  # a garbled number must not skip the rest
+                        position = last_found = n
                     yield tuple(row)
                 return
-            if table not in self.incomplete:
-                self.incomplete.append(table)
+            self.incomplete.add(table)
             position += 1
             for _, *row in self._until_damage(f"{select} WHERE rowid = ?", position):
                 last_found = position
@@ -94,7 +96,7 @@ class Wreck:
 
 
 def _first_pages(empty: Path, scratch: Path) -> Iterator[bytes]:
-    """Stand-ins for a ruined header or first page. That page is the same in all palaces never shrunk, and in all others."""
+    """Stand-ins for a ruined header or first page. That page has one form before a palace is shrunk, and one after."""
     shrunk = scratch / "shrunk.db"
     with closing(sqlite3.connect(empty)) as db:
         db.execute("VACUUM INTO ?", (str(shrunk),))
