@@ -24,10 +24,11 @@ ASKED_FOR = ("found", "opened")
 SALIENT = 0.5
 """Memory with this much salience, on a scale of 0 to 1, does not fade."""
 
-LESSON_WEIGHT = 0.8
-NOTE_WEIGHT = 0.5
 SPOOL = "usage.log"
 _RECENT_BYTES = 65_536
+_LESSON_WEIGHT = 0.8
+_WARNING_WEIGHT = 0.7
+"""Of a note for next time, and of work that is unfinished or was undone."""
 
 _CONVERSATIONS = {
     "d": "SELECT conversation FROM drawers WHERE id = ?",
@@ -42,9 +43,9 @@ _WEIGHTS = {
     f" WHERE cd.drawer = d.n), EXISTS ({_STANDING.format('d.n')}) FROM drawers d",
     "c": "SELECT id, time, weight, hall = 'preferences' OR EXISTS (SELECT 1 FROM closet_drawers cd"
     f" WHERE cd.closet = c.n AND EXISTS ({_STANDING.format('cd.drawer')})) FROM closets c",
-    "e": "SELECT id, ended, weight, 0 FROM events",
-    "l": f"SELECT id, time, {LESSON_WEIGHT}, 0 FROM lessons",
-    "n": f"SELECT id, time, {NOTE_WEIGHT}, 0 FROM next_notes",
+    "e": f"SELECT id, ended, max(weight, {_WARNING_WEIGHT} * (outcome IN ('open', 'overturned'))), 0 FROM events",
+    "l": f"SELECT id, time, {_LESSON_WEIGHT}, 0 FROM lessons",
+    "n": f"SELECT id, time, {_WARNING_WEIGHT}, 0 FROM next_notes",
 }
 """By the first letter of an id: each memory's time and weight, and whether it holds a standing fact."""
 
@@ -123,7 +124,7 @@ def faded(store: Store, ids: Iterable[str]) -> set[str]:
         query = f"{_WEIGHTS[letter]} WHERE id IN {LISTED}"
         for item, time, weight, standing in store.db.execute(query, (listed(wanted),)):
             lift, used = evidence.get(item, (0, 0))
-            if not standing and (weight or 0) + lift < SALIENT and max(time or 0, used) < horizon:
+            if not standing and round((weight or 0) + lift, 2) < SALIENT and max(time or 0, used) < horizon:
                 found.add(item)
     if found:
         waiting = _parse(_read(store.folder / SPOOL, _RECENT_BYTES))

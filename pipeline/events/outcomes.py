@@ -89,6 +89,7 @@ def _hear_verdict(earlier: Work, later: Work) -> None:
             for work in earlier.family():
                 if work.files() or work.outcome == "open":
                     work.outcome, work.closed_by = "overturned", later if later.calls() else None
+                    work.result = work.result if later.calls() else later.intent
     elif says("give_up", opening):
         for work in earlier.family():
             work.outcome = "abandoned" if work.outcome == "open" else work.outcome

@@ -49,10 +49,12 @@ def recall_on_cue(store: Store, chat: str, folder: str, call: Call, seen: Collec
 
 
 def past_of_file(store: Store, chat: str, project: str, path: str) -> list[Offer]:
-    """The latest work on a file, and the latest that was undone or that solved an error by editing it."""
+    """The latest work on a file, and the latest that was undone, and why, or that solved an error by editing it."""
     rows = store.db.execute(
-        "SELECT e.n, e.id, e.ended, e.outcome, e.intent, e.result, e.files, e.tokens FROM event_anchors a"
+        "SELECT e.n, e.id, e.ended, e.outcome, e.intent, coalesce(u.intent, e.result), e.files,"
+        " e.tokens + coalesce(u.tokens, 0) FROM event_anchors a"
         " CROSS JOIN events e ON e.n = a.event JOIN conversations c ON c.n = e.conversation"
+        " LEFT JOIN events u ON u.id = e.closed_by AND e.outcome = 'overturned'"
         " WHERE a.kind = 'edited' AND a.anchor = ? AND e.project = ? AND c.id != ?"
         " ORDER BY e.ended DESC, e.position DESC, e.id LIMIT ?",
         (path, project, chat, _CANDIDATES),

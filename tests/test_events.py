@@ -1,0 +1,170 @@
+import json
+
+import pytest
+from coding import SHOP, Coding, events, outcomes, port_in_use
+from support import remember
+
+from palace.pipeline.derive import rebuild
+from palace.wakeup.work.finding import find_events
+
+
+def test_an_event_has_its_intent_outcome_anchors_and_drawers(store):
+    chat = Coding("a").user("Hi! Can you add rate limiting to the API?").read("api.py").edit("api.py")
+    remember(store, chat.reply("Done. Requests are now capped per key.").chat)
+    (event,) = events(store)
+    assert (event.intent, event.kind, event.outcome) == ("add rate limiting to the API", "change", "done")
+    assert (event.result, event.files, event.actions) == ("Requests are now capped per key", ("api.py",), 2)
+    assert event.drawer_ids == tuple(key for (key,) in store.db.execute("SELECT id FROM drawers"))
+
+
+def test_a_go_ahead_and_a_complaint_continue_the_work_and_talk_is_no_event(store):
+    chat = Coding("a").user("Why is login slow?").reply("An index is missing. Shall I add it?").user("ok, do it")
+    chat.edit("db.sql").reply("Added.").user("still not fast").edit("db.sql").reply("Added a second index.")
+    remember(store, chat.user("What is a B-tree?").reply("A balanced tree.").chat)
+    assert outcomes(store) == [("Why is login slow?", "done")]
+
+
+def test_a_small_touch_up_is_grouped_under_the_work_before_it(store):
+    chat = Coding("a").user("Add a footer").edit("footer.css").reply("Added.")
+    chat.user("make it grey").edit("footer.css").reply("It is grey.").user("Bump the version").edit("VERSION")
+    remember(store, chat.reply("Bumped.").chat)
+    footer, grey, version = events(store)
+    assert (grey.parent_id, version.parent_id) == (footer.id, None)
+
+
+def test_todo_items_and_delegated_work_are_parts(store):
+    chat = Coding("a").user("Build checkout").todo(cart="in_progress", payment="pending", receipts="pending")
+    chat.call("delegate", "Survey the cart code", output="The cart lives in cart.py.", agent="x")
+    chat.edit("cart.py", agent="x").todo(cart="completed", payment="in_progress", receipts="pending").edit("pay.py")
+    remember(store, chat.chat)
+    whole, cart, survey, payment, receipts = events(store)
+    assert [event.outcome for event in events(store)] == ["open", "done", "done", "open", "open"]
+    assert (cart.parent_id, survey.parent_id, survey.kind) == (whole.id, cart.id, "delegated")
+    assert (whole.files, payment.files, receipts.kind) == (("cart.py", "pay.py"), ("pay.py",), "plan")
+
+
+def test_task_tools_that_change_one_item_at_a_time(store):
+    chat = Coding("a").user("Build checkout")
+    for tool, detail in [("Create", "pending: cart"), ("Create", "pending: payment"), ("Update", "in_progress: 1")]:
+        chat.call("todo", detail=detail, tool=f"Task{tool}")
+    remember(store, chat.edit("cart.py").call("todo", detail="completed: 1", tool="TaskUpdate").chat)
+    assert outcomes(store)[1:] == [("cart", "done"), ("payment", "open")]
+
+
+def test_sprawling_work_is_split_and_keeps_every_call(store):
+    chat = Coding("a").user("Port the whole app")
+    for area in ("models", "views", "forms"):
+        chat.reply(f"Now I'll port the {area}:")
+        for number in range(20):
+            chat.edit(f"{area}/{number}.py")
+    remember(store, chat.reply("Everything is ported.").chat)
+    assert [event.intent for event in events(store)][1:] == ["port the models", "port the views", "port the forms"]
+    assert sum(event.actions for event in events(store)) == 60
+
+
+@pytest.mark.parametrize(
+    ("closing", "following", "expected"),
+    [
+        ("The cache is in.", "Write the changelog", "done"),
+        ("I couldn't get the cache to warm up.", "Write the changelog", "open"),
+        ("I couldn't get the cache to warm up.", "never mind, write the changelog", "abandoned"),
+        ("", "Write the changelog", "abandoned"),
+        ("The cache is in.", "No, revert that", "overturned"),
+        ("The cache is in.", "Add an undo button", "done"),
+        ("缓存还没完成。", "写一下更新日志", "open"),
+        ("缓存還沒完成。", "算了，先不做了", "abandoned"),
+        ("缓存加好了。", "撤销刚才的修改", "overturned"),
+    ],
+)
+def test_outcomes(store, closing, following, expected):
+    chat = Coding("a").user("Add a cache").edit("cache.py")
+    remember(store, (chat.reply(closing) if closing else chat).user(following).read("notes.md").reply("Right.").chat)
+    assert events(store)[0].outcome == expected
+
+
+def test_work_whose_edits_were_all_refused_is_not_done(store):
+    remember(store, Coding("a").user("Write the guide").edit("guide.md", status="error").reply("I wrote it.").chat)
+    assert outcomes(store) == [("Write the guide", "open")]
+
+
+def fixes(store):
+    return [wall.fix for event in events(store) for wall in event.errors]
+
+
+def test_the_fix_is_what_changed_after_the_error_was_last_seen(store):
+    chat = Coding("a").user("Start it").fail("npm run dev", port_in_use()).run("rm -rf .next")
+    chat.fail("npm run dev", port_in_use()).run("cat .env").reply("It fails because the docs site holds that port.")
+    remember(store, chat.edit(".env", "PORT=3000 → PORT=3100").run("npm run dev").reply("It is up.").chat)
+    assert fixes(store) == ['edited .env (PORT=3000 → PORT=3100) — "It fails because the docs site holds that port"']
+
+
+@pytest.mark.parametrize(
+    ("then", "expected"),
+    [
+        (lambda chat: chat.run("PORT=3001 npm run dev"), "ran `PORT=3001 npm run dev`"),
+        (lambda chat: chat.run("npm run dev -- --port 3001"), "ran `npm run dev -- --port 3001`"),
+        (lambda chat: chat.run("pkill node").reply("Fixed."), "ran `pkill node`"),
+        (
+            lambda chat: chat.user("I closed the other tab, try again").run("npm run dev"),
+            '"I closed the other tab, try again"',
+        ),
+        (lambda chat: chat.run("npm run dev"), ""),
+        (lambda chat: chat.edit("a.js").run("npm run lint"), ""),
+        (lambda chat: chat.edit("a.js").run("npm run dev | tail", port_in_use()), ""),
+    ],
+)
+def test_what_counts_as_a_fix(store, then, expected):
+    remember(store, then(Coding("a").user("Start it").fail("npm run dev", port_in_use())).chat)
+    assert fixes(store) == [expected]
+
+
+def test_an_error_that_the_user_pasted_has_its_fix(store):
+    chat = Coding("a").user(f"It will not start:\n```\n{port_in_use()}\n```").edit(".env").reply("Fixed.")
+    remember(store, chat.chat)
+    assert fixes(store) == ["edited .env"]
+
+
+def test_a_chat_that_grows_keeps_its_ids_and_a_rebuild_changes_nothing(store):
+    chat = Coding("a").user("Add a cache").edit("cache.py")
+    remember(store, chat.chat, Coding("b", 2).port_conflict().chat)
+    before = events(store)[-1]
+    remember(store, chat.reply("The cache is in.").chat)
+    after = events(store)
+    assert (before.outcome, after[-1].outcome, after[-1].id) == ("open", "done", before.id)
+    rebuild(store)
+    assert events(store) == after
+
+
+def test_search_finds_an_event_by_what_only_its_tool_calls_say(store, cli):
+    remember(store, Coding("a").port_conflict().chat, Coding("b").user("修复登录超时").edit("login.py").chat)
+    assert len(find_events(store.db, "登录超时")) == 1
+    assert find_events(store.db, 'sourdough "starter') == []
+    assert events(store)[0].id in cli("search", "EADDRINUSE", "--fast").out
+
+
+def test_log_show_trace_and_export(store, cli):
+    build = Coding("b", 40).user("Build checkout").todo(cart="in_progress").edit("cart.py").todo(cart="completed")
+    remember(store, Coding("a").port_conflict().chat, build.reply("It is built.").chat)
+    port = events(store)[-1].id
+
+    def logged(*options):
+        return [event["intent"] for event in cli("log", "--json", *options).json()]
+
+    assert logged() == ["Start the dev server", "Build checkout"]
+    assert logged("--tree") == ["Start the dev server", "Build checkout", "cart"]
+    assert logged("--since", "2026-08") == logged("--kind", "fix") == ["Start the dev server"]
+    assert "└ cart" in cli("log", "--tree").out
+    assert "xargs kill" in cli("show", port).out
+    assert "failed: Error: listen EADDRINUSE" in cli("trace", port[:6]).out
+    assert [call["status"] for call in cli("trace", port, "--json").json()["actions"]] == ["error", "ok", "ok"]
+    assert {json.loads(line)["project"] for line in cli("export", "events").out.splitlines()} == {SHOP}
+    assert (cli("trace", "e0000").code, cli("log", "--kind", "magic").code) == (1, 2)
+
+
+def test_real_transcripts(store, shared, cli):
+    assert cli("mine", shared / "data/exports/claude-code", shared / "data/exports/codex").code == 0
+    found = events(store)
+    (calls,) = store.db.execute("SELECT count(*) FROM traces").fetchone()
+    assert sum(event.actions for event in found) == calls
+    assert all(event.parent_id for event in found if event.kind == "delegated")
+    assert any(wall.fix for event in found for wall in event.errors)
