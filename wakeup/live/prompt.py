@@ -29,9 +29,8 @@ _BEST_DRAWERS = 8
 _SURE_SHARE = 0.5
 """How much of a prompt's weight of words a drawer must hold."""
 
-_CERTAIN_SHARE = 0.8
-_RARE_WEIGHT = 3
-"""That of one word found in no more than about 15 drawers."""
+_CLOSE = 1
+"""How far below the best a line may score, unless it is a standing fact."""
 
 Scored = tuple[float, Said]
 
@@ -55,7 +54,8 @@ def recall_for_prompt(
     elif subjects.refers_back:
         scored += _last_chat(store.db, statements, chat, project)
     ranked = sorted(scored, key=lambda pair: (-pair[0] - (pair[1].wing == wing), -(pair[1].time or 0), pair[1].text))
-    chosen = _choose(store, [said for _, said in ranked], seen, asked=subjects.refers_back)
+    close = [said for score, said in ranked if said.standing or score >= ranked[0][0] - _CLOSE]
+    chosen = _choose(store, close, seen, asked=subjects.refers_back)
     lines = [_line(said) for said in chosen]
     record_use(store, [s.drawer for s in chosen if s.drawer], "shown", chat=chat, tokens=rough_tokens("\n".join(lines)))
     names = [_name_key(name) for name in subjects.names if any(mentions(said.text, name.spellings) for said in chosen)]
@@ -104,9 +104,8 @@ def _referred_to(db: sqlite3.Connection, statements: Statements, words: set[str]
         for said in statements.in_drawers([n])
         if (shared := len(asked & stems_of(said.text))) >= needed
     ]
-    if found or not best or held[best[0]] < max(total * _CERTAIN_SHARE, _RARE_WEIGHT):
-        return found
-    return [(0, said) for said in statements.summary(best[0])]
+    chats = [] if found else [said for n in best for said in statements.summary(n)]
+    return found or [(0, said) for said in chats if len(asked & stems_of(said.text)) >= needed][:1]
 
 
 def _last_chat(db: sqlite3.Connection, statements: Statements, chat: str, project: str) -> Iterator[Scored]:
@@ -117,7 +116,7 @@ def _last_chat(db: sqlite3.Connection, statements: Statements, chat: str, projec
         (project, chat, _BEST_DRAWERS),
     )
     if drawers := [n for (n,) in rows]:
-        yield from ((3, said) for said in statements.summary(drawers[0]))
+        yield from ((1.5, said) for said in statements.summary(drawers[0]))
         yield from ((said.standing + said.weight, said) for said in statements.in_drawers(drawers))
 
 

@@ -8,10 +8,8 @@ from palace.formats.store.sql import LISTED, listed
 from palace.wakeup.live.overlap import say_the_same, stems_of
 
 _MOST = 80
-_STANDING = 0.5
-"""A fact of less weight is only something that was said once."""
-
-_WEIGHTY = f"valid_to IS NULL AND weight >= {_STANDING}"  # as in the schema's indexes
+_STANDING = "valid_to IS NULL AND weight > 0 AND (weight >= 0.5 OR tag = 'DEC')"
+"""Any other fact is only something that was said once. The first two conditions are those of the schema's indexes."""
 
 
 class Said(NamedTuple):
@@ -35,7 +33,8 @@ class Statements:
             "SELECT action, subject, replace(predicate, '_', ' '), object, valid_from, valid_to, time"
             " FROM fact_entries ORDER BY n"
         ).fetchall()
-        self._retired: set[str] = set()
+        self._retired = db.execute("SELECT retires, valid_from FROM facts WHERE retires != ''").fetchall()
+        """Terms that went out of date, and when."""
         self._ended: dict[str, list[str]] = {}
         """The statements that no longer hold, by drawer."""
 
@@ -52,12 +51,12 @@ class Statements:
 
     def about(self, name: str) -> list[Said]:
         """The standing facts whose subject or object this is."""
-        return self._facts(f"(subject = ?1 AND {_WEIGHTY}) OR (object = ?1 AND {_WEIGHTY})", name)
+        return self._facts(f"(subject = ?1 AND {_STANDING}) OR (object = ?1 AND {_STANDING})", name)
 
     def in_room(self, wing: str, room: str) -> list[Said]:
         """The standing choices and preferences that were stated there."""
         latest = "SELECT n FROM drawers WHERE wing = ? AND room = ? ORDER BY time DESC LIMIT 500"
-        return self._facts(f"drawer IN ({latest}) AND tag IN ('DEC', 'PREF') AND {_WEIGHTY}", wing, room)
+        return self._facts(f"drawer IN ({latest}) AND tag IN ('DEC', 'PREF') AND {_STANDING}", wing, room)
 
     def in_drawers(self, drawers: Sequence[int]) -> list[Said]:
         """Their facts and claims. Where a value has been replaced, the fact that now stands is given in its place."""
@@ -70,7 +69,7 @@ class Statements:
             (listed(drawers), self._own, _MOST),
         )
         for text, time, drawer, wing, weight, speaker in rows:
-            if not self._is_outdated(text, drawer):
+            if not self._is_outdated(text, time, drawer):
                 quoted = f"{speaker}: {text}" if speaker and not text.startswith(speaker) else text
                 said.append(Said(quoted, time, drawer, wing, False, weight))
         return said
@@ -90,26 +89,26 @@ class Statements:
             "WITH RECURSIVE found (n, next) AS (SELECT * FROM (SELECT n, replaced_by FROM facts"
             f" WHERE {condition} ORDER BY valid_from DESC LIMIT ?) UNION"
             " SELECT f.n, f.replaced_by FROM facts f JOIN found ON f.n = next)"
-            " SELECT f.subject, f.predicate, f.object, f.single, f.retires, f.statement, f.reason, f.weight,"
+            f" SELECT f.subject, f.predicate, f.object, f.single, f.statement, f.reason, f.weight, {_STANDING},"
             " min(coalesce(f.valid_to, 1e18), coalesce(f.due + 86400, 1e18)), d.conversation,"
             " coalesce(f.valid_from, d.time), d.id, d.wing FROM found JOIN facts f USING (n)"
             " JOIN drawers d ON d.n = f.drawer",
             (*values, _MOST),
         )
         said = []
-        for subject, predicate, value, single, retires, text, reason, weight, end, conversation, *source in rows:
+        for subject, predicate, value, single, text, reason, weight, standing, end, conversation, *source in rows:
             time, drawer, wing = source
-            self._retired.update(filter(None, [retires]))
             if end <= self._now or self._is_overruled(subject, predicate, value, single):
                 self._ended.setdefault(drawer, []).extend((text, value))
             elif conversation != self._own:
-                said.append(Said(text, time, drawer, wing, weight >= _STANDING, min(weight, 1), reason))
+                said.append(Said(text, time, drawer, wing, bool(standing), min(weight, 1), reason))
         return said
 
-    def _is_outdated(self, claim: str, drawer: str) -> bool:
-        ended = self._ended.get(drawer, [])
-        is_retired = any(term in claim.casefold() for term in self._retired)
-        return is_retired or any(say_the_same(stems_of(claim), stems_of(text)) for text in ended)
+    def _is_outdated(self, claim: str, time: float | None, drawer: str) -> bool:
+        folded = claim.casefold()
+        if any(term in folded and (time or 0) < (since or 0) for term, since in self._retired):
+            return True
+        return any(say_the_same(stems_of(claim), stems_of(text)) for text in self._ended.get(drawer, ()))
 
     def _is_overruled(self, subject: str, predicate: str, value: str, single: bool) -> bool:
         """Errs towards silence: any entry that may bear on the fact keeps it out."""
