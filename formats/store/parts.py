@@ -32,3 +32,8 @@ def parts_by_drawer(db: sqlite3.Connection, drawers: Iterable[int]) -> dict[int,
         n: [Part(*voices[message], bodies[message][start:end]) for message, start, end in several]
         for n, several in spans.items()
     }
+
+
+def titles_by_drawer(db: sqlite3.Connection, drawers: Iterable[int]) -> dict[int, str]:
+    query = f"SELECT d.n, title FROM drawers d JOIN conversations c ON c.n = d.conversation WHERE d.n IN {LISTED}"
+    return dict(db.execute(query, (listed(drawers),)))

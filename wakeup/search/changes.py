@@ -4,20 +4,23 @@ import re
 import sqlite3
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from palace.formats.store.facts import Held, load_facts
-from palace.formats.store.sql import LISTED, listed
-from palace.wakeup.search.question import folded
+from palace.wakeup.search.question import cue, folded
 
-_SHORTEST_NAME = 2
+_SHORTEST_NAME = 3
+_LONGEST_VALUE = 40
+_LATEST_CHANGES = 10
+_SUCCESSION = "replaces"
+"""The predicate of a fact whose subject took over from its object."""
 
 
 class Change(NamedTuple):
     old: str
     new: str
     time: float
-    wing: str
     old_drawer: int | None
     new_drawer: int | None
     new_drawer_id: str | None
@@ -27,26 +30,30 @@ class Change(NamedTuple):
 def mentions(text: str, value: str) -> bool:
     """Whether `text`, which has been through `folded`, holds `value` as whole words."""
     plain = folded(value)
-    return plain in text and bool(re.search(rf"(?<![a-z0-9]){re.escape(plain)}(?![a-z0-9])", text))
+    return plain in text and bool(re.search(rf"(?<![a-z0-9]){re.escape(plain)}s?(?![a-z0-9])", text))
 
 
 def load_changes(db: sqlite3.Connection) -> list[Change]:
     """Oldest first, with the user's corrections applied."""
-    any_ended = "SELECT EXISTS (SELECT 1 FROM facts WHERE replaced_by) OR EXISTS (SELECT 1 FROM fact_entries)"
-    facts = load_facts(db) if db.execute(any_ended).fetchone()[0] else []
-    by_value: dict[str, list[Held]] = defaultdict(list)
-    for fact in facts:
-        by_value[fact.object].append(fact)
-    ended = [fact for fact in facts if fact.replaced_by and fact.replaced_by != fact.object]
-    wings = dict(db.execute(f"SELECT n, wing FROM drawers WHERE n IN {LISTED}", (listed(f.drawer for f in ended),)))
     changes = []
-    for old in ended:
-        if old.end is not None and old.replaced_by in by_value:
-            end = old.end
-            new = min(by_value[old.replaced_by], key=lambda fact: abs((fact.start or 0) - end))
-            wing = wings.get(old.drawer, "")
-            changes.append(Change(old.object, new.object, end, wing, old.drawer, new.drawer, new.drawer_id, new.reason))
+    for old, new, value in _pairs(load_facts(db)):
+        time = (new.start if old is new else old.end) or 0
+        changes.append(Change(old.object, value, time, old.drawer, new.drawer, new.drawer_id, new.reason))
     return sorted(changes, key=lambda change: change.time)
+
+
+def _pairs(facts: list[Held]) -> Iterator[tuple[Held, Held, str]]:
+    """Each old fact, the new one and the new value. A remark that ended only for naming an old value is no change."""
+    by_value: dict[tuple[str, str], list[Held]] = defaultdict(list)
+    for fact in facts:
+        by_value[fact.predicate, fact.object].append(fact)
+    for old in facts:
+        if old.predicate == _SUCCESSION and not old.void:
+            yield old, old, old.subject
+        elif old.replaced_by and old.replaced_by != old.object and len(old.object) <= _LONGEST_VALUE:
+            gaps = [(abs((new.start or 0) - (old.end or 0)), new) for new in by_value[old.predicate, old.replaced_by]]
+            if gaps:
+                yield old, min(gaps, key=lambda gap: gap[0])[1], old.replaced_by
 
 
 class Changes:
@@ -55,24 +62,29 @@ class Changes:
     def __init__(self, changes: list[Change], now: float) -> None:
         self._changes = changes[: bisect_right(changes, now, key=lambda change: change.time)]
 
-    def successors(self, drawers: set[int]) -> set[int]:
-        """The drawers that state what replaced a value of these."""
-        return {c.new_drawer for c in self._changes if c.old_drawer in drawers and c.new_drawer}
+    def causes(self, question: str) -> dict[int, float]:
+        """The drawers in which the changes were made that a question may be about, and how surely it is."""
+        plain = folded(question)
+        named = [c for c in self._changes if any(_is_name(v) and mentions(plain, v) for v in (c.old, c.new))]
+        if named:
+            return {change.new_drawer: 1 for change in named if change.new_drawer}
+        latest = self._changes[-_LATEST_CHANGES:] if re.search(cue("change"), plain) else []
+        return {change.new_drawer: 0.4 for change in latest if change.new_drawer}
 
-    def overtaking(self, drawer: int, wing: str, time: float | None, passage: str) -> list[Change]:
-        """The later changes to values that a passage names. In another wing, a name may stand for something else."""
+    def overtaking(self, drawer: int, time: float | None, passage: str) -> list[Change]:
+        """The later changes to values that a passage names."""
         text = folded(passage)
         found = {
             (change.old, change.new): change
             for change in self._changes
-            if (change.old_drawer == drawer or (change.wing == wing and _is_name(change.old)))
-            and (time or 0) < change.time
+            if (time or 0) < change.time
             and change.new_drawer != drawer
+            and (change.old_drawer == drawer or _is_name(change.old))
             and mentions(text, change.old)
         }
         return list(found.values())
 
 
 def _is_name(value: str) -> bool:
-    """A bare number means something only where it was stated."""
-    return sum(map(str.isalpha, value)) >= _SHORTEST_NAME
+    """A sum, a date or a word as short as "Go" is known for the same value only where it was stated."""
+    return len(value.encode()) >= _SHORTEST_NAME and not re.search(r"(?<![A-Za-z])\d", value)

@@ -71,7 +71,7 @@ def make_hits(
         drawer = drawers[candidate.n]
         replaced = tuple(
             Replacement(old=c.old, new=c.new, date=to_datetime(c.time), reason=c.reason, drawer_id=c.new_drawer_id)
-            for c in changes.overtaking(candidate.n, drawer.wing, candidate.row.time, passage)
+            for c in changes.overtaking(candidate.n, candidate.row.time, passage)
         )
         hits.append(
             Hit(

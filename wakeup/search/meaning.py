@@ -20,6 +20,7 @@ _QUESTION_PIECES = 96
 _TITLE_LENGTH = 60
 _KEPT_TEXTS = 700
 _SAME_PIECE = 0.9
+_SHARPNESS = 20
 _CROWDING = 0.06
 """How much less likely a passage is to be read for each better one from its conversation."""
 
@@ -63,19 +64,16 @@ class Meaning:
             return
         question, *vectors = self._encode([asked, *chosen.values()])
         pieces = unit(question[-1 - len(asked) : -1])
-        cosines = np.array([pooled(several) for several in vectors]) @ pooled(question)
+        wholes = np.array([pooled(several) for several in vectors])
         nearest = np.array([(unit(several) @ pieces.T).max(axis=0) for several in vectors])
         holds = np.array([[piece in row for piece in asked] for row in map(set, chosen.values())])
+        read, count = list(chosen), len(pool.passages)
         weights = _shares(self.encoder.weights[list(asked)], holds)
-        all_cosines = _spread(cosines, list(chosen), len(pool.passages))
-        shares = _note_nearest(pool, "match", _spread(nearest, list(chosen), len(pool.passages)), weights)
-        pool.note("sense", all_cosines.tolist())
-        best: dict[int, float] = defaultdict(float)
-        for candidate in pool.candidates:
-            best[candidate.row.conversation] = max(best[candidate.row.conversation], candidate.signals["sense"])
-        for candidate in pool.candidates:
-            candidate.signals["chat_sense"] = best[candidate.row.conversation]
-        pool.fits = (0.4 * np.array(pool.fits) + 0.5 * shares + 0.5 * all_cosines).tolist()
+        shares = _note_nearest(pool, "match", _spread(nearest, read, count), weights)
+        cosines = _spread(wholes @ pooled(question), read, count)
+        pool.note("sense", cosines.tolist())
+        pool.note("kin", _spread(_kinship(pool, read, wholes, shares + 0.3 * cosines), read, count).tolist())
+        pool.fits = (0.4 * np.array(pool.fits) + 0.5 * shares + 0.5 * cosines).tolist()
 
     def _question(self, text: str) -> tuple[int, ...]:
         model = self.encoder.model
@@ -87,7 +85,7 @@ class Meaning:
         top = pool.candidates[0].score if pool.candidates else 0
         promises = [
             (
-                candidate.score / (top or 1) + pool.fits[n] + 0.25 * pool.is_wanted_voice(n),
+                candidate.score / (top or 1) + pool.fits[n] + 0.45 * pool.is_wanted_voice(n),
                 n,
                 candidate.row.conversation,
             )
@@ -136,6 +134,16 @@ def _spread(values: Floats, positions: list[int], count: int) -> Floats:
     spread = np.full((count, *values.shape[1:]), np.quantile(values, 0.2, axis=0), dtype=np.float32)
     spread[positions] = values
     return spread
+
+
+def _kinship(pool: Pool, read: list[int], vectors: Floats, fits: Floats) -> Floats:
+    """How like each passage is to the best ones of other conversations. An answer is often spread over several."""
+    conversation = {candidate.n: candidate.row.conversation for candidate in pool.candidates}
+    chats = np.array([conversation[pool.passages[n].drawer] for n in read])
+    merits = fits[read] + 0.05 * np.array([pool.is_wanted_voice(n) for n in read])
+    votes = np.exp(_SHARPNESS * (merits - merits.max())) * (chats[:, None] != chats)
+    kinship: Floats = (vectors @ vectors.T * votes).sum(axis=1) / (votes.sum(axis=1) + 1e-12)
+    return kinship
 
 
 def _note_nearest(pool: Pool, name: str, nearest: Floats, weights: Floats) -> Floats:

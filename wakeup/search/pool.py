@@ -2,16 +2,19 @@
 
 import re
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from palace.formats.store.parts import Part, parts_by_drawer
-from palace.formats.store.sql import LISTED, listed
+from palace.formats.store.parts import Part, parts_by_drawer, titles_by_drawer
 from palace.wakeup.search.lexical import Matches, Row
 from palace.wakeup.search.passages import Passage, coverage, cut_passages
 from palace.wakeup.search.question import Question, folded
 
 Weights = Mapping[str, float]
+
+_CROWDING = 0.9
+_MOST_CROWDED = 8
 
 
 @dataclass(slots=True)
@@ -22,7 +25,6 @@ class Candidate:
     """Evidence by name, each on a scale of about 0 to 1. One that is missing counts as 0."""
     score: float = 0.0
     title: str = ""
-    wing: str = ""
     parts: Sequence[Part] = ()
     passages: list[int] = field(default_factory=list)
     """Positions in `Pool.passages`."""
@@ -47,16 +49,23 @@ class Pool:
     def sort(self) -> None:
         self.candidates.sort(key=lambda c: (-c.score, -(c.row.time or 0), c.row.position, c.n))
 
+    def narrow(self, count: int) -> None:
+        """Keep the best `count`, without letting a few long conversations take every place."""
+        taken: Counter[int] = Counter()
+        merit = {}
+        for candidate in self.candidates:
+            merit[candidate.n] = candidate.score * _CROWDING ** min(taken[candidate.row.conversation], _MOST_CROWDED)
+            taken[candidate.row.conversation] += 1
+        kept = set(sorted(merit, key=lambda n: -merit[n])[:count])
+        self.candidates = [candidate for candidate in self.candidates if candidate.n in kept]
+
     def read(self, db: sqlite3.Connection, matches: Matches) -> None:
         """Load the candidates' text, and note how much of the question each passage holds."""
         numbers = [candidate.n for candidate in self.candidates]
         parts = parts_by_drawer(db, numbers)
-        query = (
-            f"SELECT d.n, title, wing FROM drawers d JOIN conversations c ON c.n = conversation WHERE d.n IN {LISTED}"
-        )
-        headings = {n: (title, wing) for n, title, wing in db.execute(query, (listed(numbers),))}
+        titles = titles_by_drawer(db, numbers)
         for candidate in self.candidates:
-            (candidate.title, candidate.wing), candidate.parts = headings[candidate.n], parts[candidate.n]
+            candidate.title, candidate.parts = titles[candidate.n], parts[candidate.n]
             first = len(self.passages)
             self.passages += cut_passages(candidate.n, candidate.parts)
             candidate.passages = list(range(first, len(self.passages)))

@@ -67,13 +67,17 @@ def read_question(query: str, now: float) -> Question:
     kinds = (kind for language in languages for kind in load_cues("query")[language]["kinds"])
     quoted = (next(filter(None, groups)) for groups in re.findall(_LITERAL, text, re.ASCII))
     literals = dict.fromkeys(filter(None, map(phrase, quoted)))
-    timeless = bool(period) or says("former") or says("why")
+    framing = [load_cues("query")[language]["framing"] for language in languages]
+    framing += [re.escape(period.words)] if period and period.words else []
+    subject = re.sub("|".join(reversed(framing)), " ", simplified(text), flags=re.IGNORECASE)
+    timeless = period or literals or says("former") or says("why")
+    present = 1.0 if says("current") else 0.0 if says("past") else 0.7 if says("question") else 0.3
     return Question(
         text=text,
-        terms=_terms(simplified(text), period.words if period else "", languages),
+        terms=_terms(simplified(text), subject),
         literals=tuple(literals)[:_MOST_LITERALS],
         period=period,
-        present=0.0 if timeless else 1.0 if says("current") else 0.0 if says("past") else 0.7,
+        present=0.0 if timeless else present,
         why=says("why"),
         asks_assistant=says("assistant"),
         answer=next((kind["answer"] for kind in kinds if re.search(kind["asks"], plain)), ""),
@@ -91,10 +95,8 @@ def _other_forms() -> dict[str, list[str]]:
     return {word: group for group in groups for word in group}
 
 
-def _terms(text: str, time_words: str, languages: tuple[str, ...]) -> tuple[Term, ...]:
-    """A query of nothing but common words is searched for as it stands."""
-    framing = [re.escape(time_words)] * bool(time_words) + [load_cues("query")[code]["framing"] for code in languages]
-    subject = re.sub("|".join(framing), " ", text, flags=re.IGNORECASE)
+def _terms(text: str, subject: str) -> tuple[Term, ...]:
+    """`subject` is `text` less its framing. A query of nothing but common words is searched for as it stands."""
     weights = dict(_words(subject, _stop_words())) or dict(_words(text, frozenset()))
     names = namesakes(text if len(text.split()) > 1 else text.capitalize() if text.islower() else text)
     weights |= {(name + NAME_MARK).lower(): 1.0 for name in names}

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from palace.wakeup.search import weights
 from palace.wakeup.search.changes import Changes
-from palace.wakeup.search.currency import weigh_changes
+from palace.wakeup.search.currency import Trail
 from palace.wakeup.search.lexical import Matches
-from palace.wakeup.search.pool import Candidate, Pool
+from palace.wakeup.search.pool import Candidate, Pool, Weights
 from palace.wakeup.search.question import Question, cue
 
 if TYPE_CHECKING:
@@ -40,23 +40,35 @@ def rank(
     meaning: "Meaning | None",
 ) -> Pool:
     matches = Matches(db, question)
+    final = weights.FULL if meaning else weights.FAST
+    if question.why:
+        leads = {**leads, "cause": changes.causes(question.text)}
     pool = _gather(question, matches, reach, leads, max(_SEEDS, 2 * limit))
     pool.rank(weights.FIRST)
-    del pool.candidates[max(_READ_FULL if meaning else _READ_FAST, limit) :]
+    pool.narrow(max(_READ_FULL if meaning else _READ_FAST, limit))
+    _examine(db, pool, matches, meaning, final)
+    if question.present and pool.candidates:
+        trail = Trail(pool, changes, follow_names=bool(meaning))
+        if missing := trail.next_drawers(db) - {candidate.n for candidate in pool.candidates}:
+            wider = _gather(question, matches, reach, {**leads, "trail": dict.fromkeys(missing, 1)}, _SEEDS)
+            pool = Pool(question, [*pool.candidates, *(c for c in wider.candidates if c.n in missing)])
+            _examine(db, pool, matches, meaning, final)
+        trail.weigh(pool)
+        pool.rank(final | weights.CURRENT)
+    return pool
+
+
+def _examine(db: sqlite3.Connection, pool: Pool, matches: Matches, meaning: "Meaning | None", final: Weights) -> None:
     pool.read(db, matches)
     if meaning:
         meaning.skim(pool)
         pool.rank(weights.SKIMMED)
         meaning.study(pool)
-    if question.answer:
-        pool.note_pattern("answer", question.answer)
-    if question.why:
+    if pool.question.answer:
+        pool.note_pattern("answer", pool.question.answer)
+    if pool.question.why:
         pool.note_pattern("reason", f"{cue('reason')}|{cue('change')}")
-    pool.rank(weights.FULL if meaning else weights.FAST)
-    if question.present or question.why:
-        weigh_changes(pool, changes)
-        pool.rank((weights.FULL if meaning else weights.FAST) | weights.CURRENT)
-    return pool
+    pool.rank(final)
 
 
 def _gather(question: Question, matches: Matches, reach: Reach, leads: Leads, count: int) -> Pool:
