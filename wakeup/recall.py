@@ -15,6 +15,7 @@ from palace.formats.places import Place, find_place
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import drawers_by_number
 from palace.formats.store.sql import LISTED, in_place, listed
+from palace.formats.store.usage import record_use
 from palace.formats.times import DAY, to_datetime
 from palace.formats.tokens import count_tokens, fit_tokens
 
@@ -62,7 +63,9 @@ def recall(store: Store, path: str, budget: int = BUDGET) -> Recollection:
         for memory in older:
             if not page.add(memory, budget):
                 break
-    return page.finish()
+    found = page.finish()
+    record_use(store, [memory.id for memory in found.memories], "found")
+    return found
 
 
 class _Page:

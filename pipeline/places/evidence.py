@@ -21,7 +21,7 @@ _SAME_AREA = 0.35
 
 _RELATIVE = 0.25
 _TERMS, _SUBJECTS, _NAMES = 24, 3, 16
-_TELLING = 4.7
+TELLING = 4.7
 """The `zipf` under which a word can tie two conversations together."""
 
 _READ_TURNS, _READ_OTHERS = 120, 3
@@ -135,14 +135,16 @@ def _for_relative(room: str, rooms: Mapping[str, float], at_first: frozenset[str
 def _terms(said: set[str], weights: Mapping[str, float]) -> list[str]:
     ranked = []
     for word in said:
-        if not word[0].isdigit() and "_" not in word and len(word) <= 30 and (common := commonness(word)) < _TELLING:
+        if not word[0].isdigit() and "_" not in word and len(word) <= 30 and (common := commonness(word)) < TELLING:
             ranked.append(((common - 6) * weights[word] ** 0.5, word))
     return [word for _, word in sorted(ranked)[:_TERMS]]
 
 
 def _subjects(terms: list[str], weights: Mapping[str, float], names: Mapping[str, int]) -> list[str]:
     """Words that stand in the title and the text, or that the speakers keep to; a name rather than a part of it."""
-    heavy = (term for term in terms if weights.get(term, 0) > _TITLE + _OTHER and _could_be_noun(term))
+    heavy = (
+        term for term in terms if weights.get(term, 0) > _TITLE + _OTHER and (term in names or _could_be_noun(term))
+    )
     whole = {part: name for name in reversed(list(names)) for part in name.split("-")}
     return list(dict.fromkeys(whole.get(term, term) for term in heavy))[:_SUBJECTS]
 

@@ -15,6 +15,12 @@ from palace.pipeline.places.workspaces import channel_words, correspondent, is_o
 _FAINT = 0.75
 """The score that is enough for a room once the wing is known."""
 
+_FAIR = 0.95
+"""The score that is better than `misc`."""
+
+_RARE_USES, _ALIKE = 20, 0.3
+"""A word in at most this many topics ties them together; and the affinity that files a topic beside others."""
+
 _RECURRING = 3
 """Conversations on one subject that make a room, or on one person that make a wing."""
 
@@ -38,6 +44,7 @@ def infer_places(topics: list[Topic], owners: Collection[str], language: str) ->
         else:
             places[topic] = _place_in_life(topic, people.get(topic, ""), language)
     taken = {*projects.wings, *people.values(), *mentions.speakers}
+    places |= _beside_the_like({t: place for t, place in places.items() if t not in projects.members}, mentions)
     _grow_rooms(places, taken, language)
     return places
 
@@ -65,7 +72,7 @@ def _room_at_work(topic: Topic, language: str) -> str:
 
 
 def _place_in_life(topic: Topic, person: str, language: str) -> Place:
-    clear = topic.score >= CLEAR
+    clear = topic.score >= _FAIR
     room = _room_name(topic.room, language) if clear else ""
     if person:
         return Place(person, room)
@@ -84,12 +91,29 @@ def _people(mentions: Mentions, owners: Collection[str], language: str) -> dict[
     listed = mentions.cued[LISTED_PERSON]
     for name in (*sorted(listed), *sorted(mentions.cued[PERSON])):
         introduced = mentions.cued[PERSON].get(name, [])
-        about = listed.get(name) or [t for t in mentions.of(name) if name in t.subjects and not t.is_work]
-        one_person = len(about) <= 4 * len(introduced) and 2 * len(about) >= len(mentions.of(name))
+        named = list(dict.fromkeys([*mentions.of(name), *mentions.by_term.get(name, ())]))
+        about = listed.get(name) or [t for t in named if name in t.subjects + t.terms[:3] and not t.is_work]
+        one_person = len(about) <= 8 * len(introduced) and 2 * len(about) >= len(named)
         if name in listed or (conversation_count(about) >= _RECURRING and one_person and not is_owner(name, owners)):
             for topic in about:
                 if not topic.is_work:
                     found.setdefault(topic, in_script(name, language))
+    return found
+
+
+def _beside_the_like(places: dict[Topic, Place], mentions: Mentions) -> dict[Topic, Place]:
+    """Places for the topics in `misc` whose rare words all but belong to one room."""
+    found = {}
+    for topic in (topic for topic, place in places.items() if place.wing == MISC):
+        shared = [mentions.by_term[term] for term in topic.terms if mentions.frequency[term] > 1]
+        votes: dict[Place, float] = defaultdict(float)
+        for users in (users for users in shared if len(users) <= _RARE_USES):
+            rooms = [place for other in users if (place := places.get(other)) and place.room]
+            for place in rooms:
+                votes[place] += 1 / len(rooms) * (1 if len(users) > 2 else 0.5)
+        best = min(votes, key=lambda place: (-votes[place], place), default=None)
+        if best and votes[best] >= _ALIKE * (2 + len(shared)):
+            found[topic] = best
     return found
 
 

@@ -90,7 +90,7 @@ def in_script(name: str, language: str) -> str:
 def _to_traditional() -> Callable[[str], str]:
     from opencc import OpenCC  # deferred: start-up time
 
-    convert: Callable[[str], str] = OpenCC("s2tw").convert
+    convert: Callable[[str], str] = OpenCC("s2twp").convert
     return convert
 
 

@@ -71,6 +71,8 @@ def _checked(name: str, christened: bool) -> str:
     if has_cjk(name):
         return _chinese(name, christened)
     words = name.lower().split()
+    if words[0] == "the":
+        del words[0]
     while words and words[-1] in empty_words():
         words.pop()
     if not words or words[0] in listed_words("placeholder_names"):
@@ -89,7 +91,7 @@ def _chinese(run: str, christened: bool) -> str:
             break
         parts.append(word)
     name = "".join(parts)
-    unusual = any(len(part) > 1 and zipf(part) < 3 for part in parts) and name not in lexicon().forms
+    unusual = any(len(part) > 1 and zipf(part) < RARE for part in parts) and name not in lexicon().forms
     return name if 2 <= len(name) <= _LONGEST_CHINESE and (christened or unusual) else ""
 
 

@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 
 from palace.formats.words import zipf
 from palace.pipeline.places.history import CLEAR, Topic, conversation_count
-from palace.pipeline.places.lexicon import in_script, label, lexicon, most_common, slug
+from palace.pipeline.places.lexicon import in_script, label, lexicon, listed_words, most_common, slug
 from palace.pipeline.places.mentions import WELL_KNOWN, Mentions
 from palace.pipeline.places.names import ORGANISATION, PERSON, PROJECT, PROJECT_USE, RARE
 from palace.pipeline.places.spreading import Signatures, spread
@@ -21,6 +21,11 @@ _SMALLEST = 3
 
 _SMALLEST_SHARE = 0.005
 """Of the whole history, likewise: real work fills more than that, and a firm made up for a prompt does not."""
+
+
+def _is_distinctive(name: str) -> bool:
+    """Whether a chat that uses a folder's name is likely to mean that folder."""
+    return bool(name) and zipf(name) < 4.3 and name not in lexicon().forms and name not in listed_words("plain_folders")
 
 
 class Projects:
@@ -87,7 +92,8 @@ class Projects:
         for name, uses in cued[PROJECT_USE].items():
             if conversation_count(uses) >= 2 and self._could_name(name) and self._is_varied_work(named(name), 2):
                 self.wings.setdefault(name, self._spelt(name))
-        self._claim(list(self.wings))
+        introduced = {*cued[LISTED_PROJECT], *cued[PROJECT]}
+        self._claim([name for name in self.wings if name in introduced or _is_distinctive(name)])
 
     def _recurs(self, name: str, cues: list[Topic], least: int) -> bool:
         """A well-known word must be introduced in a fair share of the chats that use it."""
@@ -156,7 +162,11 @@ class Projects:
         before = len(self.wings)
         nameless = label("work", self._language) if unnamed else None
         counts = self._mentions.frequency
-        names = [name for name, topics in self._mentions.capitalised.items() if max(len(topics), counts[name]) >= 4]
+        names = {
+            name for name, topics in self._mentions.capitalised.items() if max(len(topics), counts[name]) > _SMALLEST
+        }
+        subjects = Counter(subject for topic in self._topics for subject in topic.subjects)
+        names.update(name for name, count in subjects.items() if count >= _SMALLEST)
         for name in sorted(filter(self._could_name, names), key=lambda name: (-counts[name], name)):
             topics = self._mentions.of(name)
             loose = [topic for topic in topics if self.members.get(topic, nameless) == nameless]
@@ -173,7 +183,7 @@ class Projects:
             return False
         capitals = len(mentions.capitalised.get(name, ()))
         rarity = min(map(zipf, name.split("-")))
-        return len(name) > 3 and "-" not in name and (rarity < RARE or (rarity < WELL_KNOWN and capitals >= 2))
+        return len(name.encode()) > 3 and "-" not in name and (rarity < RARE or (rarity < WELL_KNOWN and capitals >= 2))
 
     def _is_varied_work(self, topics: list[Topic], rooms: int) -> bool:
         work = [topic for topic in topics if topic.is_work]

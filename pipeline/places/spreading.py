@@ -2,8 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from itertools import chain
 
 from palace.pipeline.places.history import CLEAR, Topic
+from palace.pipeline.places.lexicon import lexicon
 from palace.pipeline.places.mentions import Mentions
 
 _ROUNDS = 3
@@ -23,11 +25,20 @@ class Signatures:
         voters = [(topic, wing) for topic, wing in members.items() if topic.kind == "chat"]
         self.rooms = Counter((wing, topic.room) for topic, wing in voters if topic.score >= CLEAR)
         self._shares: dict[str, list[tuple[str, float]]] = defaultdict(list)
-        held = Counter(term for topic, _ in voters for term in topic.terms)
-        for (term, wing), count in Counter((term, wing) for topic, wing in voters for term in topic.terms).items():
-            others = self._frequency[term] - 1
-            if others and held[term] / others >= _SHARE:
-                self._shares[term].append((wing, min(count / others, 1) * min(0.4 + 0.2 * count, 1)))
+        terms: dict[str, list[str]] = defaultdict(list)
+        for topic, wing in voters:
+            terms[wing] += topic.terms
+        held = Counter(chain.from_iterable(terms.values()))
+        for wing in sorted(terms):
+            for term, count in Counter(terms[wing]).items():
+                others = self._frequency[term] - 1
+                if others and held[term] / others >= _SHARE:
+                    self._shares[term].append((wing, min(count / others, 1) * min(0.4 + 0.2 * count, 1)))
+
+    def shares_more_than_a_trade(self, topic: Topic, wing: str) -> bool:
+        """Two chats about the same tools need not be about the same project."""
+        own = (term for term in topic.terms if term not in lexicon().forms)
+        return any(wing == name for term in own for name, _ in self._shares.get(term, ()))
 
     def affinities(self, topic: Topic) -> dict[str, float]:
         """For each wing, about the share of the topic's recurring words that speak for it."""
@@ -54,7 +65,8 @@ def spread(members: dict[Topic, str], candidates: list[Topic], mentions: Mention
                 wing = min(scores, key=lambda name: (-scores[name] * (_FIRM_FIRST if name in firms else 1), name))
                 usual = topic.is_work or signatures.rooms[wing, topic.room] >= 2
                 needed = _FOR_WORK if usual else _FOR_LIFE if topic.is_life else _FOR_UNCLEAR
-                if sum(sorted(scores.values())[-2:]) >= needed and (usual or not topic.is_personal):
+                close = sum(sorted(scores.values())[-2:]) >= needed and (usual or not topic.is_personal)
+                if close and (wing in firms or signatures.shares_more_than_a_trade(topic, wing)):
                     joined[topic] = wing
         if not joined:
             return

@@ -13,7 +13,7 @@ from palace.pipeline.places.reading import is_human, opening, own_words, skim
 
 _CHARACTERS = 130
 _WIDE_CHARACTERS = 65
-_SENTENCE_END = r"(?<=[.!?])\s+(?=\D)|(?<=[。！？])|\n"
+_SENTENCE_END = r"(?<=[.!?])(?<!\.\w\.)(?<!\b(?:Mr|Ms|Dr|St|vs)\.)(?<!\bMrs\.)\s+(?=\D)|(?<=[。！？])|\n"
 _READ_TURNS, _READ_SENTENCES = 2, 5
 _SHORT = 40
 _LONG_TITLE = 80

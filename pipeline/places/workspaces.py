@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from functools import lru_cache
 
 from palace.formats.words import simplified
 from palace.pipeline.places.history import Topic
@@ -22,9 +23,7 @@ def workspaces(topics: list[Topic], owners: Collection[str]) -> list[list[Topic]
     found: list[tuple[set[str], list[Topic]]] = []
     for members in channels.values():
         people = {name for topic in members for name in topic.speakers if not is_owner(name, owners)}
-        joined = [space for space in found if not people or not space[0] or not people.isdisjoint(space[0])][
-            : None if people else 1
-        ]
+        joined = [space for space in found if not space[0] or not people.isdisjoint(space[0])] if people else found[:1]
         found = [space for space in found if not any(space is other for other in joined)]
         found.append((people.union(*(s[0] for s in joined)), [t for s in joined for t in s[1]] + members))
     return [members for _, members in found]
@@ -44,11 +43,16 @@ def correspondent(topic: Topic, owners: Collection[str]) -> str:
     return others[0] if len(members) == 2 and len(others) == 1 else ""
 
 
-def channel_words(topic: Topic) -> list[str]:
+def channel_words(topic: Topic) -> tuple[str, ...]:
     """The words of the channel's name that say what it is for: none for `#general`, or for a direct message."""
-    if not is_team_chat(topic) or topic.group.startswith((_DIRECT, "mpdm-")) or _is_id(topic.group):
-        return []
-    return [word for word in slug(simplified(topic.group)).split("-") if word not in listed_words("broad_channels")]
+    return _words_of(topic.group) if is_team_chat(topic) else ()
+
+
+@lru_cache(maxsize=4096)
+def _words_of(channel: str) -> tuple[str, ...]:
+    if channel.startswith((_DIRECT, "mpdm-")) or _is_id(channel):
+        return ()
+    return tuple(word for word in slug(simplified(channel)).split("-") if word not in listed_words("broad_channels"))
 
 
 def is_small_talk(topic: Topic) -> bool:
