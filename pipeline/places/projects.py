@@ -216,7 +216,8 @@ class Projects:
         if main in self.wings.values() and len(placed) >= max(_SMALLEST, len(work) / 2):
             signatures = Signatures(self.members, self._mentions)
             for topic in (topic for topic in self._free if topic.is_work and topic.work_room != "work/career"):
-                if topic.collective or topic.work_room.startswith("coding/") or signatures.affinities(topic):
+                alike = topic.work_room.startswith("coding/") or signatures.affinities(topic)
+                if topic.collective or (alike and main in self._employers):
                     self.members.setdefault(topic, main)
 
     def _spelt(self, name: str) -> str:

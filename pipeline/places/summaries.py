@@ -46,7 +46,7 @@ def _first_words(chat: Chat) -> str:
 def _gist(turns: Sequence[Turn], terms: Sequence[str]) -> str:
     speakers = [*islice(filter(is_human, turns), _READ_TURNS), *turns[:_READ_TURNS]]
     spoken = (_sentences(own_words(turn)) for turn in speakers)
-    sentences = next((found for found in spoken if len(skim(" ".join(found)).words) >= 2), [])
+    sentences = next((found for found in spoken if _says_something(" ".join(found))), [])
     if not sentences:
         return ""
     worth = {term: 1 / (rank + 3) for rank, term in enumerate(terms)}
@@ -60,6 +60,11 @@ def _gist(turns: Sequence[Turn], terms: Sequence[str]) -> str:
     if len(gist) * (3 if has_cjk(gist) else 1) < _SHORT:
         gist = " ".join(sentences[best : best + 2]).replace("。 ", "。")
     return gist.rstrip(".。,，:： ")
+
+
+def _says_something(text: str) -> bool:
+    found = skim(text)
+    return len(found.words) >= 2 or (bool(found.words) and len(found.every) >= 3)
 
 
 def _sentences(text: str) -> list[str]:
