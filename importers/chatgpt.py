@@ -1,7 +1,6 @@
 """ChatGPT's conversations.json."""
 
 import json
-import re
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -14,12 +13,6 @@ from palace.importers.limits import BadInput
 from palace.importers.outcomes import finished, unknown
 
 SOURCE = "chatgpt"
-SIDE_FILES = re.compile(
-    r"chat\.html|file[-_][0-9A-Za-z]{6,}.*|dalle-generations|textdocs|user-[0-9A-Za-z]{6,}|[0-9a-f]{8}-[0-9a-f-]{27}"
-    r"|(user|user_settings|export_manifest|message_feedback|model_comparisons|shared_conversations|group_chats"
-    r"|library_files|conversation_asset_file_names|shopping|sora)\.json"
-)
-"""The files and folders that lie beside the chats."""
 
 _SPOKEN = ("text", "multimodal_text", "code")
 _MACHINE = (

@@ -1,7 +1,6 @@
 """Claude Code's transcripts."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -18,7 +17,6 @@ from palace.importers.tool_calls import ToolCalls
 from palace.importers.tree import File
 
 SOURCE = "claude-code"
-SIDE_FILES = re.compile(r"tool-results|agent-acompact-.*|agent-.*\.meta\.json|sessions-index\.json")
 
 _TITLES = {"summary": (1, "summary"), "ai-title": (2, "aiTitle"), "custom-title": (3, "customTitle")}
 """Each kind of title's rank and field."""

@@ -2,9 +2,11 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
+from unicodedata import category
 
 from palace.importers import limits
 from palace.importers.limits import BadInput
@@ -19,8 +21,9 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
-_CHINESE = {"gb18030": "gb2312", "big5hkscs": "big5"}
-"""Each encoding, with the older one at its core."""
+_PLAIN = re.compile("[A-Za-z0-9 \n]")
+_CHINESE = {"gb18030": ("gb2312", b"\xb0\xa1", b"\xd7\xf9"), "big5hkscs": ("big5", b"\xa4\x40", b"\xc6\x7e")}
+"""Each encoding, the older one at its core, and the first and last code of that one's everyday characters."""
 
 
 class _Unpacked(io.RawIOBase):
@@ -56,17 +59,24 @@ class _Unpacked(io.RawIOBase):
 @contextmanager
 def open_bytes(file: File) -> Iterator[IO[bytes]]:
     with file.open() as stream:
-        packed = stream.read(4) == _ZSTANDARD
-        stream.seek(0)
-        yield io.BufferedReader(_Unpacked(stream, file.size)) if packed else stream
+        yield io.BufferedReader(_Unpacked(stream, file.size)) if _is_packed(stream) else stream
+
+
+def _is_packed(stream: IO[bytes]) -> bool:
+    mark = stream.read(4)
+    stream.seek(0)
+    return mark == _ZSTANDARD
 
 
 def read_head(file: File, size: int = _HEAD_BYTES) -> bytes:
     """The first bytes. Damage further on is left for the reader to meet."""
     head = bytearray()
-    with open_bytes(file) as stream:
+    with file.open() as stream:
+        if not _is_packed(stream):
+            return stream.read(size)
+        unpacked = _Unpacked(stream, file.size)
         try:
-            while len(head) < size and (part := stream.read(min(4096, size))):
+            while len(head) < size and (part := unpacked.read(size - len(head))):
                 head += part
         except BadInput:
             if not head:
@@ -106,10 +116,9 @@ def detect_encoding(data: bytes) -> str | None:
         if data.startswith(mark):
             return encoding
     if b"\x00" in (head := data[:8192].rstrip(b"\x00")):
-        even, odd = head[::2].count(0), head[1::2].count(0)
-        if max(even, odd) > 8 * min(even, odd) and max(even, odd) * 40 > len(head):
-            encoding = "utf-16-be" if even > odd else "utf-16-le"
-            return encoding if _is_text(_decoded(data[:8192], encoding)) else None
+        plain, encoding = max((len(_PLAIN.findall(_decoded(head, wide))), wide) for wide in ("utf-16-le", "utf-16-be"))
+        if plain > 1 and plain * 40 > len(head) and _is_text(_decoded(head, encoding)):
+            return encoding
         return "utf-8" if _is_text(_decoded(head, "utf-8")) else None
     if data.isascii():
         return "utf-8"
@@ -146,10 +155,10 @@ def _legacy_encoding(data: bytes) -> str | None:
 
 
 def _common_share(sample: bytes, encoding: str) -> float:
-    """The share of characters that are punctuation, or in the encoding's first level, that of everyday Hanzi."""
-    codes = [c.encode(_CHINESE[encoding], "ignore") for c in _decoded(sample, encoding) if not c.isascii()]
-    if encoding == "gb18030":
-        common = sum(b"\xa1" <= code < b"\xa4" or b"\xb0" <= code < b"\xd8" for code in codes)
-    else:
-        common = sum(b"\xa1" <= code < b"\xc6\x7f" for code in codes)
-    return common / max(1, len(codes))
+    """The share of characters that are everyday Hanzi, punctuation or symbols."""
+    core, first, last = _CHINESE[encoding]
+    wide = [character for character in _decoded(sample, encoding) if not character.isascii()]
+    common = sum(
+        first <= c.encode(core, "ignore") <= last or (category(c)[0] in "PSZN" and c != "\ufffd") for c in wide
+    )
+    return common / max(1, len(wide))

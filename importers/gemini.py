@@ -20,8 +20,6 @@ from palace.importers.tool_calls import ToolCalls
 from palace.importers.tree import File, Folder
 
 SOURCE = "gemini"
-SIDE_FILES = re.compile(r"logs\.json|checkpoints?(-.*\.json)?|tool-outputs|shell_history")
-"""What lies beside a project's `chats` folder."""
 
 _ROLES: dict[str, Role] = {"user": "user", "gemini": "assistant", "model": "assistant"}
 _EXIT = re.compile(r"Exit Code: (-?\d+)")

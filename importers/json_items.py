@@ -20,6 +20,7 @@ _CHUNK = 1024 * 1024
 _MARGIN = 256
 _FILLER = re.compile(r"[\s,\ufeff\x00\x1a]*")
 _OPENING = re.compile(r'\{\s{0,80}"([\w$-]{1,60})"\s{0,9}:')
+_LAST_TOKEN = re.compile(r"[\w\\.+-]{0,16}\s*")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -58,7 +59,7 @@ class _Window:
             try:
                 value, self.at = _DECODER.raw_decode(self.text, self.at)
             except json.JSONDecodeError as error:
-                if error.pos < len(self.text) - 16 and not error.msg.startswith("Unterminated"):
+                if not _LAST_TOKEN.fullmatch(self.text, error.pos) and not error.msg.startswith("Unterminated"):
                     self.at = max(self.at + 1, error.pos - 1)
                     raise BadInput(f"not valid JSON ({error.msg.removesuffix(' at').lower()})") from None
             except (RecursionError, ValueError):

@@ -1,24 +1,16 @@
 """Telling what a folder is: an export, a Slack channel, a project, or just a place where such things lie."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from palace.importers import chatgpt, claude_code, gemini, mempalace, project_files, slack_workspace
+from palace.importers import names, project_files
+from palace.importers.kinds import Kind
 from palace.importers.ledger import Ledger
 from palace.importers.limits import FOLDER_DEPTH
-from palace.importers.recognising import CONVERSATIONS_FILE, JSON_SUFFIXES, PROSE_SUFFIXES, Kind
+from palace.importers.mempalace_files import is_palace
+from palace.importers.names import AGENT_HOMES, JSON_SUFFIXES, PROSE_SUFFIXES
 from palace.importers.tree import File, Folder
-
-_HOMES = {
-    ".claude": ("projects",),
-    ".codex": ("sessions", "archived_sessions"),
-    ".gemini": ("tmp",),
-    ".config": ("mempalace",),
-    ".mempalace": (),
-}
-"""The hidden folders that hold chats, with the only parts of them that are read."""
 
 _LOOSE = (Kind.OTHER, Kind.EMPTY, Kind.DOCUMENT, Kind.TRANSCRIPT, Kind.ZIP)
 _PROBED_DAYS = 5
@@ -32,50 +24,36 @@ class Layout:
 
     def files(self, folder: Folder) -> list[File]:
         """Those that are neither hidden nor an export's side files."""
-        sides = self._sides(folder)
-        return [
-            file
-            for name, file in folder.files.items()
-            if folder.name not in _HOMES and name[0] != "." and not any(side.fullmatch(name) for side in sides)
-        ]
+        is_side = names.side_files(folder).fullmatch
+        wanted = (file for name, file in folder.files.items() if name[0] != "." and not is_side(name))
+        return [] if folder.name in AGENT_HOMES else list(wanted)
 
     def folders(self, folder: Folder) -> Iterator[Folder]:
-        sides = self._sides(folder)
+        is_side, only = names.side_files(folder).fullmatch, AGENT_HOMES.get(folder.name)
         for name, inner in folder.folders.items():
-            is_wanted = name in _HOMES[folder.name] if folder.name in _HOMES else name[0] != "." or name in _HOMES
-            if is_wanted and not any(side.fullmatch(name) for side in sides) and not self.is_passed_over(inner):
+            is_wanted = name in only if only else name[0] != "." or name in (*AGENT_HOMES, ".mempalace")
+            if is_wanted and not is_side(name) and not self.is_passed_over(inner):
                 yield inner
 
     def is_passed_over(self, folder: Folder) -> bool:
         return (self._ignore is not None and folder.path == self._ignore) or project_files.is_installed(folder)
 
-    def _sides(self, folder: Folder) -> list[re.Pattern[str]]:
-        return [
-            claude_code.SIDE_FILES,
-            *([chatgpt.SIDE_FILES] if self._has_conversations(folder) else []),
-            *([slack_workspace.SIDE_FILES] if slack_workspace.has_listings(folder) else []),
-            *([gemini.SIDE_FILES] if "chats" in folder.folders else []),
-        ]
-
-    def _has_conversations(self, folder: Folder) -> bool:
-        return "chat.html" in folder.files or any(map(CONVERSATIONS_FILE.fullmatch, folder.files))
-
     def is_export(self, folder: Folder) -> bool:
         """Whether a service laid it out, so that the documents in it are uploads and not the user's notes."""
-        return self._has_conversations(folder) or slack_workspace.has_listings(folder)
+        return names.has_conversations(folder) or names.has_slack_listings(folder)
 
     def channel_days(self, folder: Folder) -> list[File]:
         """The files of a Slack channel; none if the folder is something else."""
-        days = [file for name, file in folder.files.items() if slack_workspace.DAY_FILE.fullmatch(name)]
+        days = [file for name, file in folder.files.items() if names.SLACK_DAY.fullmatch(name)]
         if not days or self._ledger.note(folder.location, Kind.SLACK) is not None:
             return days
         for day in days[:_PROBED_DAYS]:
             if isinstance(kind := self._ledger.kind(day), Kind) and kind not in _LOOSE:
                 return days if kind == Kind.SLACK else []
-        return days if folder.parent and slack_workspace.has_listings(folder.parent) else []
+        return days if folder.parent and names.has_slack_listings(folder.parent) else []
 
     def is_project(self, folder: Folder, *, in_export: bool) -> bool:
-        if folder.name in _HOMES or self._holds_export(folder):
+        if folder.name in AGENT_HOMES or names.is_agent_memory(folder) or self._holds_export(folder):
             return False
         if self._is_marked(folder, 0):
             return True
@@ -94,9 +72,7 @@ class Layout:
         return found["code"] + found["projects"] > 0
 
     def _holds_export(self, folder: Folder) -> bool:
-        if mempalace.is_palace(folder) or self.channel_days(folder):
-            return True
-        if any(map(CONVERSATIONS_FILE.fullmatch, folder.files)):
+        if is_palace(folder) or names.has_conversations(folder) or self.channel_days(folder):
             return True
         kinds = (self._ledger.kind(file) for file in self.files(folder) if file.suffix in JSON_SUFFIXES)
         return any(isinstance(kind, Kind) and kind not in _LOOSE for kind in kinds)

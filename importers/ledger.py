@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from palace.formats.records import Checkpoint, Conversation, Failure, Item, Skipped, Unchanged
-from palace.importers.outcomes import UNRECOGNISED, Cursor, explain, guarded
-from palace.importers.recognising import Kind, recognise
+from palace.importers.kinds import Kind
+from palace.importers.outcomes import BESIDE_AN_EXPORT, UNRECOGNISED, Cursor, explain, guarded
 from palace.importers.tree import File
 
-_NO_CHATS = (UNRECOGNISED.reason, "binary file", "key file", "data file", "generated file", "file beside an export")
+_NO_CHATS = (UNRECOGNISED.reason, BESIDE_AN_EXPORT.reason, "binary file", "key file", "data file", "generated file")
 
 
 def is_finding(item: Item) -> bool:
@@ -79,6 +79,8 @@ def _started(read: Callable[[Cursor], Iterable[Item]], cursor: Cursor) -> Iterat
 
 
 def _recognised(file: File) -> Kind | Failure:
+    from palace.importers.recognising import recognise  # deferred: a run with nothing new loads no importer
+
     try:
         return recognise(file)
     except Exception as error:  # whatever one file does, the others are still read

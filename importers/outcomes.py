@@ -9,6 +9,7 @@ from palace.importers import limits
 from palace.importers.limits import BadInput
 
 EMPTY_CONVERSATION = Skipped("empty conversation")
+BESIDE_AN_EXPORT = Skipped("file beside an export")
 UNRECOGNISED = Skipped("unrecognised file")
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable
-from enum import StrEnum
 from itertools import islice
 
 from palace.formats.records import Failure
@@ -11,29 +10,10 @@ from palace.importers.decoding import decode, read_head, read_text
 from palace.importers.fields import Record
 from palace.importers.json_items import read_items
 from palace.importers.json_lines import Lines
+from palace.importers.kinds import Kind
 from palace.importers.limits import BadInput
+from palace.importers.names import CONVERSATIONS_FILE, JSON_SUFFIXES, PROSE_SUFFIXES
 from palace.importers.tree import File
-
-
-class Kind(StrEnum):
-    """Checkpoints keep these values, so that an unchanged file is not opened to tell them."""
-
-    CHATS = "chats"
-    ACCOUNT = "account"
-    MANIFEST = "manifest"
-    SLACK = "slack"
-    CLAUDE_CODE = "claude-code"
-    CODEX = "codex"
-    GEMINI = "gemini"
-    MEMPALACE = "mempalace"
-    TRANSCRIPT = "transcript"
-    DOCUMENT = "document"
-    PROJECT = "project"
-    ZIP = "zip"
-    EXPORT_ZIP = "export-zip"
-    EMPTY = "empty"
-    OTHER = "other"
-
 
 _RECOGNISERS: dict[Kind, Callable[[Record], bool]] = {
     Kind.CHATS: exports.recognises,
@@ -44,10 +24,6 @@ _RECOGNISERS: dict[Kind, Callable[[Record], bool]] = {
     Kind.CODEX: codex.recognises,
     Kind.GEMINI: gemini.recognises,
 }
-CONVERSATIONS_FILE = re.compile(r"conversations(-\d+)?\.json")
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".zst")
-PROSE_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".mdx", ".rst", ".org", ".adoc")
-
 _PROBED = 200
 _JSON_START = re.compile(r'[\s\[]*\{\s*["}]|\s*\[\s*(?:\]\s*$|\[\s*\[|"[^"\n]*"\s*[,\]])')
 _EXPORT_MEMBER = re.compile(r"(?:conversations(?:-\d{1,9})?\.json|\d{4}-\d\d-\d\d\.json|\.jsonl|\.zip)$")

@@ -1,6 +1,5 @@
 """The layout of a Slack export, and who and what its listings name."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -8,17 +7,10 @@ from typing import NamedTuple
 from palace.formats.records import Failure, Item
 from palace.importers.fields import Record, id_of, list_of, record_of, text_of
 from palace.importers.json_items import read_items
+from palace.importers.names import SLACK_CHANNELS, SLACK_PEOPLE, slack_listings
 from palace.importers.outcomes import guarded
 from palace.importers.slack_markup import Names
 from palace.importers.tree import File, Folder, plain_name
-
-DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json")
-SIDE_FILES = re.compile(
-    r"(org_users|users|channels|groups|dms|mpims|integration_logs|canvases|lists|huddle_transcripts"
-    r"|file_conversations|content_flags)\.json|__uploads|__avatars"
-)
-_PEOPLE = ("org_users.json", "users.json")
-_CHANNELS = ("channels.json", "groups.json", "dms.json", "mpims.json")
 
 
 class Channel(NamedTuple):
@@ -27,25 +19,15 @@ class Channel(NamedTuple):
     name: str
 
 
-def has_listings(folder: Folder) -> bool:
-    return any(name in folder.files for name in _CHANNELS)
-
-
 def person_name(profile: Record) -> str:
     return text_of(profile, "display_name", "real_name", "name").strip()
 
 
 class Workspace:
-    """The folder that holds the channels. Its listings are opened only when a channel has changed."""
+    """The folder that holds the channels. Its listings are read once, for all of them."""
 
     def __init__(self, folder: Folder | None) -> None:
-        folders = [folder] if folder else []
-        if folder and (teams := folder.parent) and teams.name == "teams" and teams.parent:
-            folders.insert(0, teams.parent)  # Enterprise Grid
-        elif folder and "teams" in folder.folders:
-            folders[:0] = folder.folders["teams"].folders.values()
-        self._files = [f.files[name] for f in folders for name in (*_PEOPLE, *_CHANNELS) if name in f.files]
-        self.fingerprint = " ".join(file.fingerprint for file in self._files)
+        self._files = slack_listings(folder)
         self._failures: list[Item] = []
 
     def take_failures(self) -> list[Item]:
@@ -59,7 +41,7 @@ class Workspace:
             id_of(user, "id"): text_of(record_of(user, "profile"), "display_name", "real_name").strip()
             or person_name(user)
             for file in self._files
-            if file.name in _PEOPLE
+            if file.name in SLACK_PEOPLE
             for user in self._records(file)
         }
         return Names(
@@ -80,7 +62,9 @@ class Workspace:
 
     @cached_property
     def _listed(self) -> list[tuple[str, Record]]:
-        return [(file.name, entry) for file in self._files if file.name in _CHANNELS for entry in self._records(file)]
+        return [
+            (file.name, entry) for file in self._files if file.name in SLACK_CHANNELS for entry in self._records(file)
+        ]
 
     @cached_property
     def _by_folder(self) -> dict[str, tuple[str, Record]]:

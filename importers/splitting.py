@@ -7,8 +7,8 @@ from palace.formats.files import write_atomically
 from palace.formats.records import Failure
 from palace.importers.decoding import read_text
 from palace.importers.limits import BadInput
+from palace.importers.names import PROSE_SUFFIXES
 from palace.importers.outcomes import explain
-from palace.importers.recognising import PROSE_SUFFIXES
 from palace.importers.text import read_piece, split_sessions
 from palace.importers.tree import disk_file, disk_folder
 

@@ -4,18 +4,21 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from palace.formats.ids import digest
 from palace.formats.records import Failure, Item, Mode, Skipped
-from palace.importers import claude_code, codex, exports, gemini, mempalace, project, project_files, slack, text
+from palace.importers import mempalace_files, names, project, project_files
+from palace.importers.kinds import Kind
 from palace.importers.layout import Layout
 from palace.importers.ledger import Ledger
 from palace.importers.limits import FOLDER_DEPTH, Allowance, BadInput
-from palace.importers.outcomes import UNRECOGNISED, Cursor, guarded
-from palace.importers.recognising import Kind
+from palace.importers.outcomes import BESIDE_AN_EXPORT, UNRECOGNISED, Cursor, guarded
 from palace.importers.repository import repository_root
-from palace.importers.slack_workspace import DAY_FILE, Workspace
 from palace.importers.tree import File, Folder, disk_folder
+
+if TYPE_CHECKING:
+    from palace.importers.slack_workspace import Workspace
 
 _ZIP_DEPTH = 2
 
@@ -37,7 +40,7 @@ class Walk:
             root = Path(repository_root(file.folder.location))
             opened = project.open_project(disk_folder(root), "")
             yield from self._project_file(file, opened, Path(file.location).relative_to(root).as_posix())
-        elif file.name in (mempalace.DRAWERS, mempalace.GRAPH):
+        elif file.name in (mempalace_files.DRAWERS, mempalace_files.GRAPH):
             yield from self._palace(file.folder)
         else:
             yield from self._file(file)
@@ -50,11 +53,9 @@ class Walk:
             return
         if depth > FOLDER_DEPTH:
             yield from self._ledger.fail(Failure(folder.location, f"folders nest over {FOLDER_DEPTH} deep"))
-        elif self._mode != "projects" and mempalace.is_palace(folder):
+        elif self._mode != "projects" and mempalace_files.is_palace(folder):
             yield from self._palace(folder)
-        elif self._mode == "projects" or (
-            not self._mode and not _is_memory(folder) and self._layout.is_project(folder, in_export=in_export)
-        ):
+        elif self._mode == "projects" or (not self._mode and self._layout.is_project(folder, in_export=in_export)):
             yield from guarded(self._project(folder, depth), folder.location)
         else:
             yield from self._contents(folder, depth, in_export or self._layout.is_export(folder))
@@ -68,9 +69,9 @@ class Walk:
         for failure in folder.listing.failures:
             yield from self._ledger.fail(failure)
         if days := self._layout.channel_days(folder):
-            yield from self._channel(folder.name, days, folder, folder.location)
+            yield from self._channel(folder, days)
         for file in self._layout.files(folder):
-            if not (days and DAY_FILE.fullmatch(file.name)):
+            if not (days and names.SLACK_DAY.fullmatch(file.name)):
                 yield from self._file(file, in_export=in_export)
         for inner in self._layout.folders(folder):
             yield from self.folder(inner, depth + 1, in_export=in_export)
@@ -82,34 +83,15 @@ class Walk:
             yield from self._ledger.fail(kind)
         elif kind in (Kind.OTHER, Kind.EMPTY) or (kind == Kind.DOCUMENT and in_export):
             if kind != Kind.EMPTY:
-                yield Skipped("file beside an export") if in_export else UNRECOGNISED
+                yield BESIDE_AN_EXPORT if in_export else UNRECOGNISED
             yield from self._ledger.keep(file.location, file.fingerprint, kind)
         else:
             yield from self._ledger.unit(file.location, file.fingerprint, kind, partial(self._read, file, kind))
 
     def _read(self, file: File, kind: Kind, cursor: Cursor) -> Iterable[Item]:
-        match kind:
-            case Kind.CHATS:
-                return exports.read_chats(file)
-            case Kind.ACCOUNT:
-                return exports.read_account(file)
-            case Kind.SLACK:
-                name = file.folder.name if DAY_FILE.fullmatch(file.name) else Path(file.name).stem
-                return slack.read_channel(name, [file], Workspace(file.folder.parent), file.location)
-            case Kind.CLAUDE_CODE:
-                return claude_code.read_transcript(file, cursor)
-            case Kind.CODEX:
-                return codex.read_rollout(file)
-            case Kind.GEMINI:
-                return gemini.read_session(file)
-            case Kind.TRANSCRIPT:
-                return text.read_transcripts(file)
-            case Kind.ZIP | Kind.EXPORT_ZIP:
-                return self._zip(file)
-            case Kind.MANIFEST:
-                return _manifest(file)
-            case _:
-                return text.read_document(file, cursor, is_memory=_is_memory(file.folder))
+        from palace.importers.readers import read_file  # deferred: start-up time
+
+        return self._zip(file) if kind in (Kind.ZIP, Kind.EXPORT_ZIP) else read_file(file, kind, cursor)
 
     def _zip(self, file: File) -> Iterator[Item]:
         from palace.importers.zips import opened_zip  # deferred: start-up time
@@ -120,20 +102,24 @@ class Walk:
         with opened_zip(file, allowance) as root:
             yield from Walk(Ledger({}, keeps=False), self._mode, None, allowance, self._zips + 1).folder(root)
 
-    def _channel(self, name: str, days: list[File], folder: Folder, location: str) -> Iterator[Item]:
-        if folder.parent not in self._workspaces:
-            self._workspaces[folder.parent] = Workspace(folder.parent)
-        workspace = self._workspaces[folder.parent]
-        fingerprint = digest(workspace.fingerprint, *(day.name + day.fingerprint for day in days))
+    def _channel(self, folder: Folder, days: list[File]) -> Iterator[Item]:
+        fingerprint = digest(*(file.name + file.fingerprint for file in (*names.slack_listings(folder.parent), *days)))
         yield from self._ledger.unit(
-            location, fingerprint, Kind.SLACK, lambda _: slack.read_channel(name, days, workspace, location)
+            folder.location, fingerprint, Kind.SLACK, lambda _: self._read_channel(folder, days)
         )
 
+    def _read_channel(self, folder: Folder, days: list[File]) -> Iterator[Item]:
+        from palace.importers import slack, slack_workspace  # deferred: start-up time
+
+        if folder.parent not in self._workspaces:
+            self._workspaces[folder.parent] = slack_workspace.Workspace(folder.parent)
+        return slack.read_channel(folder.name, days, self._workspaces[folder.parent], folder.location)
+
     def _palace(self, folder: Folder) -> Iterator[Item]:
-        for file in mempalace.palace_files(folder):
+        for file in mempalace_files.palace_files(folder):
             if self._is_new(file.location):
-                read = partial(mempalace.read_file, file)
-                yield from self._ledger.unit(file.location, mempalace.fingerprint(file), Kind.MEMPALACE, read)
+                read = partial(self._read, file, Kind.MEMPALACE)
+                yield from self._ledger.unit(file.location, mempalace_files.fingerprint(file), Kind.MEMPALACE, read)
 
     def _project(self, root: Folder, depth: int) -> Iterator[Item]:
         opened = project.open_project(root, self._ledger.note(root.location, Kind.PROJECT) or "")
@@ -175,16 +161,3 @@ class Walk:
             yield from self._ledger.unit(
                 file.location, file.fingerprint, kind, lambda _: project.read_file(file, opened, path)
             )
-
-
-def _is_memory(folder: Folder) -> bool:
-    """Claude Code's notes, which lie beside its transcripts."""
-    above = folder.parent if folder.name == "memory" else None
-    return above is not None and (above.name.startswith("-") or any(name.endswith(".jsonl") for name in above.files))
-
-
-def _manifest(file: File) -> Iterator[Item]:
-    if any(name.startswith("conversations") for name in (*file.folder.files, *file.folder.folders)):
-        yield Skipped("file beside an export")
-    else:
-        yield Failure(file.location, "this only lists the parts of a claude.ai export; download them, and mine those")

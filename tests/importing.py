@@ -55,6 +55,20 @@ def write(path, content):
     return path
 
 
+def chatgpt_node(key, parent, role, text, **fields):
+    message = {"author": {"role": role}, "content": {"content_type": "text", "parts": [text]}, **fields}
+    return {"id": key, "parent": parent, "message": message}
+
+
+def chatgpt_chat(key, *texts):
+    """The user and the assistant in turn."""
+    nodes = [
+        chatgpt_node(f"n{n}", f"n{n - 1}", ("user", "assistant")[n % 2], text, create_time=1_772_445_600 + n)
+        for n, text in enumerate(texts)
+    ]
+    return {"id": key, "mapping": {node["id"]: node for node in nodes}, "current_node": nodes[-1]["id"]}
+
+
 def expected_file(folder):
     """Hidden, so that mining data-samples passes over it."""
     return folder / ".expected.json"

@@ -1,0 +1,23 @@
+"""What a file can turn out to be."""
+
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    """Checkpoints keep these values, so that an unchanged file is not opened to tell them."""
+
+    CHATS = "chats"
+    ACCOUNT = "account"
+    MANIFEST = "manifest"
+    SLACK = "slack"
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
+    GEMINI = "gemini"
+    MEMPALACE = "mempalace"
+    TRANSCRIPT = "transcript"
+    DOCUMENT = "document"
+    PROJECT = "project"
+    ZIP = "zip"
+    EXPORT_ZIP = "export-zip"
+    EMPTY = "empty"
+    OTHER = "other"

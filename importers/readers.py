@@ -1,0 +1,43 @@
+"""Each kind of file's importer."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from palace.formats.records import Failure, Item
+from palace.importers import claude_code, codex, exports, gemini, mempalace, names, slack, text
+from palace.importers.kinds import Kind
+from palace.importers.outcomes import BESIDE_AN_EXPORT, Cursor
+from palace.importers.slack_workspace import Workspace
+from palace.importers.tree import File
+
+
+def read_file(file: File, kind: Kind, cursor: Cursor) -> Iterable[Item]:
+    match kind:
+        case Kind.CHATS:
+            return exports.read_chats(file)
+        case Kind.ACCOUNT:
+            return exports.read_account(file)
+        case Kind.MANIFEST:
+            return _manifest(file)
+        case Kind.SLACK:
+            name = file.folder.name if names.SLACK_DAY.fullmatch(file.name) else Path(file.name).stem
+            return slack.read_channel(name, [file], Workspace(file.folder.parent), file.location)
+        case Kind.CLAUDE_CODE:
+            return claude_code.read_transcript(file, cursor)
+        case Kind.CODEX:
+            return codex.read_rollout(file)
+        case Kind.GEMINI:
+            return gemini.read_session(file)
+        case Kind.MEMPALACE:
+            return mempalace.read_file(file)
+        case Kind.TRANSCRIPT:
+            return text.read_transcripts(file)
+        case _:
+            return text.read_document(file, cursor, is_memory=names.is_agent_memory(file.folder))
+
+
+def _manifest(file: File) -> Iterator[Item]:
+    if any(name.startswith("conversations") for name in (*file.folder.files, *file.folder.folders)):
+        yield BESIDE_AN_EXPORT
+    else:
+        yield Failure(file.location, "this only lists the parts of a claude.ai export; download them, and mine those")

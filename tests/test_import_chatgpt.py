@@ -1,0 +1,87 @@
+"""ChatGPT exports."""
+
+import json
+
+import pytest
+from importing import Read, chatgpt_chat, chatgpt_node, write
+
+from palace.importers.chatgpt_markup import plain_reply
+
+
+def read_nodes(tmp_path, *nodes, **fields):
+    chat = {"id": "c", "create_time": 1_700_000_000, "mapping": {node["id"]: node for node in nodes}, **fields}
+    return Read(write(tmp_path / "chat.json", chat))
+
+
+BRANCHES = (
+    chatgpt_node("q", None, "user", "question", create_time=1_700_000_001),
+    chatgpt_node("late", "q", "assistant", "second try", create_time=1_700_000_009),
+    chatgpt_node("early", "q", "assistant", "first try", create_time=1_700_000_002),
+)
+
+
+@pytest.mark.parametrize(("current", "live"), [("early", "first try"), (None, "second try"), ("gone", "second try")])
+def test_the_live_branch_is_the_current_or_else_the_newest(tmp_path, current, live):
+    read = read_nodes(tmp_path, *BRANCHES, current_node=current)
+    assert read.texts == ["question", live]
+    assert len(read.messages) == 3
+
+
+def test_a_loop_or_a_missing_parent_hides_nothing(tmp_path):
+    loop = [chatgpt_node("a", "b", "user", "one"), chatgpt_node("b", "a", "assistant", "two")]
+    read = read_nodes(tmp_path, *loop, chatgpt_node("c", "gone", "user", "three"), current_node="c")
+    assert sorted(read.texts) == ["one", "three", "two"]
+
+
+def test_a_missing_time_comes_from_the_message_before_and_then_the_chat(tmp_path):
+    first, third = chatgpt_node("a", None, "user", "one"), chatgpt_node("c", "b", "user", "three")
+    read = read_nodes(tmp_path, third, chatgpt_node("b", "a", "assistant", "two", create_time=1_700_000_050), first)
+    assert [(m.text, m.time.timestamp() % 100) for m in read.messages] == [("one", 0), ("two", 50), ("three", 50)]
+
+
+def test_a_canvas_and_upload_names_are_kept_and_unknown_content_is_counted(tmp_path):
+    canvas = json.dumps({"name": "Plan", "type": "document", "content": "Step one"})
+    read = read_nodes(
+        tmp_path,
+        chatgpt_node("a", None, "user", "", metadata={"attachments": [{"name": "rota.pdf"}]}),
+        chatgpt_node("b", "a", "assistant", canvas, recipient="canmore.create_textdoc"),
+        chatgpt_node("c", "b", "assistant", "hidden", metadata={"is_visually_hidden_from_conversation": True}),
+        chatgpt_node("d", "c", "assistant", "", content={"content_type": "hologram"}),
+    )
+    assert [(m.kind, m.name, m.text) for m in read.messages] == [
+        ("speech", "", "[file: rota.pdf]"),
+        ("artifact", "Plan", "Step one"),
+    ]
+    assert read.skipped == ["unknown ChatGPT content hologram"]
+
+
+@pytest.mark.parametrize(
+    ("stored", "plain"),
+    [
+        ("It rains. \ue200cite\ue202turn0search1\ue202turn0news2\ue201 Stay in.", "It rains. Stay in."),
+        ('Visit \ue200entity\ue202["city","Porto",0]\ue201 soon.', "Visit Porto soon."),
+        ("\ue203Quoted prose\ue204 stays.", "Quoted prose stays."),
+        ("Cut off \ue200cite\ue202turn0search1", "Cut off "),
+        ("【重要】见上文【3†source】。", "【重要】见上文。"),
+        ('Here:\n:::writing{id="1"}\nDear Ana,\n:::\nDone', "Here:\nDear Ana,\nDone"),
+    ],
+)
+def test_markup_is_resolved(stored, plain):
+    assert plain_reply(stored) == plain
+
+
+def test_every_shard_is_read_past_an_empty_shell_and_no_side_file_is(tmp_path):
+    write(tmp_path / "x/conversations-000.json", [{"id": "shell", "title": None}, chatgpt_chat("a", "one")])
+    write(tmp_path / "x/conversations-001.json", [chatgpt_chat("b", "two")])
+    for name in ("file-Ab12Cd-chat.txt", "user-Ab12Cd34/notes.md", "file_0000ab.dat", "summary.md", "extra/notes.md"):
+        write(tmp_path / "x" / name, "An upload.")
+    read = Read(tmp_path / "x")
+    assert (read.texts, read.failures) == (["one", "two"], [])
+
+
+def test_a_newer_export_adds_only_what_is_new_and_an_older_removes_nothing(cli, tmp_path):
+    old = write(tmp_path / "old/conversations.json", [chatgpt_chat("a", "Which kiln?", "The gas one.")])
+    new = write(tmp_path / "new/conversations.json", [chatgpt_chat("a", "Which kiln?", "The gas one.", "Why that?")])
+    assert [cli("mine", path, "--json").json()["messages"] for path in (old, new)] == [2, 1]
+    cli("mine", write(tmp_path / "older/conversations.json", old.read_bytes()))
+    assert "Why that?" in cli("export", "drawers").out

@@ -1,0 +1,93 @@
+"""Project folders."""
+
+import os
+import shutil
+
+from importing import Read, chatgpt_chat, write
+
+
+def tree(root, files):
+    for name, content in files.items():
+        write(root / name, content)
+    return root
+
+
+def test_what_is_read_and_where_it_is_filed(tmp_path):
+    root = tree(
+        tmp_path / "kiln",
+        {
+            ".git/info/exclude": "local.md\n",
+            ".gitignore": "build/\n*.tmp\n[\n",
+            "docs/.gitignore": "/draft.md\n!keep.tmp\n",
+            **dict.fromkeys(("README.md", "src/kiln/auth/oauth/deep/a.py", "docs/keep.tmp", "docs/x/draft.md"), "text"),
+            **dict.fromkeys(("local.md", "a.tmp", "build/a.py", "docs/draft.md", "node_modules/a/a.js"), "ignored"),
+            **dict.fromkeys((".env", "deploy/id_rsa", "tls.pem", "secrets.yaml", "uv.lock", "data.json"), "skipped"),
+            "logo.png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+            "huge.sql": "x" * 2_000_000,
+        },
+    )
+    (root / "link.md").symlink_to(write(tmp_path / "private.md", "outside"))
+    read = Read(root)
+    assert {chat.title: chat.room for chat in read.chats} == {
+        "README.md": "general",
+        "docs/keep.tmp": "docs",
+        "docs/x/draft.md": "docs/x",
+        "src/kiln/auth/oauth/deep/a.py": "auth/oauth",
+    }
+    assert {(chat.wing, chat.kind) for chat in read.chats} == {("kiln", "document")}
+    assert set(read.skipped) == {"key file", "generated file", "data file", "binary file", "project file over 1 MB"}
+
+
+def test_a_folder_in_a_repository_honours_the_gitignore_above(tmp_path):
+    tree(tmp_path / "r", {".git/HEAD": "", ".gitignore": "docs/no.md\n", "docs/no.md": "no", "docs/yes.md": "yes"})
+    assert Read(tmp_path / "r/docs").texts == ["yes"]
+
+
+def test_a_changed_file_supersedes_its_old_drawers(cli, tmp_path):
+    file = write(tmp_path / "kiln/fire.py", "HOUR = 'eight'")
+    os.utime(file, (1e9, 1e9))
+    cli("mine", file.parent)
+    write(file, "HOUR = 'nine'")
+    assert cli("mine", file.parent, "--json").json()["messages"] == 1
+    drawers = cli("export", "drawers").out
+    assert ("eight" in drawers, "nine" in drawers) == (False, True)
+
+
+def test_namesakes_do_not_collide_and_copies_do(tmp_path):
+    first, second = (write(tmp_path / name / "app/main.py", name).parent for name in "ab")
+    copy = shutil.copytree(first, tmp_path / "c/app")
+    assert Read(copy).chats[0].id == Read(first).chats[0].id != Read(second).chats[0].id
+    for root, url in ((first, "git@git.example:ana/app.git"), (second, "https://git.example/ana/app")):
+        write(root / ".git/config", f'[remote "origin"]\n\turl = {url}\n')
+    assert Read(first).chats[0].id == Read(second).chats[0].id
+
+
+def test_projects_side_by_side_are_wings_and_their_test_data_is_no_chat(tmp_path):
+    files = {
+        "a/go.mod": "module a",
+        "a/data/conversations.json": [chatgpt_chat("c", "hi")],
+        "b/.git/HEAD": "",
+        "b/b.py": "b",
+    }
+    assert [(chat.source, chat.wing) for chat in Read(tree(tmp_path / "code", files)).chats] == [
+        ("project", "a"),
+        ("project", "b"),
+    ]
+
+
+def test_a_script_beside_an_export_does_not_hide_it(tmp_path):
+    write(tmp_path / "export/conversations.json", [chatgpt_chat("c", "hi")])
+    shutil.make_archive(tmp_path / "downloads/export", "zip", tmp_path / "export")
+    assert Read(tree(tmp_path / "downloads", {"a.py": "a", "b.py": "b"})).texts == ["hi"]
+
+
+def test_the_mode_forces_the_choice(tmp_path):
+    root = tree(tmp_path / "x", {"chat.md": "User: Hi\nAI: Hello"})
+    assert [chat.source for chat in Read(root, mode="projects").chats] == ["project"]
+    write(root / "setup.py", "setup()")
+    assert Read(root, mode="convos").texts == ["Hi", "Hello"]
+
+
+def test_the_palace_is_not_mined_into_itself(tmp_path):
+    root = tree(tmp_path / "x", {"a.py": "a", "memory-store/identity.txt": "Me"})
+    assert Read(root, ignore=root / "memory-store").texts == ["a"]
