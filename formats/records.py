@@ -80,6 +80,8 @@ class Conversation:
     """Message and trace ids are unique in the whole source, and forks repeat them."""
     origin: str = ""
     """The file it was read from."""
+    masked_id: str = ""
+    """Set by the pipeline when `id` spells a forgotten text. It is stored instead; keys are still made from `id`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -56,12 +56,13 @@ class Merge:
 
 
 def conversation_id(conversation: Conversation) -> str:
-    return f"{conversation.source}:{conversation.id}"
+    return f"{conversation.source}:{conversation.masked_id or conversation.id}"
 
 
 def item_key(conversation: Conversation, item_id: str) -> str:
     """The lasting id of a message or trace."""
-    return digest(conversation.source if conversation.shared_ids else conversation_id(conversation), item_id, size=10)
+    scope = conversation.source if conversation.shared_ids else f"{conversation.source}:{conversation.id}"
+    return digest(scope, item_id, size=10)
 
 
 def text_version(text: str) -> str:
