@@ -11,12 +11,12 @@ from palace.pipeline.claims.lexicon import english_tag, word_class
 from palace.pipeline.claims.rules import Rules
 from palace.pipeline.claims.wording import cost, shorten, trim, word
 
-REDACTED = "[REDACTED"
-_LONGEST = 24
+_SHORT = 8
+_LONGEST = 26
 """Tokens."""
 
 _WORTH_KEEPING = 0.12
-_FLAWS = {"vague": 0.3, "third": 0.35, "addressee": 0.5, "past": 0.35, "passing": 0.3}
+_FLAWS = {"vague": 0.4, "third": 0.45, "addressee": 0.6, "past": 0.4, "passing": 0.35}
 """What is left of a clause's weight if it leans on its context, or is about one moment."""
 
 
@@ -44,7 +44,7 @@ def state(clause: Clause, evidence: Evidence) -> str:
     sentence = clause.sentence
     mine = evidence.by_owner(sentence)
     start, end = trim(sentence, clause.start, clause.end)
-    text = word(sentence, start, end, evidence.history)
+    text = word(sentence, start, _telling_end(sentence, start, end, evidence), evidence.history)
     singular = any(cue.kind == "self" and sentence.folded[cue.start : cue.end] not in _PLURAL for cue in clause.cues)
     if text and singular and not mine:
         return sentence.language.forms["said_by"].format(evidence.cast.short(evidence.speaker(sentence)), text)
@@ -52,6 +52,18 @@ def state(clause: Clause, evidence: Evidence) -> str:
 
 
 _PLURAL = ("we", "we've", "weve", "our", "ours", "us", "我们", "咱们", "咱")
+
+
+def _telling_end(sentence: Parsed, start: int, end: int, evidence: Evidence) -> int:
+    """A long clause may lose a trailing phrase that holds nothing of importance, if that phrase limits nothing."""
+    units = [unit for unit in sentence.units if start <= unit[0] < end]
+    limits = [cue.end for cue in sentence.cues if cue.kind in ("limit", "ban", "habit", "standing") and start <= cue.start < end]
+    if len(units) <= _SHORT or not sentence.language.spaced or any(c.kind in ("limit", "ban") for c in sentence.cues if start <= c.start < end):
+        return end
+    telling = [w.end for w in sentence.words if start <= w.start < end and evidence.importance(w.term) >= 0.2]
+    keep = max([*telling, *limits, units[4][1]])
+    cuts = (at for at, unit in enumerate(units) if unit[0] > keep and english_tag(unit[2]) in ("IN", "CC", "WDT", "WP", "WRB"))
+    return next((units[at - 1][1] for at in cuts if english_tag(units[at - 1][2])[:2] in ("NN", "")), end)
 
 
 def soundness(clause: Clause) -> float:
@@ -95,7 +107,7 @@ def _assertion(clause: Clause, rules: Rules, evidence: Evidence) -> Finding | No
     if finding.weight < _WORTH_KEEPING:
         return None
     finding.object = finding.statement = state(clause, evidence)
-    if not finding.statement or REDACTED in finding.statement or cost(finding.statement) > _LONGEST:
+    if not finding.statement or cost(finding.statement) > _LONGEST:
         return None
     if tag == "PREF" or clause.kinds & {"kin", "standing"}:
         _extend(finding, clause, evidence)
@@ -131,7 +143,7 @@ def _classify(clause: Clause, rules: Rules, evidence: Evidence) -> tuple[str, st
         )
     if "decision" in kinds:
         return "DEC", "decided", 0.2, 0.7
-    if "measure" in kinds and any(sentence.language.matches("amount", clause.mask)):
+    if "measure" in kinds and any(sentence.language.matches("amount", clause.mask)) and not clause.dates:
         return "FACT", "amount", 0.2, 0.9
     personal = bool(kinds & {"self", "kin"}) or any(term.startswith(PERSON) for term in clause.terms)
     if "standing" in kinds:
@@ -139,11 +151,11 @@ def _classify(clause: Clause, rules: Rules, evidence: Evidence) -> tuple[str, st
     if "plan" in kinds and "self" in kinds:
         return "NEXT", "plans", 0.13, 0.2
     if "request" in kinds:
-        return "FACT", "states", 0.0, 0.25
+        return "FACT", "states", 0.0, 0.35
     if sentence.remark.standing == "instructed":
         return "FACT", "states", 0.4, 0.6
     named = any(evidence.history.nameness(term) == NAME for term in clause.terms)
-    return "FACT", "states", 0.13 * (personal and named), 0.75 if "kin" in kinds else 0.55 if personal or named else 0.4
+    return "FACT", "states", 0.13 * (personal and named), 0.9 if "kin" in kinds else 0.75 if personal or named else 0.55
 
 
 def _extend(finding: Finding, clause: Clause, evidence: Evidence) -> None:

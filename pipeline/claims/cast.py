@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from palace.formats.text import has_cjk
 from palace.pipeline.claims.folding import fold
-from palace.pipeline.claims.language import units
+from palace.pipeline.claims.language import language_of, units
 
 UNNAMED_OWNER = "user"
 PERSON = "@"
@@ -40,6 +40,9 @@ class Cast:
         full, *shorter = _forms(name)
         if known := self.by_alias.get(full):
             return known
+        if (titled := self._titled(full)) is not None:
+            self.by_alias[full] = titled
+            return titled
         for form in shorter:
             if form in self._full and self.by_alias.get(form) and self._only_match(form):
                 self.by_alias[full] = self.by_alias[form]
@@ -72,6 +75,13 @@ class Cast:
         first = name.split()[0] if name.strip() else name
         return first if self.find(first) == name else name
 
+    def _titled(self, full: str) -> str | None:
+        """The one known person whom a title and a surname would fit."""
+        if (surname := _surname(full)) is None:
+            return None
+        fitting = {name for alias, name in self.by_alias.items() if name and alias in self._full and _bears(alias, surname)}
+        return fitting.pop() if len(fitting) == 1 else None
+
     def _only_match(self, form: str) -> bool:
         return sum(name == self.by_alias[form] for name in self.by_alias.values()) == 1
 
@@ -80,6 +90,18 @@ def _forms(name: str) -> list[str]:
     """The whole name, then the given name: the first word, or in Chinese all but the surname."""
     full = fold(name).strip()
     if has_cjk(full):
-        return [full, full[1:]] if len(full) == 3 else [full]
-    first = full.replace(".", " ").split()[:1]
-    return [full, *(word for word in first if word != full and len(word) > 2 and word not in ("mrs", "prof", "rev"))]
+        return [full, full[1:]] if len(full) == 3 and not _surname(full) else [full]
+    short = _surname(full) or next(iter(full.replace(".", " ").split()), "")
+    return [full, short] if short != full and len(short) > 2 else [full]
+
+
+def _surname(full: str) -> str | None:
+    """Of a name with a title."""
+    found = next(language_of(full).matches("person", full), None)
+    return found.groupdict().get("surname") if found and found[0] == full else None
+
+
+def _bears(alias: str, surname: str) -> bool:
+    if not has_cjk(alias):
+        return alias.split()[-1] == surname
+    return _surname(alias) is None and (alias[0] == surname or (len(alias) == 2 and alias[0] in "老小" and alias[1] == surname))

@@ -79,8 +79,8 @@ def parse(remark: Remark, chat: int, history: History, cast: Cast) -> Parsed:
     language, pieces = language_of(folded), units(folded)
     dates = find_dates(remark.text, remark.time)
     words = [Word(start, end, history.term(word)) for start, end, word in content(folded, pieces)]
-    for person in _known_people(remark.text, folded, pieces, cast):
-        words = sorted([person, *(word for word in words if word.end <= person.start or person.end <= word.start)])
+    for name in (*_compounds(folded, pieces, history), *_known_people(remark.text, folded, pieces, cast)):
+        words = sorted([name, *(word for word in words if word.end <= name.start or name.end <= word.start)])
     cues = language.cues(folded, pieces)
     if dates:
         words = [word for word in words if not any(when.start < word.end and word.start < when.end for when in dates)]
@@ -93,8 +93,6 @@ def parse(remark: Remark, chat: int, history: History, cast: Cast) -> Parsed:
 
 def person_spans(sentence: Parsed) -> Iterator[tuple[int, int]]:
     """Whatever looks like a person's name by its form alone: a title, or in Chinese a pet name."""
-    if sentence.language.spaced and "r" not in sentence.folded and "ms" not in sentence.folded:
-        return
     for found in sentence.language.matches("person", sentence.folded):
         inside = any(w.start <= found.start() and found.end() <= w.end and zipf(w.term) > 3.2 for w in sentence.words)
         if sentence.language.spaced or not (inside or zipf(found[0]) > 3.6):
@@ -123,6 +121,12 @@ def _mask(sentence: Parsed, history: History) -> str:
     for start, end, letter in marks:
         letters[start:end] = letter * (end - start)
     return "".join(letters)
+
+
+def _compounds(folded: str, pieces: list[Span], history: History) -> Iterator[Word]:
+    for start, _, unit in pieces if history.compounds else ():
+        if name := next((name for name in history.compounds.get(unit, ()) if folded.startswith(name, start)), None):
+            yield Word(start, start + len(name), name)
 
 
 def _known_people(text: str, folded: str, pieces: list[Span], cast: Cast) -> Iterator[Word]:
@@ -171,6 +175,11 @@ def _joints(sentence: Parsed) -> Iterator[tuple[int, int]]:
             continue
         if kind == "joint":
             yield start, start
+        elif kind == "complement":
+            before, after = sentence.units[at - 1][2], sentence.units[min(at + 1, len(sentence.units) - 1)]
+            opens = after[0] in subjects or sentence.mask[after[0]] == "N" or english_tag(after[2]) in ("DT", "PRP$", "PRP", "EX") or after[2].startswith("no")
+            if opens and not english_tag(before).startswith(("NN", "IN")) and before != "so":
+                yield start, start
         elif kind == "conjunction":
             following = sentence.mask[end + 1 : end + 60]
             if end + 1 in subjects or re.match(r"(?:my |our )?[NK]+(?:'s| is| has| was| [a-z]+s) ", following):
@@ -187,10 +196,12 @@ def _joints(sentence: Parsed) -> Iterator[tuple[int, int]]:
 
 def _mark_doubts(sentence: Parsed, clauses: list[Clause]) -> None:
     """A condition puts its whole sentence in doubt; a question or hearsay, the rest of it."""
-    doubted = "condition" in sentence.kinds and sentence.language.spaced and len(clauses) <= 3
-    for clause in clauses:
+    supposed = [at for at, clause in enumerate(clauses) if "condition" in clause.kinds]
+    doubted = False
+    for at, clause in enumerate(clauses):
+        doubted = doubted or (at + 1 in supposed and sentence.language.spaced and clauses[at + 1].cues[0].start == clauses[at + 1].start)
         asked = sentence.remark.standing == "question" and clause is clauses[-1]
         wished = any(cue.kind == "liking" and cue.end - cue.start > 6 for cue in clause.cues)
         clause.sure = not (doubted or asked or (clause.kinds & _DOUBTS and not wished))
         carries = {"condition", "asking", "hearsay"} if sentence.language.spaced else {"condition"}
-        doubted = bool(clause.kinds & carries) or (doubted and sentence.language.spaced and len(clauses) <= 3)
+        doubted = bool(clause.kinds & carries)

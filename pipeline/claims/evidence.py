@@ -3,17 +3,23 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from math import log2
 from typing import NamedTuple
 
+from palace.formats.cues import load_cues
 from palace.pipeline.claims.cast import PERSON, Cast
 from palace.pipeline.claims.clauses import Parsed
 from palace.pipeline.claims.history import History
+from palace.pipeline.claims.language import language_of
+from palace.pipeline.claims.lexicon import word_class
 
 _LATEST_MESSAGES = 40
 """Of those that hold a term, only so many are compared."""
 
 _PERSON_RARITY = 1.0
+_KINDS = {"noun": 0.8, "name": 0.8, "unknown": 0.7, "adjective": 0.5, "verb": 0.5}
+_NO_SUBJECT = frozenset({"common", "general", "lead", "tail", "filler", "subject", "vague", "third", "trouble"})
 _TELLING_ALONE = 2.0
 """A term of this rarity ties two messages together with no second term."""
 
@@ -66,6 +72,7 @@ class Message(NamedTuple):
 class Evidence:
     def __init__(self, history: History, cast: Cast, sentences: Sequence[Parsed]) -> None:
         self.history, self.cast, self.sentences = history, cast, sentences
+        self.importance = cache(self._importance)
         self.messages: dict[tuple[int, int], Message] = {}
         self.holding: dict[str, list[Message]] = defaultdict(list)
         """The messages that hold each term, oldest first. One holds the term of its speaker, unless that is the owner."""
@@ -98,6 +105,20 @@ class Evidence:
     def rarity(self, term: str) -> float:
         return _PERSON_RARITY if term.startswith(PERSON) else self.history.rarity(term)
 
+    def is_weekday(self, term: str) -> bool:
+        return any(term in table["weekday"] for table in load_cues("dates").values())
+
+    def _importance(self, term: str) -> float:
+        """From 0 to 1: how likely it is that a term this rare, and this often mentioned, matters to the owner."""
+        chats = len(self.chats(term))
+        if chats < 2 or term.startswith(PERSON):
+            return 0.0
+        word = self.history.word(term)
+        if not _NO_SUBJECT.isdisjoint(language_of(word).kinds(word)):
+            return 0.0
+        kind = max(self.history.nameness(term), _KINDS.get(word_class(word), 0.0 if word.isascii() else 0.4))
+        return min(1.0, self.rarity(term) / 2.6) ** 1.5 * (1 - 0.6 ** (chats - 1)) * kind
+
     def echo(self, terms: Sequence[str], sentence: Parsed) -> Echo:
         """Each other conversation counts once, by its message that shares the most."""
         shared: dict[int, list[str]] = defaultdict(list)
@@ -128,7 +149,8 @@ class Evidence:
         """Give it the weight `alone`, and up to `echoed` more as other conversations bear it out."""
         echo = self.echo(finding.terms, finding.sentence)
         repeated = sum(echo.by_term.get(term, 0) > 0.3 for term in finding.terms)
-        finding.weight = alone + echoed * echo.strength * ((repeated + 1) / (len(finding.terms) + 1)) ** 0.5
+        together = echo.strength * ((repeated + 1) / (len(finding.terms) + 1)) ** 0.5
+        finding.weight = alone + echoed * (0.6 * together + 0.6 * max(map(self.importance, finding.terms), default=0.0))
         finding.chats, finding.confirmed = echo.chats, echo.last
-        finding.terms = sorted(finding.terms, key=lambda term: (-echo.by_term.get(term, 0), -self.rarity(term), term))
+        finding.terms = sorted(finding.terms, key=lambda term: (-echo.by_term.get(term, 0) - 4 * self.importance(term), -self.rarity(term), term))
         return finding

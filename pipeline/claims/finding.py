@@ -4,24 +4,25 @@ from math import exp
 
 from palace.pipeline.claims.assertions import find_assertions
 from palace.pipeline.claims.cast import PERSON
-from palace.pipeline.claims.changes import find_changes
+from palace.pipeline.claims.changes import POSSIBLE, find_changes
 from palace.pipeline.claims.deadlines import find_deadlines
 from palace.pipeline.claims.evidence import Evidence, Finding
 from palace.pipeline.claims.people import find_people
+from palace.pipeline.claims.phrases import find_phrases
 from palace.pipeline.claims.projects import find_projects
 
 
 def find_all(evidence: Evidence) -> list[Finding]:
-    changes, doubtful = find_changes(evidence)
-    findings = [*find_people(evidence), *find_projects(evidence), *find_assertions(evidence), *find_deadlines(evidence)]
-    successors = {*doubtful.values(), *(change.terms[0] for change in changes if change.predicate == "replaces")}
+    changes, possible = find_changes(evidence)
+    finders = (find_people, find_projects, find_assertions, find_phrases, find_deadlines)
+    findings = [finding for find in finders for finding in find(evidence)]
+    doubts = {change.old: (POSSIBLE / change.chance) ** 2 * 0.3 for change in possible}
+    successors = {change.new for change in possible} | {change.terms[0] for change in changes if change.predicate == "replaces"}
     for finding in findings:
-        if finding.tag != "ME" and not doubtful.keys().isdisjoint(finding.terms):
-            finding.weight = 0.0
-        elif not successors.isdisjoint(finding.terms):
-            finding.weight *= 1.5
-        finding.weight *= min((_liveliness(term, finding, evidence) for term in finding.terms), default=1.0)
-    portrayed = {finding.subject for finding in findings if finding.tag == "TEAM" and finding.weight}
+        if finding.tag != "ME" and finding.weight:
+            finding.weight *= min((doubts.get(term, 1.0) * _liveliness(term, finding, evidence) for term in finding.terms), default=1.0)
+            finding.weight *= 0.1 if _is_overtaken(finding, evidence) else 1.0 if successors.isdisjoint(finding.terms) else 1.4
+    portrayed = {finding.subject for finding in findings if finding.tag == "TEAM" and finding.weight and finding.predicate != "associated_with"}
     for change in changes:
         if change.predicate == "replaces" and change.subject in portrayed:
             change.weight = 0.0  # who does the job now says more than who used to
@@ -31,9 +32,28 @@ def find_all(evidence: Evidence) -> list[Finding]:
 def _liveliness(term: str, finding: Finding, evidence: Evidence) -> float:
     """From 0 to 1. A name that used to come up, and has stopped, may well be out of date though nobody said so."""
     chats = evidence.chats(term)
-    if len(chats) < 2 or finding.tag == "ME" or not (term.startswith(PERSON) or evidence.history.nameness(term)):
+    if len(chats) < 2 or not (term.startswith(PERSON) or term[0].isdigit() or evidence.history.nameness(term)):
         return 1.0
-    silent = len(evidence.history.times) - 1 - chats[-1]
-    missed = silent * (len(chats) - 0.5) / (chats[-1] + 1)
-    allowed = 2.0 if term.startswith(PERSON) or finding.tag == "PREF" else 0.7
-    return min(1.0, exp(allowed - missed))
+    length = len(evidence.history.times)
+    missed = (length - 1 - chats[-1]) * (len(chats) - 0.5) / (chats[-1] + 1)
+    if term.startswith(PERSON) or finding.tag in ("PREF", "PROJ"):
+        return min(1.0, exp(2.0 - missed))
+    return min(1.0, exp(0.7 - missed)) * (0.5 + 0.5 * min(1.0, 1.5 * (finding.sentence.chat + 1) / length))
+
+
+def _is_overtaken(finding: Finding, evidence: Evidence) -> bool:
+    """It gives a weekday or a figure, and the same thing is last spoken of with another."""
+    for kind in (evidence.is_weekday, lambda term: term[0].isdigit()):
+        values = {term for term in finding.terms if kind(term)}
+        subjects = [term for term in finding.terms if term not in values and not term.startswith(PERSON)][:2]
+        later = [
+            (message.chat, said)
+            for term in (subjects if values else ())
+            for message in evidence.holding[term][-10:]
+            for sentence in message.sentences
+            if message.chat > finding.sentence.chat and term in (terms := sentence.terms(0, len(sentence.folded)))
+            if (said := set(filter(kind, terms)))
+        ]
+        if later and values.isdisjoint(max(later, key=lambda pair: pair[0])[1]):
+            return True
+    return False

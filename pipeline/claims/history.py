@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from functools import cache
 from math import log10
 
@@ -50,9 +51,20 @@ class History:
             for word in run.lower().split():
                 self._runs[stem(word)][run] += count
         self.aliases: dict[str, str] = {}
+        self.compounds: dict[str, list[str]] = defaultdict(list)
+        """By first character: the Chinese names that were learnt, longest first."""
         self.chats, self.word, self.nameness = cache(self._chats), cache(self._word), cache(self._nameness)
         self.rarity, self.term = cache(self._rarity), cache(self._term)
         self._join_aliases()
+
+    def learn(self, compounds: Mapping[str, list[int]]) -> None:
+        for name, chats in compounds.items():
+            if name not in self._by_word:
+                self._words[name] = [name]
+                self.compounds[name[0]] = sorted([*self.compounds[name[0]], name], key=len, reverse=True)
+            self._by_word[name] = sorted({*self._by_word[name], *chats})
+        for remembered in (self.chats, self.nameness, self.rarity) if compounds else ():
+            remembered.cache_clear()
 
     def _term(self, word: str) -> str:
         term = stem(word)
@@ -73,9 +85,11 @@ class History:
         word, count = self.word(term), len(self.chats(term))
         kind, cued = word_class(word), language_of(word).kinds(word)
         rare = RARE_WORD + 0.1 * min(3, count - 1)
-        if "common" in cued or "role" in cued:
+        if "common" in cued or "role" in cued or word[0].isdigit():
             return 0.0
         if has_cjk(word):
+            if word in self.compounds.get(word[0], ()):
+                return rare + 0.1
             if len(word) < 2 or zipf(word) > (4.9 if kind == "name" else _RARE):
                 return 0.0
             if kind == "name" and count:
@@ -85,7 +99,7 @@ class History:
             return 0.0
         runs = self._runs.get(term, {})
         if kind in ("name", "unknown"):
-            return NAME if runs or (kind == "name" and zipf(word) < 4.5) else rare * (zipf(word) < _UNCOMMON)
+            return NAME if runs or not word.replace("-", "").isalpha() and any(map(str.isdigit, word)) or (kind == "name" and zipf(word) < 4.5) else rare * (zipf(word) < _UNCOMMON)
         capitals = sum(times for run, times in runs.items() if not run.isupper())  # a word in capitals is shouted
         return NAME if kind != "other" and capitals and 2 * capitals >= count else 0.0
 
@@ -94,6 +108,8 @@ class History:
         usual = max(map(zipf, self._words.get(term) or [term]))
         if self.nameness(term) == NAME:
             usual = min(usual, _RARE)
+        elif term[0].isdigit():
+            usual = _RARE + 0.4
         expected = self._length * 10 ** (usual - 9)
         return min(3.0, max(0.1, log10(max(2, len(self.chats(term))) / expected)))
 
@@ -130,7 +146,7 @@ class History:
         for name in names:
             by_opening[name[:2]].append(name)
         for term in sorted(self._words):
-            if len(term) >= _SHORTEST_ALIAS and (name := self._name_for(term, by_opening.get(term[:2], []))):
+            if len(term) >= _SHORTEST_ALIAS and not term[0].isdigit() and (name := self._name_for(term, by_opening.get(term[:2], []))):
                 self.aliases[term] = name
         for term, name in self.aliases.items():
             if name not in self.aliases:
@@ -151,9 +167,9 @@ class History:
             together = len(term) < len(name) and 2 * len({*self.chats(term)} & {*self.chats(name)}) >= len(
                 self.chats(term)
             )
-            if lesser and abs(len(name) - len(term)) <= 3 and (unlisted or together):
+            if lesser and not (term[len(name) :] or name[len(term) :])[0].isdigit() and abs(len(name) - len(term)) <= 3 and (unlisted or together):
                 return name
-        if unlisted and term not in self._runs and len(self.chats(term)) == 1:
+        if unlisted and term.isalpha() and term not in self._runs and len(self.chats(term)) == 1:
             slip = process.extractOne(term, names, scorer=OSA.distance, score_cutoff=1)
             return slip[0] if slip else None
         return None

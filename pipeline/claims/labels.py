@@ -30,39 +30,17 @@ def stated_change(sentence: Parsed, found: re.Match[str], evidence: Evidence) ->
     return (old, new) if old != new and old.startswith(PERSON) == new.startswith(PERSON) else None
 
 
-def name_of(term: str, evidence: Evidence, clause: Clause) -> str:
+def name_of(term: str, evidence: Evidence) -> str:
     """In full, and in the script in which it was written."""
     if term.startswith(PERSON):
         return evidence.cast.short(term.removeprefix(PERSON))
-    if term.isascii():
-        return (
-            evidence.history.full_name(term) if evidence.history.nameness(term) == NAME else evidence.history.word(term)
-        )
-    said = [(s, w) for m in evidence.holding[term][-8:] for s in m.sentences for w in s.words if w.term == term]
-    if not said:
-        return term
-    sentence, (start, end, _) = said[-1]
-    while len(said) > 1 and end - start < 6 and _continues(said, start - said[-1][1].start - 1, evidence):
-        start -= 1
-    while len(said) > 1 and end - start < 6 and _continues(said, end - said[-1][1].start, evidence):
-        end += 1
-    return sentence.remark.text[start:end]
+    if evidence.history.nameness(term) == NAME and term.isascii():
+        return evidence.history.full_name(term)
+    said = (s.remark.text[w.start : w.end] for m in evidence.holding[term] for s in m.sentences for w in s.words if w.term == term)
+    return next(said, term) if not term.isascii() else evidence.history.word(term)
 
 
-def _continues(said: list[tuple[Parsed, Word]], offset: int, evidence: Evidence) -> bool:
-    """Every mention has the same Chinese character at this offset, so that it is part of the name."""
-    found = {s.folded[w.start + offset : w.start + offset + 1] if w.start + offset >= 0 else "" for s, w in said}
-    character = found.pop()
-    return (
-        not found
-        and character.isalpha()
-        and not character.isascii()
-        and character not in said[0][0].language.forms["particles"]
-        and zipf(character) < 5.4
-    )
-
-
-def label_for(old: str, new: str, clause: Clause, evidence: Evidence) -> tuple[str, list[str]]:
+def label_for(old: str, new: str, evidence: Evidence) -> tuple[str, list[str]]:
     """The noun that stands nearest to both values in the most conversations, with its terms; or nothing."""
     nearness: list[dict[str, dict[int, float]]] = [defaultdict(dict), defaultdict(dict)]
     places: dict[str, tuple[float, Parsed, Word]] = {}

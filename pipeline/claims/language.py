@@ -11,8 +11,10 @@ from palace.formats.cues import load_cues
 from palace.formats.text import CJK, has_cjk
 from palace.formats.words import stop_words, zipf
 
-_UNIT = re.compile(rf"[{CJK}]|[^\W_{CJK}]+(?:(?:['&-]|(?<=\d)[.,:](?=\d)|\.(?=js\b))[^\W_{CJK}]+)*[+#]*")
-_ASCII_UNIT = re.compile(r"[a-z0-9]+(?:(?:['&-]|(?<=\d)[.,:](?=\d)|\.(?=js\b))[a-z0-9]+)*[+#]*")
+_JOINER = r"(?:['&-]|(?<=\d)[.,:](?=\d)|(?<=\b[a-z]{2})/(?=[a-z]{1,2}\b)|\.(?=js\b))"
+_UNIT = re.compile(rf"[{CJK}]|[^\W_{CJK}]+(?:{_JOINER}[^\W_{CJK}]+)*[+#]*")
+_ASCII_UNIT = re.compile(rf"[a-z0-9]+(?:{_JOINER}[a-z0-9]+)*[+#]*")
+_EVERYDAY_NUMBER = re.compile(r"(?:19|20)\d\d|[15]0+|40[0-4]|\d+(?:st|nd|rd|th|s|am|pm|-\w+)")
 _HAN_RUN = re.compile(f"[{CJK}]+")
 _REWRITES = ("first_person", "third_person")
 _LONGEST_WORD = 30
@@ -38,11 +40,12 @@ class Language:
     frames: dict[str, list[re.Pattern[str]]]
     forms: dict[str, str]
     rewrites: dict[str, list[tuple[str, str]]]
+    ties: dict[str, str]
 
     def cues(self, folded: str, units: Sequence[Span]) -> list[Cue]:
         """Every cue phrase in a text, in order, but for those inside an idiom."""
         bare = [word.replace("'", "") for _, _, word in units]
-        alone = None if self.spaced else {start for start, end, _ in _han_words(folded) if end - start == 1}
+        alone = None if self.spaced else {start for start, end, _ in han_words(folded) if end - start == 1}
         found = []
         for at, word in enumerate(bare):
             for rest, kinds in self.phrases.get(word, ()):
@@ -86,7 +89,7 @@ def content(folded: str, pieces: Sequence[Span]) -> list[Span]:
     words = [
         (start, end, word.removesuffix("'s"))
         for start, end, word in pieces
-        if 1 < end - start <= _LONGEST_WORD and word not in stop and not word[0].isdigit()
+        if 1 < end - start <= _LONGEST_WORD and word not in stop and (not word[0].isdigit() or _is_figure(word))
     ]
     return sorted([*words, *_han_content(folded)]) if has_cjk(folded) else words
 
@@ -96,14 +99,23 @@ def content_set(folded: str) -> set[str]:
     if not folded.isascii():
         return {word for _, _, word in content(folded, units(folded))}
     words = set(_ASCII_UNIT.findall(folded)) - stop_words()
-    return {word.removesuffix("'s") for word in words if 1 < len(word) <= _LONGEST_WORD and not word[0].isdigit()}
+    return {
+        word.removesuffix("'s")
+        for word in words
+        if 1 < len(word) <= _LONGEST_WORD and (not word[0].isdigit() or _is_figure(word))
+    }
+
+
+def _is_figure(word: str) -> bool:
+    """A number that would seldom come up twice by chance."""
+    return len(word) > 2 and not _EVERYDAY_NUMBER.fullmatch(word)
 
 
 def _han_content(folded: str) -> Iterator[Span]:
     """A dictionary lacks most names, and cuts them into single characters: so each pair of those is a word too."""
     stop, particles = stop_words(), _language(True).forms["particles"]
     loose: list[Span] = []
-    for start, end, word in [*_han_words(folded), (-1, -1, "")]:
+    for start, end, word in [*han_words(folded), (-1, -1, "")]:
         if loose and (len(word) != 1 or word in particles or loose[-1][1] != start):
             run = folded[loose[0][0] : loose[-1][1]]
             if len(run) == 1 and zipf(run) < _TELLING_CHARACTER:
@@ -117,7 +129,8 @@ def _han_content(folded: str) -> Iterator[Span]:
 
 
 @lru_cache(maxsize=8)
-def _han_words(folded: str) -> list[Span]:
+def han_words(folded: str) -> list[Span]:
+    """The Chinese words of a text, by the dictionary alone."""
     import rjieba  # deferred: start-up time
 
     words = []
@@ -153,7 +166,8 @@ def _language(chinese: bool) -> Language:
     tables = [load_cues("frames")[code] for code in codes]
     forms = {key: value for key, value in tables[0].items() if isinstance(value, str)}
     rewrites = {key: [(old, new) for table in tables for old, new in table[key]] for key in _REWRITES}
-    return Language(not chinese, dict(phrases), dict(frames), forms, rewrites)
+    ties = {verb: noun for table in tables for verb, noun in table["ties"].items()}
+    return Language(not chinese, dict(phrases), dict(frames), forms, rewrites, ties)
 
 
 def _expand(pattern: str, parts: dict[str, str]) -> str:

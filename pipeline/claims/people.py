@@ -7,7 +7,7 @@ from math import exp
 
 from palace.formats.words import zipf
 from palace.pipeline.claims.cast import PERSON, Cast
-from palace.pipeline.claims.clauses import Parsed, person_spans
+from palace.pipeline.claims.clauses import Parsed, Word, person_spans
 from palace.pipeline.claims.evidence import Evidence, Finding
 from palace.pipeline.claims.history import NAME, History
 from palace.pipeline.claims.lexicon import english_tag, word_class
@@ -28,7 +28,8 @@ def meet(sentence: Parsed, history: History, cast: Cast) -> bool:
             if name := _name(sentence, *found.span("who"), history):
                 cast.add_owner(name)
                 break
-    spans = list(person_spans(sentence)) if sentence.language.spaced else []
+    titled = [found.span() for found in sentence.language.matches("person", sentence.folded) if found.lastgroup == "surname"]
+    spans = titled + [found.span("who") for found in sentence.language.matches("tie", sentence.mask)]
     if sentence.kinds & {"role", "kin"}:
         spans += [found.span("who") for found in sentence.language.matches("introduction", sentence.mask)]
     if not sentence.language.spaced:
@@ -37,7 +38,7 @@ def meet(sentence: Parsed, history: History, cast: Cast) -> bool:
             & {*person_spans(sentence)}
         )
     for start, end in spans:
-        if not _person(sentence, start, end) and (name := _name(sentence, start, end, history)):
+        if ((start, end) in titled or not _person(sentence, start, end)) and (name := _name(sentence, start, end, history)):
             cast.add(name)
     return len(cast.by_alias) > before
 
@@ -48,6 +49,10 @@ def find_people(evidence: Evidence) -> list[Finding]:
     for finding in findings:
         if finding.tag == "TEAM" and finding.weight:
             by_person[finding.subject].append(finding)
+    for term in evidence.holding:
+        if term.startswith(PERSON) and term[1:] != evidence.cast.subject and (guess := _by_association(term, evidence)):
+            findings.append(guess)
+            by_person[guess.subject].append(guess)
     for name, found in by_person.items():
         _portray(name, found, evidence)
     return findings
@@ -81,7 +86,7 @@ def _about_people(sentence: Parsed, evidence: Evidence) -> Iterator[Finding]:
         frames += ["work", "home"] if "N" in sentence.mask or "workplace" in sentence.kinds else []
         frames += ["own_duty"]
     if any(word.term.startswith(PERSON) for word in sentence.words):
-        frames += ["introduction", "duty"]
+        frames += ["introduction", "tie", "duty"]
     if "been" in sentence.folded or "joined" in sentence.folded or not sentence.language.spaced:
         frames += ["tenure"]
     taken: set[tuple[str, int]] = set()
@@ -124,6 +129,9 @@ def _finding(sentence: Parsed, found: re.Match[str], frame: str, subject: str, e
     start, end = trim(sentence, start, shorten(sentence, start, _phrase_end(sentence, start, end), most))
     what = word(sentence, start, end, evidence.history)
     terms = [term for term in sentence.terms(start, end) if term != PERSON + subject]
+    if frame == "tie":
+        what = sentence.language.ties[found["what"]]
+        terms = [*terms, evidence.history.term(what)]
     if (
         not what
         or (duty and not terms)
@@ -193,6 +201,30 @@ def _of_owner(finding: Finding, frame: str, start: int, end: int, evidence: Evid
     return evidence.weigh(finding, alone + 0.35 * (named and alone > 0.5), 0.6 if alone else 0.0)
 
 
+def _by_association(person: str, evidence: Evidence) -> Finding | None:
+    """What somebody has to do with, if nobody says: the nouns that come up with them, and seldom without."""
+    chats: dict[str, dict[int, tuple[Parsed, Word]]] = defaultdict(dict)
+    for message in evidence.holding[person][-30:]:
+        for sentence in message.sentences:
+            if evidence.speaker(sentence) == person[1:] or any(word.term == person for word in sentence.words):
+                for word in sentence.words:
+                    if evidence.importance(word.term) > 0.1 and sentence.mask[word.start] != "N":
+                        chats[word.term][message.chat] = sentence, word
+    scores = {
+        term: evidence.importance(term) * (len(said) / len(evidence.chats(term))) ** 2
+        for term, said in chats.items()
+        if len(said) > 1
+    }
+    best = sorted((term for term in scores if scores[term] > 0.15), key=lambda term: (-scores[term], term))[:2]
+    if not best:
+        return None
+    places = [next(iter(chats[term].values())) for term in best]
+    sentence, forms = places[0][0], places[0][0].language.forms
+    what = forms["comma"].join(s.remark.text[w.start : w.end].lower() for s, w in places)
+    statement = forms["associated"].format(evidence.cast.short(person[1:]), what)
+    return Finding(sentence, "TEAM", person[1:], "associated_with", what, statement, [person, *best], 0.5 * scores[best[0]])
+
+
 def _portray(name: str, found: list[Finding], evidence: Evidence) -> None:
     """One statement for a person: the best-attested description, and a second if it adds to it. It weighs as they do."""
     latest = max(finding.sentence.chat for finding in found) + 1
@@ -202,7 +234,7 @@ def _portray(name: str, found: list[Finding], evidence: Evidence) -> None:
         (
             f
             for f in found[1:]
-            if f.predicate != best.predicate and {t[:3] for t in f.terms} - {t[:3] for t in best.terms} - {"cha"}
+            if f.predicate not in (best.predicate, "associated_with") and {t[:3] for t in f.terms} - {t[:3] for t in best.terms} - {"cha"}
         ),
         None,
     )
@@ -212,7 +244,7 @@ def _portray(name: str, found: list[Finding], evidence: Evidence) -> None:
         both = second.object if first.object in second.object else first.object + forms["comma"] + second.object
         best.statement = forms["bracket"].format(evidence.cast.short(name), both)
         best.terms = list(dict.fromkeys(best.terms + other.terms))
-    confidence = min(1.0, 0.35 + best.weight)
+    confidence = min(1.0, 0.25 + best.weight)
     for finding in found:
         finding.weight = 0.0
     best.weight = confidence * (1 - exp(-len(chats) / 3))

@@ -14,6 +14,7 @@ Standing = Literal["asserted", "question", "adopted", "instructed"]
 """`adopted` is a proposal that somebody took up; `instructed` comes from standing instructions or a saved memory."""
 
 _CAPITALS = re.compile(r"[A-Z][A-Za-z0-9]*(?:(?:[-'][A-Z]|\.js| (?:& )?[A-Z])[A-Za-z0-9]*){0,3}")
+_REDACTED = re.compile(r"\[REDACTED:[\w-]+\]")
 _LONGEST_SENTENCE = 1200
 _SENTENCES_OF_A_TURN = 24
 """A longer message is mostly pasted matter: only its opening and close are read."""
@@ -65,7 +66,7 @@ def _remarks(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> Iterator[Remar
             drawer = chat.drawer_at(index, sentence.start)
             if drawer is not None and len(sentence.text) <= _LONGEST_SENTENCE:
                 speaker = turn.speaker if turn.role == "person" else ""
-                yield Remark(drawer, index, turn.time, speaker, standing, sentence.text)
+                yield Remark(drawer, index, turn.time, speaker, standing, _REDACTED.sub("…", sentence.text))
 
 
 def _noted(turn: Turn) -> list[Sentence]:

@@ -14,6 +14,7 @@ Stance = Literal["asserted", "question", "hypothetical", "quoted", "code"]
 _FENCE = re.compile(r"^[ \t]*(```|~~~)(?s:.*?)(?:\1|\Z)", re.MULTILINE)
 _QUOTATION = re.compile(r'(?<![\w"])"(?=\S)[^"]{1,6000}"|“[^“”]{1,6000}”|「[^「」]{1,6000}」|『[^『』]{1,6000}』')
 _LINE = re.compile(r"\S[^\n]*")
+_INITIALS = re.compile(r"(?:[a-z]\.)+[a-z]|[a-hjl-tvwyz]")
 _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)]|#{1,6}) +")
 _END = re.compile(r"(?<![.!?…])[.!?…]++[\"'”’)\]*]*+(?:\s+|$)|[。！？]+[”」』）]*\s*")
 _PAUSE = re.compile(f"(?<=[{CJK}]) +| +(?=[{CJK}])|[，；]")
@@ -44,6 +45,8 @@ class _Cues(NamedTuple):
     pretence: re.Pattern[str]
     handover: re.Pattern[str]
     pasted: re.Pattern[str]
+    own_draft: re.Pattern[str]
+    somebody_else: re.Pattern[str]
 
 
 def sentences(text: str) -> list[Sentence]:
@@ -81,6 +84,8 @@ def _cues(chinese: bool) -> _Cues:
         any_of("pretence"),
         any_of("handover"),
         any_of("pasted"),
+        any_of("own_draft"),
+        any_of("somebody_else"),
     )
 
 
@@ -102,7 +107,10 @@ def _blocks(text: str, folded: str, cues: _Cues) -> Iterator[tuple[int, int, Sta
             else:
                 bullet = _BULLET.match(text, left, right)
                 yield bullet.end() if bullet else left, right, "asserted"
-        if stance:
+        lead = folded[max(position, start - 100) : start]
+        if stance == "quoted" and cues.own_draft.search(lead) and not cues.somebody_else.search(lead):
+            yield from ((*line.span(), "asserted") for line in _LINE.finditer(text, start + 1, end - 1))
+        elif stance:
             yield start, end, stance
         position = end
 
@@ -141,7 +149,7 @@ def _split(folded: str, start: int, end: int, cues: _Cues) -> Iterator[tuple[int
     for stop in _END.finditer(folded, start, end):
         if stop[0].rstrip() == "." and stop.end() < end:
             word = folded[max(start, stop.start() - 8) : stop.start()].rpartition(" ")[2].lstrip("(")
-            if word in cues.abbreviations or (len(word) == 1 and word.isalpha() and word not in "ikxu"):
+            if word in cues.abbreviations or _INITIALS.fullmatch(word):
                 continue
         yield start, stop.start() + len(stop[0].rstrip())
         start = stop.end()

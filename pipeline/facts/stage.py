@@ -7,10 +7,13 @@ import orjson
 
 from palace.formats.store.core import Store
 from palace.formats.store.sql import LISTED, listed
+from palace.formats.text import has_cjk
 from palace.pipeline.claims.cast import Cast
 from palace.pipeline.claims.clauses import parse
+from palace.pipeline.claims.compounds import find_compounds
 from palace.pipeline.claims.evidence import Evidence
 from palace.pipeline.claims.finding import find_all
+from palace.pipeline.claims.folding import fold
 from palace.pipeline.claims.history import History
 from palace.pipeline.claims.people import meet
 from palace.pipeline.claims.reading import Remark
@@ -63,11 +66,9 @@ def _read(store: Store, history: History, cast: Cast, chats: Sequence[int]) -> E
     query = f"SELECT conversation, sentences FROM remarks WHERE conversation IN {LISTED}"
     saved = dict(store.db.execute(query, (listed(history.conversations[chat] for chat in chats),)))
     known = set(cast.by_alias)
-    sentences = [
-        parse(Remark(*row), chat, history, cast)
-        for chat in chats
-        for row in orjson.loads(saved[history.conversations[chat]])
-    ]
+    remarks = [(chat, Remark(*row)) for chat in chats for row in orjson.loads(saved[history.conversations[chat]])]
+    history.learn(find_compounds((chat, fold(remark.text)) for chat, remark in remarks if has_cjk(remark.text)))
+    sentences = [parse(remark, chat, history, cast) for chat, remark in remarks]
     for sentence in sentences:
         meet(sentence, history, cast)
     for at, sentence in enumerate(sentences):

@@ -12,7 +12,7 @@ TERM_SEPARATOR = "\t"
 
 _INSERT = (
     "INSERT INTO facts (subject, predicate, object, statement, reason, single, valid_from, due, drawer, tag, slot,"
-    " retires, terms, weight, chats, confirmed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    " retires, terms, weight, chats, confirmed, speaker) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 )
 
 
@@ -49,7 +49,7 @@ def _columns(f: Finding) -> tuple[object, ...]:
     said = f.sentence.remark
     single = bool(f.slot) and f.slot == f.predicate
     head = f.subject, f.predicate, f.object, f.statement, f.reason, single, said.time, f.due, said.drawer
-    return *head, f.tag, f.slot, f.retires, TERM_SEPARATOR.join(f.terms), round(f.weight, 4), f.chats, f.confirmed
+    return *head, f.tag, f.slot, f.retires, TERM_SEPARATOR.join(f.terms), round(f.weight, 4), f.chats, f.confirmed, said.speaker
 
 
 def settle_timeline(db: sqlite3.Connection) -> None:

@@ -25,6 +25,7 @@ CREATE TABLE facts (
     replaced_by INTEGER,              -- the fact that ended this one
     due REAL,                         -- the day it names, for a deadline
     drawer INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE,
+    speaker TEXT NOT NULL DEFAULT '', -- who said it; empty for the owner talking to an AI
     tag TEXT NOT NULL DEFAULT 'FACT', -- its line in the wake-up file
     slot TEXT NOT NULL DEFAULT '',    -- a later fact of the same slot ends it
     retires TEXT NOT NULL DEFAULT '', -- the term that it puts out of date, in every fact that holds it

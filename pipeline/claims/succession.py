@@ -1,0 +1,117 @@
+"""How likely it is that one value took over from another.
+
+People seldom say "we switched from A to B". More often A gives trouble, B turns up beside it, and from then on B is
+mentioned where A used to be, and A only in looking back. Each such sign adds to the odds.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Mapping
+from functools import cache
+from math import exp, log, sqrt
+
+from palace.pipeline.claims.cast import PERSON
+from palace.pipeline.claims.evidence import Evidence
+from palace.pipeline.claims.mentions import Mentions
+
+LOG_ODDS = {
+    "prior": -13.2,
+    "established": 0.6,
+    "old recurs": 1.2,
+    "new recurs": 2.8,
+    "old speaks": -1.4,
+    "old lingers": -3.5,
+    "old outlasts": -1.1,
+    "new is late": 1.0,
+    "ended": 1.0,
+    "looked back on": 0.4,
+    "troubled": 1.0,
+    "started": 0.9,
+    "new ended": -0.3,
+    "met": 1.9,
+    "met first": 2.1,
+    "same clause": -0.2,
+    "change": 0.4,
+    "likeness": 0.7,
+    "parallel": 1.9,
+    "old name": 1.2,
+    "new name": 1.9,
+    "people": -0.4,
+    "unlike": -1.5,
+}
+"""What each sign adds at its full strength."""
+
+_USUAL_CHATS = 40
+"""The length of history that the odds are for. In a longer one, more pairs look alike by chance."""
+
+
+class Succession:
+    def __init__(self, evidence: Evidence, mentions: Mapping[str, Mentions]) -> None:
+        self._evidence, self._mentions = evidence, mentions
+        self._company = cache(self._company_of)
+        self._chat_kinds: dict[int, set[str]] = {}
+        for sentence in evidence.sentences:
+            self._chat_kinds.setdefault(sentence.chat, set()).update(sentence.kinds)
+
+    def chance(self, old: str, new: str) -> float:
+        odds = sum(LOG_ODDS.get(sign, 0) * strength for sign, strength in self.signs(old, new).items())
+        return 1 / (1 + exp(0.6 * log(max(1.0, len(self._evidence.history.times) / _USUAL_CHATS)) - odds))
+
+    def signs(self, old: str, new: str) -> dict[str, float]:
+        """Each from 0 to 1, for two values of which `old` was mentioned first."""
+        evidence, was, now = self._evidence, self._mentions[old], self._mentions[new]
+        olds, news = evidence.chats(old), evidence.chats(new)
+        shared = [chat for chat in news if chat in was.clauses]
+        turn = shared[0] if shared and shared[0] in news[:2] else news[0]
+        before, later = bisect_left(olds, news[0]), olds[bisect_right(olds, turn) :]
+        lingering = sum((0.4 if chat in shared else 1.0) * (1.0 if chat in was.present else 0.25) for chat in later)
+        kinds = set().union(*(self._chat_kinds.get(chat, ()) for chat in {turn, news[0]}))
+        person = old.startswith(PERSON)
+        return {
+            "prior": 1.0,
+            "established": min(before, 3) / 3,
+            "old recurs": min(len(olds) - 1, 3) / 3,
+            "new recurs": min(1.0, (len(news) - 1) / min(3.0, max(1.0, (len(evidence.history.times) - news[0]) / 4))),
+            "old speaks": float(person and any(chat in was.present for chat in later[1:])),
+            "old lingers": min(1.0, lingering / 3),
+            "old outlasts": float(olds[-1] > news[-1] and olds[-1] in was.present),
+            "new is late": min(1.0, 3 * news[0] / len(evidence.history.times)),
+            "ended": max((1.0 if chat in shared else 0.6 for chat in was.ends if chat >= news[0] - 3), default=0.0),
+            "looked back on": float(any(chat not in was.present for chat in olds[before:])),
+            "troubled": float(any(chat <= turn for chat in was.troubles)),
+            "started": max((now.starts.get(chat, 0.0) for chat in {*news[:2], *shared}), default=0.0),
+            "new ended": float(bool(now.ends)),
+            "met": float(bool(shared)),
+            "met first": float(news[0] in shared),
+            "same clause": float(any(was.clauses[c] is now.clauses[c] for c in shared if c in now.clauses)),
+            "change": float(bool(kinds & {"change", "decision", "assent"})),
+            "likeness": min(1.0, 3 * self._likeness(old, new)),
+            "parallel": float(not was.leading.isdisjoint(now.leading)),
+            "old name": self._nameness(old),
+            "new name": self._nameness(new),
+            "people": float(person and new.startswith(PERSON)),
+            "unlike": float(_shape(old) != _shape(new)),
+        }
+
+    def _nameness(self, term: str) -> float:
+        return 1.0 if term.startswith(PERSON) else 0.8 if term[0].isdigit() else self._evidence.history.nameness(term)
+
+    def _likeness(self, old: str, new: str) -> float:
+        """The cosine of the company that two terms keep, apart from each other."""
+        one, other = (self._company(term, without) for term, without in ((old, new), (new, old)))
+        norm = sqrt(sum(w * w for w in one.values()) * sum(w * w for w in other.values()))
+        return sum(w * other.get(term, 0.0) for term, w in one.items()) / norm if norm else 0.0
+
+    def _company_of(self, term: str, without: str) -> dict[str, float]:
+        evidence = self._evidence
+        messages = [message for message in evidence.holding[term][-20:] if without not in message.terms]
+        counts = Counter(near for message in messages for near in sorted(message.terms) if near != term)
+        return {
+            near: sqrt(count) * evidence.rarity(near)
+            for near, count in counts.items()
+            if not near.startswith(PERSON) and len(evidence.chats(near)) > 1
+        }
+
+
+def _shape(term: str) -> tuple[bool, bool, bool]:
+    return term.startswith(PERSON), term[0].isdigit(), term.isascii()
