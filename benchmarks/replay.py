@@ -79,10 +79,10 @@ def replay(store: Store, chats: list[Conversation], truths: dict[str, Truth] | N
                 if verbose and wrong:
                     print("WRONG", wrong[0], "FOR", repr(call.output[:300]))
             if truth and (error := (chat.project, truth.error)) not in here:
-                counts.update({"errors": 1, "met before": error in met})
+                counts.update({"errors": 1, "met before": int(error in met)})
                 if met.get(error) or (truths is None and truth.solved):
                     got = any(truth.fix in line for line in seen.values())
-                    counts.update({"repeated": 1, "got their fix": got})
+                    counts.update({"repeated": 1, "got their fix": int(got)})
                     if verbose and not got:
                         print("MISSED", repr(call.output[:300]))
             if truth:

@@ -6,12 +6,12 @@ people write, and each runs on lines of bounded length.
 
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from palace.formats.text import one_line
 
-_OUTPUT_CHARACTERS = 6000
+_OUTPUT_CHARACTERS = 4000
 _LINE_CHARACTERS = 400
 _SHOWN_CHARACTERS = 160
 _MOST_SIGNATURES = 8
@@ -27,22 +27,23 @@ _STRONG = (
     r"(?:Error|Exception|Fault)\b(?: \[\w+\]| \(\w+\))?[:\]]|^(?:ERROR|FATAL|error|E:|\*\* \(\w+\)) "
     r"|\b(?i:error|fatal|panic)(?:\[\w+\]| [A-Z]{0,6}\d+|(?: response)? from \w+)?(?: \(\w+\))?:|error occurred \("
     r"|\[(?i:error|fatal|emerg)\]|^npm (?:ERR!|error) |\bE(?:ADDR|CONN|ACCES|NOENT|NOSPC|PERM)|panicked at"
+    r"|^curl: \(\d+\) |^\S+:\d+:\d+: [A-Z]+\d+ |^\d+:\d+ +error "
     r"|: (?:command )?not found|(?i:address already in use)|^\w+(?:\.\w+){2,}: \w|错误[:：]"
 )
 _FAILED_TEST = r"^(?:FAILED|ERROR|FAIL:?|--- FAIL:|●|not ok) \S"
 _WEAK = (
-    r"(?i)error|fail|cannot|can't|could ?n[o']t|unable|not found|no such|denied|refused|invalid|missing|undefined"
-    r"|unknown|unrecognized|already|timed? ?out|conflict|rejected|does not|is not|no \w+ (?:to|for|module)"
-    r"|错误|失败|无法|不存在|没有|不够|拒绝"
+    "error|fail|cannot|can't|could not|couldn't|unable|not found|no such|denied|refused|invalid|missing|undefined"
+    "|unknown|unrecognized|already|timeout|timed out|conflict|rejected|does not|is not|no rule|no module|no required"
+    "|错误|失败|无法|不存在|没有|不够|拒绝"
 )
 _NOT_AN_ERROR = (
-    r"(?i)^(?:at |file \"|traceback|raise |throw |except |catch|\} ?catch|return |assert |def |class |import |if "
+    r"^(?:at |file \"|traceback|raise |throw |except |catch|\} ?catch|return |assert |def |class |import |if "
     r"|from \S+ import|//|# |[+|^~$]|>? ?\d+ +\||>  |(?:npm )?(?:warn|notice)|hint:|help:|note:|info\b|debug\b|[✓✔]"
     r"|ok |pass)|warning[:\]]|^\w+: '\w+',?$|^(?:errno|syscall|code):? |\b(?:0|no) (?:errors?|fail)|tool_use_error"
     r"|requested permissions|doesn't want to proceed|interrupted by user|requires approval"
 )
 _WRAPPER = (
-    r"(?i)could not compile|aborting due to|complete log|for more information|^g?make(?:\[\d+\])?: \*\*\* \[|re-?run "
+    r"could not compile|aborting due to|complete log|for more information|^g?make(?:\[\d+\])?: \*\*\* \[|re-?run "
     r"|elifecycle|command failed|exit(?:ed)? (?:with )?(?:code|status)|\d exit status|did not complete successfully"
     r"|non-zero exit|subprocess-exited|'error' event|during handling of|direct cause of|error collecting|-> \[help"
     r"|lifecycle script|^npm (?:err!|error) (?:code|path|command|errno|syscall|workspace|location)\b|failed to push"
@@ -52,7 +53,7 @@ _WRAPPER = (
 """Lines that come with many different errors, and so tell none apart."""
 
 _COMMONPLACE = (
-    r"(?i)nonetype|n(?:il|ull) ?(?:pointer|reference)|nilclass|of (?:undefined|null)|out of (?:range|bounds)"
+    r"nonetype|n(?:il|ull) ?(?:pointer|reference)|nilclass|of (?:undefined|null)|out of (?:range|bounds)"
     r"|mismatched types|by zero|borrow|lifetime|recursion|call stack|segmentation"
 )
 """Slips that any file may hold. Two are the same error only in the same file."""
@@ -145,10 +146,7 @@ def find_error(output: str, project: str = "", *, command: str = "", failed: boo
         return None
     lines = _lines(output, project)
     innermost_last = "Traceback (most recent call last)" in output
-    brief = "." if len(lines) <= 2 else "(?!)"
-    for pattern in (_STRONG, _FAILED_TEST, _WEAK, brief) if failed else (_STRONG, _FAILED_TEST):
-        wanted, test = re.compile(pattern), re.compile(_FAILED_TEST + r"*\.py" if pattern == _STRONG else "(?!)")
-        places = [index for index, line in enumerate(lines) if wanted.search(line) and not test.match(line)]
+    for places in _candidates(lines, failed):
         if found := _signed(lines, places[::-1] if innermost_last else places):
             return Error(_shown(next(iter(found.values()))), tuple(found))
     return None
@@ -181,6 +179,23 @@ def _lines(output: str, project: str) -> list[str]:
     return [line for line in lines if line and not line.startswith("Exit code ")]
 
 
+def _candidates(lines: list[str], failed: bool) -> Iterator[list[int]]:
+    """The places of lines that may name the error, the surest kind first. A test's name is less sure than its error."""
+    marked = [
+        n for n, line in enumerate(lines) if any(map(line.__contains__, (":", "E", "rror", "in use", "错误", "**")))
+    ]
+    strong = re.compile(_STRONG).search
+    yield [
+        index for index in marked if strong(lines[index]) and not re.match(r"(?:FAILED|ERROR) \S+\.py", lines[index])
+    ]
+    failed_test = re.compile(_FAILED_TEST).match
+    yield [index for index, line in enumerate(lines) if failed_test(line)]
+    if failed:
+        words = _WEAK.split("|")
+        yield [index for index, line in enumerate(lines) if any(map(line.lower().__contains__, words))]
+        yield list(range(len(lines))) if len(lines) <= 2 else []
+
+
 def _signed(lines: list[str], places: list[int]) -> dict[str, str]:
     """The telling lines among those at `places`, by signature."""
     found: dict[str, str] = {}
@@ -188,12 +203,14 @@ def _signed(lines: list[str], places: list[int]) -> dict[str, str]:
         line = lines[index]
         if line.endswith(("Error:", "Exception:")):
             line = " ".join(lines[index : index + 2])
-        if re.search(_NOT_AN_ERROR, line) or re.search(_WRAPPER, line):
+        elif re.match(r"\d+:\d+ ", line):  # linters name a file once, above all of its problems
+            line = next((above for above in reversed(lines[:index]) if " " not in above), "") + f":{line}"
+        if re.search(_NOT_AN_ERROR, line.lower()) or re.search(_WRAPPER, line.lower()):
             continue
         signed = signature(line)
         telling = [word for word in signed.split() if f" {word} " not in _PLAIN_WORDS]
         if len(telling) >= 2 or (telling and len(telling[0].encode("utf-8", "replace")) >= _TELLING_BYTES):
-            if re.search(_COMMONPLACE, line) and not re.search(_LOCATION, line):
+            if re.search(_COMMONPLACE, line.lower()) and not re.search(_LOCATION, line):
                 signed = f"{signed} {_nearest_file(lines, index)}".rstrip()
             found.setdefault(signed, line)
         if len(found) == _MOST_SIGNATURES:

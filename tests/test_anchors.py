@@ -42,6 +42,7 @@ def test_one_error_met_twice_has_one_signature(one, other):
         ("Error: upload got status 404", "Error: upload got status 503"),
         ("a.ts(1,1): error TS2322: Type 'A' is wrong", "b.ts(1,1): error TS2322: Type 'A' is wrong"),
         ("error[E0308]: mismatched types\n --> src/a.rs:1:1", "error[E0308]: mismatched types\n --> src/b.rs:1:1"),
+        ("a.js\n  1:2  error  'x' is never used", "b.js\n  1:2  error  'x' is never used"),
         ("FAILED t.py::test_tax - assert 1 == 2", "FAILED t.py::test_total - assert 1 == 2"),
         (
             "Error: bundler stopped early\nError: no loader for svg",

@@ -194,3 +194,18 @@ def test_a_torn_or_twice_read_usage_file_costs_nothing(store, home):
     absorb_uses(store)
     assert store.db.execute("SELECT item FROM usage").fetchall() == [("d2",)]
     assert list(home.glob(f"{SPOOL}*")) == []
+
+
+def test_a_lesson_leaves_out_a_step_that_another_fix_did_without(store):
+    wordy = Coding("b").user("Start it").fail("npm run dev", port_in_use()).edit("README.md").run(FREE_PORT)
+    remember(store, Coding("a", 3).port_conflict().chat, wordy.run("npm run dev").chat)
+    assert [lesson.fix for lesson in read_lessons(store.db)] == [f"ran `{FREE_PORT}`"]
+
+
+def test_red_and_green_in_one_chat_is_no_lesson(store):
+    work = Coding("a")
+    for task in ("Add tax to the total", "Add shipping to the total as well, by weight"):
+        work.user(task).fail("pytest", "FAILED t.py::test_total - assert 1 == 2").edit("cart.py").run("pytest")
+    remember(store, work.chat)
+    assert read_stats(store).errors["solved"] == 2
+    assert read_lessons(store.db) == []

@@ -28,6 +28,7 @@ class Meeting(NamedTuple):
     """One row of `walls`."""
 
     project: str
+    chat: int
     event: str
     time: float
     signatures: list[str]
@@ -70,12 +71,13 @@ def distil_lessons(db: sqlite3.Connection) -> None:
 
 
 def _meetings(db: sqlite3.Connection) -> Iterator[Meeting]:
-    for project, event, time, signatures, error, fix, steps, tried, outcome in db.execute(
-        "SELECT e.project, e.id, w.time, w.signatures, w.error, w.fix, w.steps, w.tried, f.outcome FROM walls w"
-        " JOIN events e ON e.n = w.event LEFT JOIN events f ON f.id = w.fixed_in ORDER BY w.time, e.id, w.position"
+    for project, chat, event, time, signatures, error, fix, steps, tried, outcome in db.execute(
+        "SELECT e.project, e.conversation, e.id, w.time, w.signatures, w.error, w.fix, w.steps, w.tried, f.outcome"
+        " FROM walls w JOIN events e ON e.n = w.event LEFT JOIN events f ON f.id = w.fixed_in"
+        " ORDER BY w.time, e.id, w.position"
     ):
         lists = json.loads(steps), json.loads(tried)
-        yield Meeting(project, event, time, json.loads(signatures), error, fix, *lists, outcome == "overturned")
+        yield Meeting(project, chat, event, time, json.loads(signatures), error, fix, *lists, outcome == "overturned")
 
 
 def _by_error(meetings: Iterator[Meeting]) -> list[list[Meeting]]:
@@ -104,20 +106,34 @@ def _standing(meetings: list[Meeting]) -> Meeting | None:
 
 def _own_lesson(project: str, meetings: list[Meeting]) -> _Lesson | None:
     fixed = [meeting for meeting in meetings if meeting.fix]
-    if len(meetings) < 2 or not fixed:
+    by_editing = all(action == "edit" for meeting in fixed for action, _ in meeting.steps)
+    occasions = {meeting.chat if by_editing else meeting.event for meeting in meetings}
+    if len(occasions) < 2 or not fixed:  # going from red to green over and over in one chat is no lesson
         return None
     standing = _standing(meetings)
-    return _lesson(project, standing or fixed[-1], meetings, retired=standing is None)
+    return _lesson(project, _leanest(standing, fixed) if standing else fixed[-1], meetings, retired=standing is None)
+
+
+def _leanest(latest: Meeting, fixed: list[Meeting]) -> Meeting:
+    """An earlier fix that took only some of the latest one's steps shows that the others were not needed."""
+    enough = [
+        meeting
+        for meeting in reversed(fixed[-_CITED_EVENTS:])
+        if 0 < len(meeting.steps) < len(latest.steps) and not meeting.overturned and _within(meeting, latest)
+    ]
+    return min(enough, key=lambda meeting: len(meeting.steps))._replace(time=latest.time) if enough else latest
+
+
+def _within(part: Meeting, whole: Meeting) -> bool:
+    return all(any(same_step(step, other) for other in whole.steps) for step in part.steps)
 
 
 def _promoted(projects: dict[str, list[Meeting]]) -> _Lesson | None:
     """A command that solved the error in two projects or more, when neither names a project's file or a secret."""
     fixes = [found for project, own in projects.items() if project and (found := _standing(own))]
     for meeting in sorted(fixes, key=lambda fix: (fix.time, fix.event), reverse=True):
-        agreed = [
-            fix for fix in fixes if fix.steps and all(any(same_step(s, t) for t in meeting.steps) for s in fix.steps)
-        ]
-        if len(agreed) < 2 or any(action != "run" for action, _ in meeting.steps):
+        agreed = [fix for fix in fixes if fix.steps and _within(meeting, fix)]
+        if len(agreed) < 2 or not meeting.steps or any(action != "run" for action, _ in meeting.steps):
             continue
         commands = [command for _, command in meeting.steps]
         if _is_portable("\n".join([meeting.error, *commands]), list(projects)):

@@ -34,6 +34,8 @@ class Call(NamedTuple):
 
 def recall_on_cue(store: Store, chat: str, folder: str, call: Call, seen: Collection[str]) -> list[Offer]:
     """The lines to push into `chat`, a conversation's id, given the keys that it has `seen`. They count as shown."""
+    if not store.db.execute("SELECT 1 FROM events LIMIT 1").fetchone():
+        return []
     project = project_at(store.db, folder)
     offers = []
     if call.path:
@@ -73,7 +75,8 @@ def past_of_file(store: Store, chat: str, project: str, path: str) -> list[Offer
 def _fix_in_file(store: Store, event: int, key: str, path: str) -> Offer | None:
     query = "SELECT time, signatures, error, fix, steps, tokens FROM walls WHERE event = ? AND fix != ''"
     for time, signatures, error, fix, steps, tokens in store.db.execute(query, (event,)):
-        if ["edit", path] in json.loads(steps):
+        made = json.loads(steps)
+        if ["edit", path] in made and (len(made) == 1 or path.rpartition("/")[2] in signatures + error):
             return Offer(key, _error_key(json.loads(signatures)), fix_line(key, time, error, fix), tokens)
     return None
 
