@@ -16,7 +16,8 @@ HALL_TAGS = {"facts": "FACT", "events": "EVENT", "discoveries": "FOUND", "prefer
 SPEC = """\
 AAAK is shorthand that needs no legend. A line is `TAG: statement | statement`.
 A statement stands alone: keep its subject, numbers, dates and negation, and stay under 45 tokens.
-With no subject it is about the user, or on a line tagged with a name, that person. ADVICE is only what an assistant suggested.
+With no subject it is about the user, or about the person whose name tags the line.
+ADVICE is only what an assistant suggested.
 a→b a change, a>b a choice, (brackets) a role, reason or date, + and, ★ to ★★★★ weight.
 Drop filler, keep the speaker's language, and write plain words: codes, capitals and dots cost more tokens.
 Tags: ME TEAM PROJ FACT DEC PREF NEXT EVENT FOUND ADVICE, or any short word.
@@ -28,7 +29,8 @@ NEXT: Baltic launch Oct 6"""
 
 _OTHER_TAGS = {"DONE": "events", "SESSION": "events", "BUG": "discoveries", "LESSON": "discoveries"}
 _LONGEST_TAG = 40
-_TAG = rf"([^:：|｜★\s]{{1,{_LONGEST_TAG}}}(?: [^:：|｜★\s]{{1,{_LONGEST_TAG}}}){{0,3}})(?:: |：)|([A-Z][A-Z0-9_]{{1,15}}):(?!//)"
+_TAG_WORD = rf"[^:：|｜★\s]{{1,{_LONGEST_TAG}}}"
+_TAG = rf"({_TAG_WORD}(?: {_TAG_WORD}){{0,3}})(?:: |：)|([A-Z][A-Z0-9_]{{1,15}}):(?!//)"
 _CAPITALS = r"[A-Z][A-Z0-9_]{1,15}(?::(?!//)|：)"
 _DOTTED = r"(?<![\w./@:-])[a-z]{2,}(?:\.[a-z]{2,}){2,}(?![\w/@-]|\.\w)"
 _HOST_ENDINGS = (".com", ".org", ".net", ".io", ".dev", ".cn", ".uk", ".py", ".js", ".ts", ".json", ".gz", ".md")

@@ -40,7 +40,7 @@ class Merge:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Link:
     kind: str
-    """continues, references, triggers, overrides or related; or `overridden by`, the one link shown from its far end."""
+    """continues, references, triggers, overrides or related; or `overridden by`, seen from the far end."""
     closet_id: str
     date: datetime | None
     text: str

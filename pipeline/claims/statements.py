@@ -7,12 +7,12 @@ from palace.formats import aaak
 from palace.formats.chat import Chat
 from palace.formats.store.core import Store
 from palace.formats.tokens import count_tokens
-from palace.formats.words import keywords, terms
+from palace.formats.words import terms
 from palace.pipeline.claims.sentences import Sentence
 from palace.pipeline.claims.shorthand import choice, speech
 from palace.pipeline.claims.shorthand.advice import find_advice
 from palace.pipeline.claims.shorthand.notes import from_document, from_note
-from palace.pipeline.claims.shorthand.salience import HALL_OF_KIND
+from palace.pipeline.claims.shorthand.salience import HALL_OF_KIND, telling_words
 from palace.pipeline.claims.shorthand.writing import ROOM, pieces
 from palace.pipeline.stage import Saved
 
@@ -80,7 +80,7 @@ def _claim(
     turn, drawer = chat.turns[index], chat.drawer_at(index, offset)
     if drawer is not None and text:
         tag = tag or (aaak.as_tag(turn.speaker) if turn.role == "person" else aaak.HALL_TAGS[hall])
-        words = " ".join(keywords(text))
+        words = " ".join(telling_words(text))
         yield Claim(drawer, turn.time, turn.role, turn.speaker, hall, tag, text, stars, round(weight, 3), words)
 
 
@@ -88,7 +88,7 @@ def _of_speech(chat: Chat, spoken: Mapping[int, list[Sentence]], allowance: floa
     found = speech.candidates(chat, spoken)
     for run in choice.runs(choice.choose(found, chat, allowance)):
         best = max(run, key=lambda candidate: candidate.salience)
-        hall = HALL_OF_KIND.get(best.clause.kind, "facts")
+        hall = HALL_OF_KIND.get((run[0] if best.leans else best).clause.kind, "facts")
         for first, text in choice.written(run, chat.turns[best.turn].time):
             yield from _claim(chat, first.turn, first.offset, hall, text, best.salience**0.5)
 

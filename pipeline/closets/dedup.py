@@ -65,7 +65,7 @@ def alike_closets(db: sqlite3.Connection, drafts: Sequence[Draft], without: Coll
     rows = db.execute(
         f"SELECT n, wing || char(31) || hall, keywords, substr(text, 1, {OPENING}) FROM closets"
         f" WHERE wing IN {LISTED} AND n NOT IN {LISTED} ORDER BY time, id",
-        (listed({draft.wing for draft in drafts}), listed(without)),
+        (listed({draft.place.wing for draft in drafts}), listed(without)),
     ).fetchall()
     schema = {"n": pl.Int64, "shelf": pl.String, "keywords": pl.String, "opening": pl.String}
     saved = pl.DataFrame(rows, schema, orient="row").with_columns(pl.col("keywords").str.json_decode(_WORDS))
@@ -76,7 +76,7 @@ def alike_closets(db: sqlite3.Connection, drafts: Sequence[Draft], without: Coll
 
 def _table(drafts: Sequence[Draft]) -> pl.DataFrame:
     columns = {
-        "shelf": [f"{draft.wing}\x1f{draft.hall}" for draft in drafts],
+        "shelf": [f"{draft.place.wing}\x1f{draft.hall}" for draft in drafts],
         "keywords": [" ".join(draft.keywords) for draft in drafts],
         "opening": [draft.text[:OPENING] for draft in drafts],
     }
@@ -106,7 +106,7 @@ def _fit(draft: Draft, words: set[str], group: Group, opening: bool) -> Part | N
 
 
 def merged_text(group: Group) -> str:
-    """Later statements carry their date. One that is said again after something new moves to the end, with its new date."""
+    """Later statements carry their date. One that is said again after something new moves to the end."""
     first = group.parts[0].draft
     if len(group.parts) == 1:
         return first.text

@@ -9,13 +9,25 @@ from typing import NamedTuple
 from palace.formats import aaak
 from palace.formats.ids import digest
 from palace.formats.store.sql import LISTED, listed
-from palace.formats.tokens import fit_tokens
-from palace.formats.words import keywords, terms
+from palace.formats.words import terms
+from palace.pipeline.claims.shorthand.salience import telling_words
+from palace.pipeline.claims.shorthand.writing import pieces
 
 MOST_KEYWORDS = 16
-_DECISIONS = "FROM facts f JOIN drawers d ON d.n = f.drawer WHERE f.statement LIKE '%→%'"
 _DECISION_WEIGHT = 0.9
-_PLACE = "d.conversation, c.id, d.topic, d.wing, d.room, d.n, d.position"
+_ALREADY_SAID = 0.7
+_PLACE = "d.n, d.position, d.conversation, c.id, d.topic, d.wing, d.room"
+_PLACED = "JOIN drawers d ON d.n = drawer JOIN conversations c ON c.n = d.conversation"
+
+
+class Place(NamedTuple):
+    """One topic of a conversation, or the part of it that is filed in one room."""
+
+    conversation: int
+    conversation_id: str
+    topic: int
+    wing: str
+    room: str
 
 
 class Entry(NamedTuple):
@@ -28,11 +40,7 @@ class Entry(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Draft:
-    conversation: int
-    conversation_id: str
-    topic: int
-    wing: str
-    room: str
+    place: Place
     hall: str
     start: int
     """The position of its first drawer."""
@@ -46,57 +54,57 @@ class Draft:
 
     def order(self) -> tuple[float, str, int, str]:
         """Oldest first. Row numbers have no part in it."""
-        return self.time or 0, self.conversation_id, self.start, self.hall
+        return self.time or 0, self.place.conversation_id, self.start, self.hall
+
+
+Drafts = dict[tuple[Place, str], Draft]
 
 
 def load_drafts(db: sqlite3.Connection, conversations: Collection[int]) -> list[Draft]:
-    drafts: dict[tuple[object, ...], Draft] = {}
-
-    def draft_of(place: list[object], hall: str) -> Draft:
-        key = (*place[:5], hall)
-        return drafts.get(key) or drafts.setdefault(key, Draft(*key, place[6]))  # type: ignore[arg-type]
-
-    wanted = (listed(conversations),)
-    for hall, tag, text, stars, time, weight, words, *place in db.execute(
-        f"SELECT k.hall, k.tag, k.text, k.stars, k.time, k.weight, k.keywords, {_PLACE} FROM claims k"
-        " JOIN drawers d ON d.n = k.drawer JOIN conversations c ON c.n = d.conversation"
+    """Oldest first."""
+    drafts: Drafts = {}
+    for hall, tag, text, stars, time, weight, words, drawer, position, *place in db.execute(
+        f"SELECT hall, tag, text, stars, k.time, weight, keywords, {_PLACE} FROM claims k {_PLACED}"
         f" WHERE k.conversation IN {LISTED} ORDER BY k.n",
-        wanted,
+        (listed(conversations),),
     ):
-        draft_of(place, hall).entries.append(
-            Entry(aaak.Statement(tag, text, stars), place[5], time, weight, words.split())
-        )
-    for text, speaker, time, *place in db.execute(
-        f"SELECT f.statement, '', coalesce(f.valid_from, d.time), {_PLACE}"
-        f" {_DECISIONS.replace('WHERE', 'JOIN conversations c ON c.n = d.conversation WHERE')}"
-        f" AND d.conversation IN {LISTED} ORDER BY d.position, f.valid_from, f.statement",
-        wanted,
-    ):
-        said = [
-            e
-            for hall in aaak.HALL_TAGS
-            if (d := drafts.get((*place[:5], hall))) and hall != "advice"
-            for e in d.entries
-        ]
-        if entry := _decision(text, speaker, place[5], time, said):
-            draft_of(place, "facts").entries.append(entry)
+        entry = Entry(aaak.Statement(tag, text, stars), drawer, time, weight, words.split())
+        _add(drafts, Place(*place), hall, position, entry)
+    _add_decisions(db, drafts, conversations)
     for draft in drafts.values():
         draft.text = aaak.write(entry.statement for entry in draft.entries)
         draft.keywords = best_keywords([entry.keywords for entry in sorted(draft.entries, key=lambda e: -e.weight)])
     return sorted(drafts.values(), key=Draft.order)
 
 
-def _decision(text: str, speaker: str, drawer: int, time: float | None, said: list[Entry]) -> Entry | None:
-    """A decision from the facts, unless a statement already holds all of its words."""
-    words = terms(text)
-    if any(
-        entry.statement.text == text or ("→" not in text and words <= terms(entry.statement.text)) for entry in said
+def _add(drafts: Drafts, place: Place, hall: str, position: int, entry: Entry) -> None:
+    if (place, hall) not in drafts:
+        drafts[place, hall] = Draft(place, hall, position)
+    drafts[place, hall].entries.append(entry)
+
+
+def _add_decisions(db: sqlite3.Connection, drafts: Drafts, conversations: Collection[int]) -> None:
+    """What no single clause says, but the facts know: a change of one thing for another, or advice taken up."""
+    for text, time, speaker, drawer, position, *where in db.execute(
+        "SELECT statement, coalesce(valid_from, d.time), (SELECT min(speaker) FROM messages m WHERE"
+        f" m.conversation = d.conversation AND m.time = valid_from AND m.role = 'person'), {_PLACE}"
+        f" FROM facts {_PLACED} WHERE tag = 'DEC' AND d.conversation IN {LISTED}"
+        " ORDER BY d.position, valid_from, statement",
+        (listed(conversations),),
     ):
-        return None
-    text = fit_tokens(aaak.clean(text), aaak.STATEMENT_TOKENS - 10)
-    return Entry(
-        aaak.Statement(aaak.as_tag(speaker) if speaker else "DEC", text), drawer, time, _DECISION_WEIGHT, keywords(text)
-    )
+        place, text = Place(*where), next(pieces(text))
+        own = [drafts[place, hall] for hall in aaak.HALL_TAGS if hall != "advice" and (place, hall) in drafts]
+        if not any(_says(entry.statement.text, text) for draft in own for entry in draft.entries):
+            statement = aaak.Statement(aaak.as_tag(speaker) if speaker else "DEC", text)
+            _add(
+                drafts, place, "facts", position, Entry(statement, drawer, time, _DECISION_WEIGHT, telling_words(text))
+            )
+
+
+def _says(statement: str, decision: str) -> bool:
+    if "→" in decision:
+        return decision in statement
+    return len(terms(decision) & terms(statement)) >= _ALREADY_SAID * len(terms(decision))
 
 
 def best_keywords(ranked: list[list[str]], limit: int = MOST_KEYWORDS) -> list[str]:
@@ -105,11 +113,13 @@ def best_keywords(ranked: list[list[str]], limit: int = MOST_KEYWORDS) -> list[s
 
 
 def note_decisions(db: sqlite3.Connection) -> set[int]:
-    """The conversations whose decisions have changed since the last call, as when an older export shows what one replaced."""
-    statements: dict[int, list[str]] = {}
-    for conversation, statement in db.execute(f"SELECT d.conversation, f.statement {_DECISIONS}"):
-        statements.setdefault(conversation, []).append(statement)
-    now = {conversation: digest(*sorted(texts)) for conversation, texts in statements.items()}
+    """The conversations whose decisions have changed since the last call, as another conversation can make them."""
+    decisions: dict[int, list[tuple[str, str]]] = {}
+    for conversation, drawer, statement in db.execute(
+        "SELECT d.conversation, d.id, statement FROM facts JOIN drawers d ON d.n = drawer WHERE tag = 'DEC'"
+    ):
+        decisions.setdefault(conversation, []).append((drawer, statement))
+    now = {conversation: digest(*sorted(found)) for conversation, found in decisions.items()}
     before = dict(db.execute("SELECT conversation, digest FROM closet_decisions"))
     changed = {conversation for conversation, _ in now.items() ^ before.items()}
     db.execute(f"DELETE FROM closet_decisions WHERE conversation IN {LISTED}", (listed(changed),))

@@ -9,7 +9,7 @@ import polars as pl
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.times import DAY
 from palace.formats.words import content_words
-from palace.pipeline.closets.neighbours import sharing_keywords
+from palace.pipeline.closets.neighbours import RARE, sharing_keywords
 
 MOST_LINKS = 5
 _MOST_BY_KEYWORDS = 3
@@ -69,8 +69,9 @@ def _within_conversations(db: sqlite3.Connection, wanted: Collection[int]) -> It
     """Advice or a discovery triggers what was later said or done about it; a chat's other closets are related."""
     chats: dict[int, list[tuple[int, str, float, set[str]]]] = {}
     for conversation, closet, hall, time, words in db.execute(
-        "SELECT p.conversation, c.n, c.hall, coalesce(c.time, 0), c.keywords FROM closet_parts p JOIN closets c ON c.n = p.closet"
-        f" WHERE p.position = 0 AND p.conversation IN (SELECT conversation FROM closet_parts WHERE closet IN {LISTED})"
+        "SELECT p.conversation, c.n, c.hall, coalesce(c.time, 0), c.keywords"
+        " FROM closet_parts p JOIN closets c ON c.n = p.closet WHERE p.position = 0"
+        f" AND p.conversation IN (SELECT conversation FROM closet_parts WHERE closet IN {LISTED})"
         " ORDER BY p.time, c.id",
         (listed(wanted),),
     ):
@@ -91,7 +92,7 @@ def _by_keywords(db: sqlite3.Connection, wanted: Collection[int]) -> Iterator[Li
     words = table["keywords"].str.json_decode(pl.List(pl.String))
     pairs = sharing_keywords(pl.zeros(len(rows), pl.UInt8, eager=True), words, [row[0] in wanted for row in rows])
     best = (
-        pairs.filter(pl.col("shared") > 1)
+        pairs.filter(pl.col("shared") > 1, pl.col("rarity") >= RARE)
         .sort("a", "rarity", "b", descending=True)
         .filter(pl.int_range(pl.len()).over("a") < _MOST_BY_KEYWORDS)
     )

@@ -9,6 +9,9 @@ from rapidfuzz.process import cpdist
 OPENING = 50
 """The characters of a closet's opening."""
 
+RARE = 400
+"""The `rarity` of one keyword that six closets hold, or of two that twenty-five do."""
+
 _NEAR_EQUAL = 90
 _WINDOW = 6
 """Under each keyword, a closet meets only this many of those before it."""
@@ -51,7 +54,7 @@ def sharing_keywords(shelves: pl.Series, keywords: pl.Series, wanted: Sequence[b
             pl.concat(met)
             .group_by("a", "b")
             .agg(pl.col("rarity").sum(), shared=pl.len())
-            .filter((pl.col("shared") > 1) | (pl.col("rarity") > 400))
+            .filter((pl.col("shared") > 1) | (pl.col("rarity") >= RARE))
         )
     return pl.concat(found)
 

@@ -79,7 +79,7 @@ def _save(db: sqlite3.Connection, groups: Sequence[Group], stale: Collection[int
     db.executemany(
         "INSERT INTO closet_parts VALUES (?, ?, ?, ?, ?, ?, ?)",
         [
-            (closet, n, draft.conversation, draft.time, reason, overlap, draft.text if count > 1 else "")
+            (closet, n, draft.place.conversation, draft.time, reason, overlap, draft.text if count > 1 else "")
             for closet, n, (draft, reason, overlap), count in parts
         ],
     )
@@ -89,9 +89,19 @@ def _save(db: sqlite3.Connection, groups: Sequence[Group], stale: Collection[int
 def _row(group: Group) -> tuple[object, ...]:
     drafts = [part.draft for part in group.parts]
     first, text = drafts[0], merged_text(group)
-    key = make_id("c", first.conversation_id, first.start, first.hall, text)
+    key = make_id("c", first.place.conversation_id, first.start, first.hall, text)
     entries = [entry for draft in drafts for entry in draft.entries]
     time = max((entry.time for entry in entries if entry.time is not None), default=None)
     weight = 1 - (1 - max(entry.weight for entry in entries)) * 0.9 ** min(10, len(entries) - 1)
     words = best_keywords([draft.keywords for draft in drafts], 4 * MOST_KEYWORDS) if drafts[1:] else first.keywords
-    return key, first.wing, first.room, first.hall, time, round(weight, 3), count_tokens(text), listed(words), text
+    return (
+        key,
+        first.place.wing,
+        first.place.room,
+        first.hall,
+        time,
+        round(weight, 3),
+        count_tokens(text),
+        listed(words),
+        text,
+    )

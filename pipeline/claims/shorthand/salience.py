@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from palace.formats.words import split_words
 from palace.pipeline.claims.shorthand.clauses import Clause
-from palace.pipeline.claims.shorthand.phrasing import Phrasing
+from palace.pipeline.claims.shorthand.phrasing import Phrasing, phrasing_of
 
 _NAME = re.compile(r"[ \"“(](?!I\b)[A-Z][a-z&]|[ (][A-Z]{2,5}\b(?! [A-Z]{2})|[\u3400-\u9fff] ?[A-Za-z]{2}")
+
+_EVERYDAY = 0.35
 
 UNSAID = frozenset({"request", "chatter", "supposition"})
 """Kinds of clause that state nothing."""
@@ -18,16 +20,16 @@ HALL_OF_KIND = {"deed": "events", "finding": "discoveries", "taste": "preference
 _WEIGHTS: dict[str, float] = {
     "base": -3.1,
     # The kind of clause.
-    **{"decision": 1.2, "deed": 0.65, "taste": 0.6, "finding": 0.4, "habit": 0.4, "mention": 0.3, "state": 0.15},
-    **{"tail": -0.1, "plan": -0.2, "opinion": -0.3, "search": -0.4, "musing": -0.5, "pointer": -0.5, "order": -0.5},
-    **{"other": -0.55, "address": -0.7, "hearsay": -0.8, "uptake": -1.1, "attachment": -2.5},
+    "decision": 1.2, "deed": 0.65, "taste": 0.6, "finding": 0.4, "habit": 0.4, "mention": 0.3, "state": 0.15,
+    "tail": -0.1, "plan": -0.2, "opinion": -0.3, "search": -0.4, "musing": -0.5, "pointer": -0.5, "order": -0.5,
+    "other": -0.55, "address": -0.7, "hearsay": -0.8, "uptake": -1.1, "attachment": -2.5,
     # What it holds.
-    **{"information": 1.15, "number": 1.2, "names": 0.8, "time": 0.6, "news": 0.6, "kin": 0.45, "own": 0.3},
-    **{"rule": 0.3, "pronoun": -0.1, "hedge": -0.1, "you": -0.4},
+    "information": 1.15, "number": 1.2, "names": 0.8, "time": 0.6, "news": 0.6, "kin": 0.45, "own": 0.3,
+    "rule": 0.3, "pronoun": -0.1, "hedge": -0.1, "you": -0.4,
     # Where it stands.
-    **{"aside": 1.0, "answering": 1.0, "support": 0.8, "opening": 0.35, "echo": -0.8, "long": -1.7},
-    **{"confided": 0.2, "detached": -0.3, "impersonal": -1.7},
-}
+    "aside": 1.0, "answering": 1.0, "support": 0.8, "opening": 0.35, "echo": -0.8, "long": -1.7,
+    "confided": 0.2, "detached": -0.3, "impersonal": -1.7,
+}  # fmt: skip
 """What each feature adds to the logarithm of a clause's odds of being worth keeping."""
 
 
@@ -51,17 +53,28 @@ class Setting(NamedTuple):
 
 class Reading(NamedTuple):
     terms: dict[str, float]
-    """What each telling word adds, by its stem."""
+    """What each telling word adds, by its stem. Under a negation it is another word, and is marked with ¬."""
     signs: set[str]
 
 
 def read(clause: Clause, phrasing: Phrasing) -> Reading:
     words = list(map(phrasing.word, split_words(clause.folded)))
     terms = {term: information for term, information, _ in words if term}
-    return Reading(terms, {sign for word in words for sign in word.signs})
+    signs = {sign for word in words for sign in word.signs}
+    return Reading({f"¬{term}": worth for term, worth in terms.items()} if "negation" in signs else terms, signs)
 
 
-def features(clause: Clause, reading: Reading, setting: Setting, pointing: bool, support: float) -> dict[str, float]:
+def telling_words(text: str) -> list[str]:
+    """A statement's keywords, rarest first. Everyday words count only where there are no others."""
+    phrasing = phrasing_of(text)
+    worth = {
+        word.removesuffix("'s"): phrasing.word(word).information for word in split_words(text) if word[0].isalpha()
+    }
+    ranked = sorted((word for word in worth if worth[word]), key=lambda word: -worth[word])
+    return [word for word in ranked if worth[word] > _EVERYDAY] or ranked
+
+
+def _features(clause: Clause, reading: Reading, setting: Setting, pointing: bool, support: float) -> dict[str, float]:
     kind = "tail" if clause.tail else "pointer" if pointing and clause.kind == "other" else clause.kind
     total = sum(reading.terms.values())
     third = setting.to_assistant and "own" not in reading.signs and clause.kind in ("other", "opinion", "address")
@@ -87,6 +100,9 @@ def salience(clause: Clause, reading: Reading, setting: Setting, pointing: bool,
     if not reading.terms:
         return 0
     odds = sum(
-        [_WEIGHTS.get(name, 0) * value for name, value in features(clause, reading, setting, pointing, support).items()]
+        [
+            _WEIGHTS.get(name, 0) * value
+            for name, value in _features(clause, reading, setting, pointing, support).items()
+        ]
     )
     return 1 / (1 + math.exp(-odds))

@@ -53,9 +53,10 @@ def write_statement(parts: Sequence[Clause], phrasing: Phrasing, about: str = ""
             speaker_only = short != clause.text
             if joint.startswith(" "):
                 short = clause.text
-        possessive = speaker_only or (not text and phrasing.signs["own"].match(clause.folded))
-        if possessive and clause.kind != "mention" and not phrasing.others.search(clause.folded):
+        if speaker_only and not phrasing.others.search(clause.folded):
             short = phrasing.own.everywhere(short)
+        elif not text and clause.kind != "mention":
+            short = phrasing.own.at_start(f" {short}").lstrip()
         text += joint + shorten(short, phrasing)
     return clean(phrasing.written["about"].format(topic=shorten(about, phrasing), text=text) if about else text)
 
