@@ -41,7 +41,7 @@ class ChatGPT:
             yield Skipped("marked do-not-remember")
             return
         nodes = _nodes(record)
-        parents = {key: id_of(node, "parent") for key, node in nodes.items()}
+        parents = _parents(nodes)
         times = {key: time_of(record_of(node, "message"), "create_time") for key, node in nodes.items()}
         stamps = {key: time.timestamp() for key, time in times.items() if time}
         live = live_nodes(parents, stamps, id_of(record, "current_node"))
@@ -119,6 +119,15 @@ def _nodes(record: Record) -> dict[str, Record]:
         if not isinstance(node, dict) or not isinstance(node.get("message"), dict | None):
             raise BadInput(f"its node {key[:40]} is not a message")
     return nodes
+
+
+def _parents(nodes: dict[str, Record]) -> dict[str, str]:
+    """By `parent`. A file that a tool has stripped of those goes by `children`, or else by its own order."""
+    parents = {key: id_of(node, "parent") for key, node in nodes.items()}
+    if any(parents.values()):
+        return parents
+    above = {str(child): key for key, node in nodes.items() for child in list_of(node, "children")}
+    return {key: above.get(key, "") for key in nodes} if above else dict(zip(nodes, ["", *nodes], strict=False))
 
 
 def _made_id(record: Record, messages: list[Message]) -> str:

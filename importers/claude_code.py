@@ -25,7 +25,8 @@ _TITLES = {"summary": (1, "summary"), "ai-title": (2, "aiTitle"), "custom-title"
 def recognises(record: Record) -> bool:
     if record.get("type") in ("user", "assistant") and "content" in record_of(record, "message"):
         return True
-    return "type" in record and ("parentUuid" in record or "leafUuid" in record or "isSnapshotUpdate" in record)
+    marks = ("parentUuid", "leafUuid", "isSnapshotUpdate", *(() if "message" in record else ("sessionId",)))
+    return "type" in record and "messages" not in record and any(mark in record for mark in marks)
 
 
 @dataclass(slots=True)

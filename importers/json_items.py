@@ -21,6 +21,8 @@ _MARGIN = 256
 _FILLER = re.compile(r"[\s,\ufeff\x00\x1a]*")
 _OPENING = re.compile(r'\{\s{0,80}"([\w$-]{1,60})"\s{0,9}:')
 _LAST_TOKEN = re.compile(r"[\w\\.+-]{0,16}\s*")
+_LEVELS = re.compile(r"(?:[^\[{]*+[\[{]){400}")
+"""Fewer levels than the decoder can enter. Passing them keeps the search after such an item linear."""
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -62,9 +64,13 @@ class _Window:
                 if not _LAST_TOKEN.fullmatch(self.text, error.pos) and not error.msg.startswith("Unterminated"):
                     self.at = max(self.at + 1, error.pos - 1)
                     raise BadInput(f"not valid JSON ({error.msg.removesuffix(' at').lower()})") from None
-            except (RecursionError, ValueError):
+            except RecursionError:
+                levels = _LEVELS.match(self.text, self.at)
+                self.at = levels.end() if levels else self.at + 1
+                raise BadInput("JSON that nests too deep") from None
+            except ValueError:
                 self.at += 1
-                raise BadInput("JSON that nests too deep, or holds an overlong number") from None
+                raise BadInput("JSON with an overlong number") from None
             else:
                 return value
             if len(self.text) - self.at >= limits.CONVERSATION_CHARACTERS:

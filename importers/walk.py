@@ -38,7 +38,8 @@ class Walk:
         """A file that the user named, with what belongs to it."""
         if file.suffix != ".zip" and (self._mode == "projects" or (not self._mode and project_files.is_code(file))):
             root = Path(repository_root(file.folder.location))
-            opened = project.open_project(disk_folder(root), "")
+            opened = self._open_project(disk_folder(root))
+            yield from self._ledger.keep(str(root), "", Kind.PROJECT, opened.key)
             yield from self._project_file(file, opened, Path(file.location).relative_to(root).as_posix())
         elif file.name in (mempalace_files.DRAWERS, mempalace_files.GRAPH):
             yield from self._palace(file.folder)
@@ -121,8 +122,12 @@ class Walk:
                 read = partial(self._read, file, Kind.MEMPALACE)
                 yield from self._ledger.unit(file.location, mempalace_files.fingerprint(file), Kind.MEMPALACE, read)
 
+    def _open_project(self, root: Folder) -> project.Project:
+        """A project keeps the key that it got when first seen, however its files change."""
+        return project.open_project(root, self._ledger.note(root.location, Kind.PROJECT) or "")
+
     def _project(self, root: Folder, depth: int) -> Iterator[Item]:
-        opened = project.open_project(root, self._ledger.note(root.location, Kind.PROJECT) or "")
+        opened = self._open_project(root)
         yield from self._ledger.keep(root.location, "", Kind.PROJECT, opened.key)
         yield from self._project_folder(root, opened, "", project_files.rules_above(root), depth)
 

@@ -33,6 +33,12 @@ def test_a_loop_or_a_missing_parent_hides_nothing(tmp_path):
     assert sorted(read.texts) == ["one", "three", "two"]
 
 
+def test_nodes_with_no_parents_go_by_their_children_or_their_order(tmp_path):
+    answer, question = chatgpt_node("a", None, "assistant", "two"), chatgpt_node("q", None, "user", "one")
+    assert read_nodes(tmp_path, question, answer).texts == ["one", "two"]
+    assert read_nodes(tmp_path, answer, question | {"children": ["a"]}).texts == ["one", "two"]
+
+
 def test_a_missing_time_comes_from_the_message_before_and_then_the_chat(tmp_path):
     first, third = chatgpt_node("a", None, "user", "one"), chatgpt_node("c", "b", "user", "three")
     read = read_nodes(tmp_path, third, chatgpt_node("b", "a", "assistant", "two", create_time=1_700_000_050), first)

@@ -36,8 +36,9 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
         '{"id": "x", "title": "lost quote, "mapping": {"n": {"id": "n", "message": null}}}',
         '{"id": "x", "mapping": {}',
         '{"id": "x", "mapping": ' + "[" * 100_000 + "]" * 100_000 + "}",
+        '{"id": ' * 50_000 + "1" + "}" * 50_000,
     ],
-    ids=["number", "mapping", "node", "quote", "brace", "deep"],
+    ids=["number", "mapping", "node", "quote", "brace", "deep", "deep objects"],
 )
 def test_a_bad_conversation_costs_only_itself(tmp_path, bad, place):
     path = write(tmp_path / "conversations.json", f"[{', '.join([*CHATS[:place], bad, *CHATS[place:]])}]")

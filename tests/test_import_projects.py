@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import pytest
 from importing import Read, chatgpt_chat, write
 
 
@@ -43,12 +44,13 @@ def test_a_folder_in_a_repository_honours_the_gitignore_above(tmp_path):
     assert Read(tmp_path / "r/docs").texts == ["yes"]
 
 
-def test_a_changed_file_supersedes_its_old_drawers(cli, tmp_path):
+@pytest.mark.parametrize("given", ["kiln", "kiln/fire.py"])
+def test_a_changed_file_supersedes_its_old_drawers(cli, tmp_path, given):
     file = write(tmp_path / "kiln/fire.py", "HOUR = 'eight'")
     os.utime(file, (1e9, 1e9))
-    cli("mine", file.parent)
+    cli("mine", tmp_path / given)
     write(file, "HOUR = 'nine'")
-    assert cli("mine", file.parent, "--json").json()["messages"] == 1
+    assert cli("mine", tmp_path / given, "--json").json()["messages"] == 1
     drawers = cli("export", "drawers").out
     assert ("eight" in drawers, "nine" in drawers) == (False, True)
 
