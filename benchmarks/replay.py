@@ -21,8 +21,9 @@ from palace.formats.records import Conversation, Trace
 from palace.formats.store.core import Store
 from palace.formats.store.recording import conversation_id
 from palace.importers.reading import read_path
-from palace.pipeline.derive import derive
+from palace.pipeline.events.stage import settle_events
 from palace.pipeline.intake import Intake
+from palace.pipeline.stage import Run, no_progress
 from palace.wakeup.work.cues import Call, recall_on_cue
 
 
@@ -60,6 +61,14 @@ def own_label(store: Store, chat: Conversation, call: Call) -> Truth | None:
     return Truth(error.signatures[0], fix, bool(fix))
 
 
+def learn(store: Store, chat: Conversation) -> None:
+    """Record a chat and derive its events. Cues need none of the other stages."""
+    with store.writer():
+        Intake(store).take([chat])
+        rows = store.db.execute("SELECT n FROM conversations WHERE id = ?", (conversation_id(chat),))
+        settle_events(Run(store, [n for (n,) in rows], False, no_progress))
+
+
 def replay(store: Store, chats: list[Conversation], truths: dict[str, Truth] | None, verbose: bool = False) -> Counter:
     counts: Counter = Counter(chats=len(chats))
     met: dict[tuple[str, str], bool] = {}
@@ -88,9 +97,7 @@ def replay(store: Store, chats: list[Conversation], truths: dict[str, Truth] | N
             if truth:
                 here[chat.project, truth.error] = here.get((chat.project, truth.error)) or truth.solved
         met |= {error: solved or met.get(error, False) for error, solved in here.items()}
-        with store.writer():
-            Intake(store).take([chat])
-            derive(store, vectors=False)
+        learn(store, chat)
     return counts
 
 
