@@ -1,0 +1,1 @@
+"""Checking a statement, or the palace itself, against the facts."""

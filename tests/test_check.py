@@ -1,0 +1,86 @@
+"""`palace check` finds contradictions, and stays quiet about what agrees or is unknown."""
+
+import pytest
+from support import NOW, chat, remember
+
+from palace.formats.store.core import Store
+from palace.pipeline.checking.conflicts import list_conflicts
+from palace.pipeline.checking.statement import check_statement
+from palace.pipeline.graph import Graph
+
+
+@pytest.fixture(scope="module")
+def known(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PALACE_MODEL", "none")
+        store = Store(tmp_path_factory.mktemp("palace"), NOW, create=True)
+    remember(
+        store,
+        chat("a", "2026-03-02", "user: We host our shop on Linode. Maya owns the auth migration."),
+        chat("b", "2026-03-09", "user: Our Linode bill doubled. My colleague Ravi has been with us for 3 years."),
+        chat("c", "2026-04-02", "user: Our monthly hosting budget is 900 euros. We never deploy on Fridays."),
+        chat("d", "2026-05-04", "user: We moved the shop from Linode to Hetzner. The Baltic launch is on October 6."),
+        chat("e", "2026-06-04", "Maya: the auth migration is half done", "Soren: nice", "Ravi: Hetzner is quick"),
+        chat("f", "2026-06-05", "user: 小周负责对账系统。", "assistant: 好的。"),
+        chat("g", "2026-06-06", "小周: 对账系统今天上线", "老李: 好"),
+    )
+    graph = Graph(store)
+    graph.add_triple("Kai", "works_at", "Tidewell", "2023-04-01")
+    graph.add_triple("Kai", "lives_in", "Oslo")
+    graph.add_triple("Kai", "works_on", "Orion", "2025-06-01", "2026-03-01")
+    graph.add_triple("billing export", "assigned_to", "Lena")
+    graph.add_triple("sprint", "ends", "2026-08-28")
+    with store:
+        yield store
+
+
+@pytest.mark.parametrize(
+    ("statement", "kind", "evidence"),
+    [
+        ("Soren finished the auth migration", "person", "Maya"),
+        ("Quentin wrote the billing export", "person", "Lena"),
+        ("老李负责对账系统", "person", "小周"),
+        ("Kai has been here two years", "tenure", "Tidewell"),
+        ("Ravi has been with us for 6 years", "tenure", "3"),
+        ("The hosting budget is 1,500 a month", "number", "900"),
+        ("The Baltic launch is on September 20", "date", "Oct"),
+        ("The sprint ends Friday", "date", "2026-08-28"),
+        ("The shop runs on Linode", "replaced", "Hetzner"),
+        ("Kai works on Orion", "replaced", "Orion"),
+        ("Kai lives in Lima", "value", "Oslo"),
+        ("We deploy on Fridays", "value", "never"),
+    ],
+)
+def test_a_contradiction_comes_with_its_evidence(known, statement, kind, evidence):
+    (conflict,) = check_statement(known, statement)
+    assert conflict.kind == kind and evidence in conflict.evidence[0].statement
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "Maya finished the auth migration",
+        "Soren asked about the auth migration",
+        "Soren did not finish the auth migration",
+        "Kai has been here 3 years",
+        "The hosting budget is 900",
+        "The Baltic launch is on Oct 6th",
+        "The shop used to run on Linode",
+        "The shop runs on Hetzner",
+        "Kai lives in Oslo",
+        "I bought 3 apples",
+        "",
+        "(.*) \\ '",
+    ],
+)
+def test_what_agrees_or_is_unknown_passes(known, statement):
+    assert check_statement(known, statement) == []
+
+
+def test_with_no_statement_it_lists_the_palace_s_own_conflicts(known, cli):
+    assert list_conflicts(known) == []
+    cli("facts", "add", "Maya", "owns", "billing")
+    cli("facts", "add", "Soren", "owns", "billing")
+    (conflict,) = cli("check", "--json").json()
+    assert [fact["subject"] for fact in conflict["evidence"]] == ["Maya", "Soren"]
+    assert "entered by you" in cli("check", "Lena owns billing").out
