@@ -1,4 +1,4 @@
-"""The store's promises: repeated, overlapping, starved and mismatched runs lose nothing. Kills are in test_faults.py."""
+"""Repeated, overlapping, starved and mismatched runs lose nothing. Kills are in test_faults.py."""
 
 import resource
 import shutil

@@ -105,15 +105,16 @@ def check_keywords(store: Store) -> Check:
     """The index is read from end to end, which SQLite's own check does not do."""
     try:
         with store.snapshot() as db:
-            indexed = {n for (n,) in db.execute("SELECT DISTINCT doc FROM drawer_terms")}
+            (indexed,) = db.execute("SELECT count(DISTINCT doc) FROM drawer_terms").fetchone()
             rows = db.execute(
-                "SELECT d.n, s.drawer IS NULL OR w.rowid IS NULL FROM drawers d JOIN conversations c ON c.n = d.conversation"
-                " LEFT JOIN drawer_sizes s ON s.drawer = d.n LEFT JOIN drawer_words w ON w.rowid = d.n WHERE c.state = ?",
+                "SELECT s.drawer IS NULL OR w.rowid IS NULL FROM drawers d JOIN conversations c ON c.n = d.conversation"
+                " LEFT JOIN drawer_sizes s ON s.drawer = d.n LEFT JOIN drawer_words w ON w.rowid = d.n"
+                " WHERE c.state = ?",
                 (SETTLED,),
             ).fetchall()
     except sqlite3.DatabaseError as error:
         return Check("keywords", "fault", f"the index is damaged: {error}", _MEND)
-    missing = sum(absent for _, absent in rows) or (len(rows) if len(indexed) < len(rows) // 2 else 0)
+    missing = sum(absent for (absent,) in rows) or (len(rows) - indexed if indexed < len(rows) // 2 else 0)
     if missing:
         return Check("keywords", "fault", f"the index lacks {missing:,} of {len(rows):,} drawers", _MEND)
     return Check("keywords", "ok", f"drawers indexed: {len(rows):,}")

@@ -95,7 +95,7 @@ def _key(db: sqlite3.Connection, table: str) -> list[str]:
 
 def _fits(row: Row, described: list[tuple[str, int]]) -> bool:
     return all(
-        not required if value is None else isinstance(value, _TYPES.get(declared, object))  # type: ignore[arg-type]
+        not required if value is None else isinstance(value, _TYPES.get(declared, object))
         for value, (declared, required) in zip(row, described, strict=True)
     )
 
@@ -123,7 +123,8 @@ def _mend_texts(db: sqlite3.Connection) -> set[str]:
 def _mend_references(db: sqlite3.Connection, wreck: Wreck) -> set[str]:
     """Messages whose conversation is gone get a bare one, which mining fills in if its id survived."""
     orphans = db.execute(
-        "SELECT conversation, min(time) FROM messages WHERE conversation NOT IN (SELECT n FROM conversations) GROUP BY 1"
+        "SELECT conversation, min(time) FROM messages WHERE conversation NOT IN (SELECT n FROM conversations)"
+        " GROUP BY conversation"
     ).fetchall()
     ids = wreck.conversation_ids() if orphans else {}
     taken = {key for (key,) in db.execute("SELECT id FROM conversations")}
@@ -136,7 +137,8 @@ def _mend_references(db: sqlite3.Connection, wreck: Wreck) -> set[str]:
                 db.execute(f"UPDATE {table} SET key = ? || key WHERE conversation = ?", (digest(key, size=2), n))
         db.execute(
             "INSERT INTO conversations (n, id, source, started, kind, updated, state, title, grp, project, source_wing,"
-            " source_room, chosen_wing, origin, digest) VALUES (?, ?, ?, ?, 'chat', 0, 0, '', '', '', '', '', '', '', '')",
+            " source_room, chosen_wing, origin, digest)"
+            " VALUES (?, ?, ?, ?, 'chat', 0, 0, '', '', '', '', '', '', '', '')",
             (n, key, key.partition(":")[0], started),
         )
     for table in RECORD:

@@ -7,7 +7,8 @@ from palace.formats.cues import load_cues
 
 _REFERENCE = (
     rb"\[REDACTED|\$[{(]|\$[A-Za-z_]+$|\$[A-Z_][A-Z\d_]*$|\$\w+(?:->|:)|%[(\w]\w*[%)]|%s$|#?\{|<.*>$|\[.*\]$|\(|\\|!!"
-    rb"|~?\.{0,2}/[a-z.][a-z\d_.-]*/|\./|[a-z]+://|[A-Z]:\\|arn:|--|.*(?:\.\.\.|\*\*\*|(?i:\bx{4}|_x{4}|x{6})|\xe2\x80\xa6|\xe2\x80\xa2)"
+    rb"|~?\.{0,2}/[a-z.][a-z\d_.-]*/|\./|[a-z]+://|[A-Z]:\\|arn:|--"
+    rb"|.*(?:\.\.\.|\*\*\*|(?i:\bx{4}|_x{4}|x{6})|\xe2\x80\xa6|\xe2\x80\xa2)"
 )
 _TECHNICAL = rb"(?i)(?:sha|aes|rsa|md|base|utf|pbkdf|argon|oauth|hs|rs|ed|x)-?\d+(?:id)?(?:-[a-z]+)*|\d+\+?-[a-z-]+|\d\d?-\d+|1password"
 
