@@ -18,7 +18,7 @@ PAGE = 8192
 def mined(cli, home, tmp_path):
     """The drawers of a closed palace whose messages fill several pages, and which holds one entered fact."""
     talks = [
-        chat(f"c{n}", "2026-03-01", f"user: marker{n}x " + "On the ledger. " * 60, title="Books") for n in range(40)
+        chat(f"c{n}", "2026-03-01", f"assistant: marker{n}x " + "On the ledger. " * 60, title="Books") for n in range(40)
     ]
     cli("mine", write_claude_export(tmp_path / "export", *talks))
     with Palace(home) as palace:
@@ -76,6 +76,7 @@ HARMLESS = {
 LOSING = {
     "a page of messages": lambda home: overwrite(home, find_message(home) // PAGE * PAGE, b"\xff" * PAGE),
     "a few letters": lambda home: overwrite(home, find_message(home), b"??"),
+    "the root of messages": lambda home: ruin_root(home, "messages"),
     "conversations": lambda home: ruin_root(home, "conversations"),
 }
 
@@ -110,6 +111,12 @@ def test_damage_to_the_record_costs_only_itself_and_mining_fills_it_in(mined, cl
     assert repair["messages"] >= 30
     assert (home / repair["set_aside"] / "palace.db").read_bytes() == damaged
     assert (cli("mine").code, drawers(home), faults(cli)) == (0, mined, {})
+
+
+def test_messages_outlive_the_whole_opening_of_the_file(mined, cli, home):
+    overwrite(home, 0, bytes(12 * PAGE))
+    assert follow(cli, faults(cli)["store"]).json()["repair"]["messages"] == 40
+    assert sorted(text for _, text, _ in drawers(home)) == sorted(text for _, text, _ in mined)
 
 
 @pytest.mark.parametrize("left", [0.5, 0.01])

@@ -23,6 +23,7 @@ from palace.pipeline.forgetting.forget import forget, preview
 from palace.pipeline.forgetting.freezing import freeze
 from palace.pipeline.forgetting.phrases import BLOT, Phrase, blot_hashed, fold
 from palace.pipeline.forgetting.selection import Request
+from palace.pipeline.forgetting.tombstones import clear_tombstones
 from palace.pipeline.graph import Graph
 from palace.pipeline.trash import trash_drawers
 from palace.wakeup.wake import wake_up
@@ -255,11 +256,22 @@ def test_purge_takes_only_conversations_that_ended_before_the_date(store, cli):
     assert sorted(texts(store))[1:] == ["user: back again", "user: no date"]
 
 
-def test_a_purged_file_is_mined_again_only_once_it_changes(store):
-    def document(text, year):
-        body = [Message("text", "document", "", text, None, 0)]
-        return Conversation("project", "p/notes.md", "notes.md", body, NOW.replace(year=year), "document")
+def document(text, year):
+    body = [Message("text", "document", "", text, None, 0)]
+    return Conversation("project", f"p/{NAME}.md", f"{NAME}.md", body, NOW.replace(year=year), "document")
 
+
+def test_a_file_whose_path_spells_a_forgotten_text_is_still_kept_up_to_date(store):
+    remember(store, document("first draft", 2020))
+    forget(store, Request(text=NAME))
+    remember(store, document("second draft", 2021))
+    assert (texts(store), traces_of(store.folder)) == (["second draft"], [])
+    clear_tombstones(store)
+    remember(store, document("third draft", 2022))
+    assert texts(store) == ["third draft"]
+
+
+def test_a_purged_file_is_mined_again_only_once_it_changes(store):
     remember(store, document("first draft", 2020))
     forget(store, Request(before=NOW.timestamp()))
     assert remember(store, document("first draft", 2020)).skipped == {"forgotten": 1}

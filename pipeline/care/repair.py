@@ -20,7 +20,13 @@ from palace.pipeline.derive import derive, start_rebuild
 from palace.pipeline.forgetting.tombstones import read_afresh
 from palace.pipeline.stage import Progress, no_progress
 
+Shape = list[tuple[str, int]]
+"""Each column's type, and whether it needs a value."""
+
 _ATTEMPTS = 3
+_KNOWN_BY_SHAPE = ("conversations", "messages", "blocks", "traces", "fact_entries")
+"""Tables like no other, whose rows are not deleted. An old copy of a row on a free page then does no harm."""
+
 
 _TYPES = {"TEXT": str, "INTEGER": int, "REAL": int | float, "BLOB": bytes}
 _RECOVERED = "recovered"
@@ -65,39 +71,53 @@ def _salvage(folder: Path, scratch: Path, progress: Progress) -> tuple[int, int,
         new.db.execute("PRAGMA foreign_keys = OFF")
         with new.transaction() as db:
             incomplete = _copy_record(wreck, db, progress)
-            incomplete |= _mend_texts(db) | _mend_references(db, wreck)
+            ids = wreck.conversation_ids()
+            _copy_loose_rows(wreck, db)
+            incomplete |= _mend_texts(db) | _mend_references(db, ids)
             read_afresh(db)
             start_rebuild(new)
         return *count_record(db), incomplete
 
 
 def _copy_record(wreck: Wreck, db: sqlite3.Connection, progress: Progress) -> set[str]:
-    garbled = set()
     tables = [table for table in RECORD if table != "meta"]
     for done, table in enumerate(tables):
         progress("Saving the record", done, len(tables))
-        names = columns(db, table)
-        described = db.execute('SELECT type, "notnull" FROM pragma_table_info(?)', (table,)).fetchall()
-        insert = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(names))})"
-        for row in wreck.rows(table, names, _key(db, table)):
-            if _fits(row, described):
-                db.execute(insert, row)
-            else:
-                garbled.add(table)
-    return (garbled | wreck.incomplete) - {"checkpoints"}
+        shape = _shape(db, table)
+        for row in wreck.rows(table, columns(db, table), _key(db, table)):
+            if not _keep(db, table, shape, row):
+                wreck.incomplete.add(table)
+    return wreck.incomplete - {"checkpoints"}
+
+
+def _copy_loose_rows(wreck: Wreck, db: sqlite3.Connection) -> None:
+    """One ruined page near a table's root hides all the pages under it. Their rows are known by their shape."""
+    shapes = {table: _shape(db, table) for table in _KNOWN_BY_SHAPE if table in wreck.incomplete}
+    for row in wreck.loose_rows() if shapes else ():
+        for table, shape in shapes.items():
+            if all(value is None for value in row[len(shape) :]):
+                _keep(db, table, shape, row[: len(shape)])
+
+
+def _shape(db: sqlite3.Connection, table: str) -> Shape:
+    return db.execute('SELECT type, "notnull" FROM pragma_table_info(?)', (table,)).fetchall()
+
+
+def _keep(db: sqlite3.Connection, table: str, shape: Shape, row: Row) -> bool:
+    """Insert a row if it has the table's shape. One that is there already stays."""
+    fits = all(
+        not required if value is None else isinstance(value, _TYPES.get(declared, object))
+        for value, (declared, required) in zip(row, shape, strict=True)
+    )
+    if fits:
+        db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+    return fits
 
 
 def _key(db: sqlite3.Connection, table: str) -> list[str]:
     (without_rowid,) = db.execute("SELECT wr FROM pragma_table_list(?)", (table,)).fetchone()
     key = db.execute("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", (table,))
     return [f'"{name}"' for (name,) in key] if without_rowid else ["rowid"]
-
-
-def _fits(row: Row, described: list[tuple[str, int]]) -> bool:
-    return all(
-        not required if value is None else isinstance(value, _TYPES.get(declared, object))
-        for value, (declared, required) in zip(row, described, strict=True)
-    )
 
 
 def _mend_texts(db: sqlite3.Connection) -> set[str]:
@@ -120,13 +140,12 @@ def _mend_texts(db: sqlite3.Connection) -> set[str]:
     return {"messages"} if lost else set()
 
 
-def _mend_references(db: sqlite3.Connection, wreck: Wreck) -> set[str]:
+def _mend_references(db: sqlite3.Connection, ids: dict[int, str]) -> set[str]:
     """Messages whose conversation is gone get a bare one, which mining fills in if its id survived."""
     orphans = db.execute(
         "SELECT conversation, min(time) FROM messages WHERE conversation NOT IN (SELECT n FROM conversations)"
         " GROUP BY conversation"
     ).fetchall()
-    ids = wreck.conversation_ids() if orphans else {}
     taken = {key for (key,) in db.execute("SELECT id FROM conversations")}
     for n, started in orphans:
         key = ids.get(n, "")

@@ -16,7 +16,11 @@ _LONGEST_GAP, _LONGEST_KNOWN_GAP = 20_000, 1_000_000
 """How many unreadable rows in a row end a table; more are tried if it is known to go on."""
 
 _SIZE_AND_FREE_LIST = slice(28, 40)
-_PAGE_SIZE = slice(16, 18)
+_PAGE_BYTES = 8192
+_TABLE_LEAF = 0x0D
+"""The first byte of a page that holds rows."""
+
+_MOST_COLUMNS = 32
 _HEADER_BYTES = 100
 
 
@@ -27,7 +31,7 @@ class Wreck:
         """`empty` is a sound database with no rows, to borrow a first page from."""
         self.incomplete: set[str] = set()
         """The tables of which some part could not be read."""
-        copy = scratch / "wreck.db"
+        self._copy = copy = scratch / "wreck.db"
         for mend in (b"", *_first_pages(empty, scratch)):
             for suffix in ("", "-wal", "-shm"):
                 Path(f"{copy}{suffix}").unlink(missing_ok=True)
@@ -35,8 +39,7 @@ class Wreck:
                     shutil.copyfile(original, f"{copy}{suffix}")
             with copy.open("rb+") as file:
                 file.write(mend)
-            self._db = sqlite3.connect(copy, isolation_level=None)
-            self._db.text_factory = lambda data: data.decode("utf-8", "replace")
+            self._db = _connect(copy)
             if self._has_schema():
                 return
             self._db.close()
@@ -69,6 +72,33 @@ class Wreck:
         rows = self._until_damage("SELECT n, id FROM conversations INDEXED BY sqlite_autoindex_conversations_1")
         return {n: key for n, key in rows if isinstance(key, str) and ":" in key}
 
+    def loose_rows(self) -> Iterator[Row]:
+        """The numbered rows on every page, whether or not a table still leads to it. Call this last.
+
+        SQLite itself reads them, as those of a wide table whose root is each page in turn.
+        """
+        self._db.close()
+        with closing(sqlite3.connect(probe := self._copy.with_name("probe.db"))) as db:
+            db.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
+            db.execute(f"CREATE TABLE loose ({', '.join(f'c{n}' for n in range(_MOST_COLUMNS))})")
+        for suffix in ("-wal", "-shm"):
+            Path(f"{self._copy}{suffix}").unlink(missing_ok=True)
+        with self._copy.open("rb+") as file:
+            pages = enumerate(iter(lambda: file.read(_PAGE_BYTES), b""), 1)
+            leaves = [number for number, page in pages if page[0] == _TABLE_LEAF and number > 1]
+            file.seek(0)
+            file.write(_first_page(probe))
+        self._db = _connect(self._copy)
+        self._db.execute("PRAGMA synchronous = OFF")
+        for leaf in leaves:
+            with suppress(*_DAMAGE):
+                self._db.execute("PRAGMA writable_schema = ON")
+                self._db.execute("UPDATE sqlite_master SET rootpage = ?", (leaf,))
+                self._db.execute("PRAGMA writable_schema = RESET")
+                yield from (
+                    (n, *row) for n, first, *row in self._db.execute("SELECT rowid, * FROM loose") if first is None
+                )
+
     def _until_damage(self, query: str, *values: int) -> Generator[Row, None, bool]:
         """The rows before the first error. Returns whether there was none."""
         try:
@@ -100,7 +130,17 @@ def _first_pages(empty: Path, scratch: Path) -> Iterator[bytes]:
     shrunk = scratch / "shrunk.db"
     with closing(sqlite3.connect(empty)) as db:
         db.execute("VACUUM INTO ?", (str(shrunk),))
-    for path, whole in ((shrunk, False), (empty, True), (shrunk, True)):
-        data = bytearray(path.read_bytes())
-        data[_SIZE_AND_FREE_LIST] = bytes(12)
-        yield bytes(data[: int.from_bytes(data[_PAGE_SIZE]) if whole else _HEADER_BYTES])
+    yield from (_first_page(shrunk)[:_HEADER_BYTES], _first_page(empty), _first_page(shrunk))
+
+
+def _first_page(path: Path) -> bytes:
+    """With the file's size left open, so that it can head any other file."""
+    page = bytearray(path.read_bytes()[:_PAGE_BYTES])
+    page[_SIZE_AND_FREE_LIST] = bytes(12)
+    return bytes(page)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    db = sqlite3.connect(path, isolation_level=None)
+    db.text_factory = lambda data: data.decode("utf-8", "replace")
+    return db

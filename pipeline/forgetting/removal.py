@@ -124,14 +124,6 @@ def _remove_phrase(db: sqlite3.Connection, phrase: Phrase) -> None:
     for path, wing in db.execute("SELECT path, wing FROM sources").fetchall():
         db.execute("UPDATE sources SET wing = ? WHERE path = ?", (phrase.blot(wing), path))
     for n, old in matches.in_ids(db, phrase):
-        _mask_id(db, n, old)
-
-
-def _mask_id(db: sqlite3.Connection, n: int, old: str) -> None:
-    """Keys are made from the id, so the messages already here are buried, or they would be mined a second time."""
-    source, _, own_id = old.partition(":")
-    new = f"{source}:{masked_id(own_id)}"
-    for table in ("messages", "traces"):
-        bury(db, [stone(key) for (key,) in db.execute(f"SELECT key FROM {table} WHERE conversation = ?", (n,))])
-    db.execute("UPDATE conversations SET id = ? WHERE n = ?", (new, n))
-    rename_in_entries(db, old, new)
+        source, _, own_id = old.partition(":")
+        db.execute("UPDATE conversations SET id = ? WHERE n = ?", (new := f"{source}:{masked_id(own_id)}", n))
+        rename_in_entries(db, old, new)

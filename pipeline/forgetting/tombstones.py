@@ -51,7 +51,7 @@ def read_afresh(db: sqlite3.Connection) -> None:
 
 
 class Tombstones:
-    """The tombstones as they stand under the writer's lock."""
+    """The tombstones as they stand while the writer's lock or a transaction is held."""
 
     def __init__(self, store: Store) -> None:
         self._db = store.db
@@ -63,12 +63,10 @@ class Tombstones:
 
     def without_forgotten(self, conversation: Conversation) -> Conversation | None:
         """What may be recorded of a conversation, or None if that is nothing."""
-        kept = self._without_items(conversation) if self._any else conversation
-        if kept is None or not self._phrases:
-            return kept
-        if self._blot(kept.id) != kept.id:
-            kept = self._without_items(replace(kept, id=masked_id(kept.id)))
-        return kept and self._without_phrases(kept)
+        kept = self._without_items(conversation)
+        if kept and self._is_masked(kept):
+            kept = self._without_items(replace(kept, masked_id=masked_id(kept.id)))
+        return self._without_items(self._without_phrases(kept)) if kept and self._phrases else kept
 
     def allows(self, item: Owner | Identity | Triple | Checkpoint) -> bool:
         return "" not in self._phrases or all(self._blot(v) == v for v in astuple(item) if isinstance(v, str))
@@ -76,7 +74,14 @@ class Tombstones:
     def _blot(self, text: str, scope: str = "") -> str:
         return blot_hashed(text, self._phrases.get(scope, ()))
 
+    def _is_masked(self, c: Conversation) -> bool:
+        """An id once masked stays so, even if its tombstone is cleared."""
+        stored = self._db.execute("SELECT 1 FROM conversations WHERE id = ?", (f"{c.source}:{masked_id(c.id)}",))
+        return stored.fetchone() is not None or self._blot(c.id) != c.id
+
     def _without_items(self, c: Conversation) -> Conversation | None:
+        if not self._any:
+            return c
         whole, title = stone(conversation_id(c)), stone(conversation_id(c), c.title)
         keys = [item_key(c, message.id) for message in c.messages]
         messages = [(stone(key), stone(key, text_version(m.text))) for key, m in zip(keys, c.messages, strict=True)]

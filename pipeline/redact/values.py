@@ -10,7 +10,10 @@ _REFERENCE = (
     rb"|~?\.{0,2}/[a-z.][a-z\d_.-]*/|\./|[a-z]+://|[A-Z]:\\|arn:|--"
     rb"|.*(?:\.\.\.|\*\*\*|(?i:\bx{4}|_x{4}|x{6})|\xe2\x80\xa6|\xe2\x80\xa2)"
 )
-_TECHNICAL = rb"(?i)(?:sha|aes|rsa|md|base|utf|pbkdf|argon|oauth|hs|rs|ed|x)-?\d+(?:id)?(?:-[a-z]+)*|\d+\+?-[a-z-]+|\d\d?-\d+|1password"
+_TECHNICAL = (
+    rb"(?i)(?:sha|aes|rsa|md|base|utf|pbkdf|argon|oauth|hs|rs|ed|x)-?\d+(?:id)?(?:-[a-z]+)*"
+    rb"|\d+\+?-[a-z-]+|\d\d?-\d+|1password"
+)
 
 
 @cache
