@@ -16,7 +16,8 @@ Floats = NDArray[np.float32]
 
 _MOST_PIECES = 256
 _MOST_THREADS = 4
-_COMMON_CHINESE = "我们觉得这个问题很重要"
+_COMMON_CHINESE = "们觉这问题很"
+"""A model that tells these apart reads Chinese. To an English one, they are all the unknown piece."""
 
 
 def unit(vectors: Floats) -> Floats:
@@ -46,7 +47,7 @@ class Model:
             cause = str(error).strip().partition("\n")[0]
             raise ModelError(f"the model in {files.weights.parent} cannot be used ({cause})") from error
         self.vocabulary: int = self._tokenizer.get_vocab_size()
-        self.reads_chinese = not set(self.pieces(_COMMON_CHINESE)) & set(self._tokenizer.get_added_tokens_decoder())
+        self.reads_chinese = len({tuple(self.pieces(word)) for word in _COMMON_CHINESE}) == len(_COMMON_CHINESE)
 
     def readable(self, text: str) -> str:
         """`text` as the model should be given it: glossed, if it is Chinese and the model knows none."""

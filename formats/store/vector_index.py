@@ -4,6 +4,7 @@ This is the one module that imports lancedb, which takes about two seconds.
 """
 
 import os
+import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -11,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from palace.formats.embedding import Floats
 from palace.formats.store.vector_state import VectorIndexError
@@ -27,7 +27,7 @@ class VectorIndex:
 
     def __init__(self, folder: Path) -> None:
         os.environ.setdefault("LANCEDB_LOG", "off")  # read at import; its faults reach us as exceptions
-        import lancedb  # deferred: as above
+        import lancedb  # deferred: start-up time
 
         self._folder = folder
         self._tables: dict[str, Any] = {}
@@ -50,11 +50,15 @@ class VectorIndex:
         return self._tables[name]
 
     def create(self, name: str, dimensions: int) -> None:
+        import pyarrow as pa  # deferred: start-up time
+
         schema = pa.schema([("key", pa.int64()), ("vector", pa.list_(pa.float16(), dimensions))])
         with self._guarded():
             self._tables[name] = self._db.create_table(name, schema=schema)
 
     def add(self, name: str, keys: Sequence[int], vectors: Floats) -> None:
+        import pyarrow as pa  # deferred: start-up time
+
         column = pa.FixedSizeListArray.from_arrays(pa.array(vectors.astype(np.float16).ravel()), vectors.shape[1])
         with self._guarded():
             self._table(name).add(pa.table({"key": pa.array(keys, pa.int64()), "vector": column}))
@@ -74,7 +78,7 @@ class VectorIndex:
 
     def compact(self, name: str) -> None:
         """Merge the writes and drop old versions. A reader of one of those must open the index again."""
-        with self._guarded():
+        with self._guarded(), warnings.catch_warnings(action="ignore", category=UserWarning):
             self._table(name).optimize(cleanup_older_than=timedelta(0))
 
     def verify(self) -> None:

@@ -29,7 +29,7 @@ class VectorState(NamedTuple):
     waiting: int
     """Closets that were left without a vector."""
     files: str
-    """The `files_mark` after the last write."""
+    """The `files_mark` after the last write; empty while one is under way, or if it was cut short."""
 
 
 def read_state(store: Store) -> VectorState | None:
@@ -45,18 +45,17 @@ def write_state(store: Store, state: VectorState | None) -> None:
 
 
 def files_mark(folder: Path) -> str:
-    """Changes when a file of the index comes, goes or changes size."""
-    sizes = []
+    """Changes when a file of the index comes or goes, or changes in size or at its start."""
+    marks = []
     for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(FileNotFoundError):
-                path = Path(parent, name)
-                sizes.append((path.relative_to(folder).as_posix(), path.stat().st_size))
-    return digest(*sorted(sizes))
+        for path in (Path(parent, name) for name in names):
+            with suppress(OSError), path.open("rb") as file:
+                marks.append((path.relative_to(folder).as_posix(), os.fstat(file.fileno()).st_size, file.read(64)))
+    return digest(*sorted(marks))
 
 
 def mark_damaged(folder: Path, state: VectorState) -> None:
-    """Have the next writer make the index again, even if the damage left every file its size."""
+    """Have the next writer make the index again, even if `files_mark` does not show the damage."""
     with suppress(OSError):
         (folder / f"damaged-{state.files}").touch()
 

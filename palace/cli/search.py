@@ -1,7 +1,10 @@
 """`search`."""
 
+import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -54,9 +57,9 @@ def search(
 
     Example: palace search "why did we switch queues" --since 2026-03
     """
-    from palace.wakeup.search.searcher import Searcher  # deferred: start-up time of --help
+    with _without_collecting(), opened(ctx) as store:
+        from palace.wakeup.search.searcher import Searcher  # deferred: start-up time of --help
 
-    with opened(ctx) as store:
         hits = Searcher(store).search(
             " ".join(query),
             limit,
@@ -79,6 +82,17 @@ def search(
     if not hits:
         filtered = any((wing, room, hall, source, speaker, since, until, as_of))
         tell("Nothing found within these filters." if filtered else "Nothing found.")
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A fifth of the time that LanceDB takes to import goes on looking for garbage, and more again at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _show_hit(number: int, hit: "Hit", shown: set[str]) -> None:

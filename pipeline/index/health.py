@@ -33,6 +33,8 @@ def _check_vectors(store: Store, files: ModelFiles) -> Check:
     state, folder = read_state(store), store.folder / FOLDER
     if state and state.model != files.fingerprint:
         return Check("vectors", "warning", "they were made by another model", _CATCH_UP)
+    if state and not state.files:
+        return Check("vectors", "warning", "they are being written, or the writing was cut short", _CATCH_UP)
     if state and files_mark(folder) != state.files:
         return Check("vectors", "fault", f"files in {folder} are missing or changed", _REBUILD)
     if state:

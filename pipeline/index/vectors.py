@@ -94,4 +94,6 @@ def _write(run: Run, files: ModelFiles, state: VectorState | None, finish: bool)
     encoder = load_encoder(files)
     if state is None:
         clear_vectors(run.store)
+    else:
+        write_state(run.store, state._replace(files=""))
     embed(run, encoder, state, finish)

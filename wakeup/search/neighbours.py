@@ -11,15 +11,18 @@ from palace.formats.store.core import Store
 from palace.formats.store.parts import parts_by_drawer
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.store.vector_index import CLOSETS, DRAWERS, VectorIndex
-from palace.formats.store.vector_state import FOLDER, VectorIndexError, VectorState, mark_damaged, read_state
+from palace.formats.store.vector_state import FOLDER, VectorIndexError, VectorState, files_mark, mark_damaged, read_state
 from palace.wakeup.search.meaning import Meaning
 from palace.wakeup.search.ranking import Leads, Reach
 
 _NEAR_DRAWERS = 150
 _NEAR_IN_PERIOD = 40
 _NEAR_CLOSETS = 20
-_UNINDEXED = 1500
-"""So many of the newest drawers without a vector get one for the query. Older ones are found by their words."""
+_MADE_ON_THE_SPOT = 1000
+"""So many static vectors are made in a tenth of the time that LanceDB takes to import.
+
+A palace no larger does without the index. In a larger one, this covers the newest drawers that the index lacks.
+"""
 
 log = logging.getLogger(__name__)
 
@@ -55,10 +58,14 @@ class Neighbours:
         if state == self._state:
             return
         self._state, self._index, self._unindexed = state, None, {}
-        if state and state.model != self._fingerprint:
-            log.warning("The vector index is another model's, so it is not used. `palace mine` makes it again.")
-        elif state:
+        if state is None:
+            return
+        if state.model != self._fingerprint:
+            _warn(f"the vector index in {self._folder} is another model's")
+        elif self._store.db.execute("SELECT 1 FROM drawers LIMIT 1 OFFSET ?", (_MADE_ON_THE_SPOT,)).fetchone():
             self._open()
+        elif state.files and files_mark(self._folder) != state.files:
+            _warn(f"the vector index in {self._folder} is missing or damaged")
 
     def _open(self) -> None:
         thread = ThreadPoolExecutor(1)
@@ -80,7 +87,7 @@ class Neighbours:
                     self._open()
                 else:
                     mark_damaged(self._folder, self._state)
-                    log.warning("Searching by keywords, since %s. `palace mine` makes it again.", error)
+                    _warn(str(error))
         return {}, {}
 
     def _closets_drawers(self, cosines: dict[int, float]) -> dict[int, float]:
@@ -93,9 +100,13 @@ class Neighbours:
             "SELECT d.n, title FROM drawers d JOIN conversations c ON c.n = d.conversation"
             " WHERE d.n > ? ORDER BY d.n DESC LIMIT ?"
         )
-        titles = dict(self._store.db.execute(query, (after, _UNINDEXED)))
+        titles = dict(self._store.db.execute(query, (after, _MADE_ON_THE_SPOT)))
         known = {n: vector for n, vector in self._unindexed.items() if n in titles}
         for n, parts in parts_by_drawer(self._store.db, titles.keys() - known.keys()).items():
             known[n] = self.meaning.encoder.drawer_vector(titles[n], parts)
         self._unindexed = known
         return {n: float(vector @ static) for n, vector in known.items()}
+
+
+def _warn(cause: str) -> None:
+    log.warning("Search leans on keywords for now: %s. `palace mine` makes it again.", cause)

@@ -68,7 +68,7 @@ def _days(first: date, count: float = 1) -> Days:
 def _year(found: Found, today: date, month: int, length: int) -> int:
     """The year given, else the last in which these months have begun or, after "last", ended."""
     if "year" in found or "shift" in found:
-        return int(found.get("year") or today.year - found["shift"])
+        return int(found["year"] if "year" in found else today.year - found["shift"])
     return today.year + (today.month - month - (length if "before" in found else 0)) // 12
 
 

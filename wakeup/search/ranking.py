@@ -55,6 +55,7 @@ def rank(
             _examine(db, pool, matches, meaning, final)
         trail.weigh(pool)
         pool.rank(final | weights.CURRENT)
+    pool.candidates = list(filter(_is_relevant, pool.candidates))
     return pool
 
 
@@ -69,6 +70,11 @@ def _examine(db: sqlite3.Connection, pool: Pool, matches: Matches, meaning: "Mea
     if pool.question.why:
         pool.note_pattern("reason", f"{cue('reason')}|{cue('change')}")
     pool.rank(final)
+
+
+def _is_relevant(candidate: Candidate) -> bool:
+    """Some drawer is always the nearest, however far. One that shares no word has to be near enough."""
+    return any(candidate.signals.get(name, 0) > least for name, least in weights.ENOUGH.items())
 
 
 def _gather(question: Question, matches: Matches, reach: Reach, leads: Leads, count: int) -> Pool:

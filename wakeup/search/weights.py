@@ -32,3 +32,4 @@ FULL = _SPECIAL | {
 }
 FAST = _SPECIAL | {"chat_words": 1.9, "passage": 2.4, "passage_voice": 2.6, "said": 0.8, "words": 1.7}
 CURRENT = {"later": 0.8, "change": 0.3, "follows": 2, "follows_change": 2.5, "successor": 4.5, "fresh": 0.3}
+ENOUGH = {"words": 0, "event": 0, "cause": 0, "successor": 0.1, "follows": 0.1, "sense": 0.15}
