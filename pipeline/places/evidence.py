@@ -16,6 +16,9 @@ from palace.pipeline.places.reading import commonness, is_human, opening, own_wo
 _TITLE, _FIRST_TURN, _HUMAN, _OTHER = 2.5, 1.7, 1.0, 0.4
 """What a word counts for, by where it stands."""
 
+_TITLE_ROOM = 1.5
+"""Repetition counts for less and less, so a title needs this to outweigh many words said in passing."""
+
 _SAME_AREA = 0.35
 """The share of its neighbours' scores that a room gets."""
 
@@ -70,7 +73,7 @@ def gather(topic: int, title: str, turns: Sequence[Turn]) -> Evidence:
     authored = own or [opening(turns[0])]
     others = (text for turn in turns if (text := opening(turn)) not in authored)
     said, weights = _weigh(title, authored, list(islice(others, _READ_OTHERS)))
-    rooms = _room_scores(weights)
+    rooms = _room_scores(weights, skim(title).entries)
     best, work = _best(rooms), _best(rooms, WORK_AREAS)
     text = "\n".join(own)
     names = Counter(capitalised(text))
@@ -106,13 +109,13 @@ def _weigh(title: str, authored: list[str], others: list[str]) -> tuple[set[str]
     return said, weights
 
 
-def _room_scores(weights: Mapping[str, float]) -> dict[str, float]:
+def _room_scores(weights: Mapping[str, float], in_title: frozenset[str]) -> dict[str, float]:
     known = lexicon().rooms
     rooms: dict[str, float] = defaultdict(float)
     areas: dict[str, float] = defaultdict(float)
     for entry in sorted(weights.keys() & known.keys()):
         for key, strength in known[entry]:
-            score = strength * weights[entry] ** 0.6
+            score = strength * weights[entry] ** 0.6 * (_TITLE_ROOM if strength == 1 and entry in in_title else 1)
             rooms[key] += score
             areas[key.partition("/")[0]] += score
     return {

@@ -15,8 +15,8 @@ from palace.pipeline.places.workspaces import channel_words, correspondent, is_o
 _FAINT = 0.75
 """The score that is enough for a room once the wing is known."""
 
-_FAIR = 0.95
-"""The score that is better than `misc`."""
+_FAIR = 1.01
+"""The score that is better than `misc`: just above that of one word said in passing."""
 
 _RARE_USES, _ALIKE = 20, 0.3
 """A word in at most this many topics ties them together; and the affinity that files a topic beside others."""
@@ -88,16 +88,16 @@ def _room_name(key: str, language: str) -> str:
 def _people(mentions: Mentions, owners: Collection[str], language: str) -> dict[Topic, str]:
     """The topics that are about one person in the user's life, or are direct messages with one."""
     found = {topic: name for topic in mentions.topics if (name := correspondent(topic, owners))}
-    listed = mentions.cued[LISTED_PERSON]
-    for name in (*sorted(listed), *sorted(mentions.cued[PERSON])):
-        introduced = mentions.cued[PERSON].get(name, [])
+    about = dict(sorted(mentions.cued[LISTED_PERSON].items()))
+    for name, introduced in sorted(mentions.cued[PERSON].items()):
         named = list(dict.fromkeys([*mentions.of(name), *mentions.by_term.get(name, ())]))
-        about = listed.get(name) or [t for t in named if name in t.subjects + t.terms[:3] and not t.is_work]
-        one_person = len(about) <= 8 * len(introduced) and 2 * len(about) >= len(named)
-        if name in listed or (conversation_count(about) >= _RECURRING and one_person and not is_owner(name, owners)):
-            for topic in about:
-                if not topic.is_work:
-                    found.setdefault(topic, in_script(name, language))
+        chiefly = [t for t in named if name in t.subjects + t.terms[:3] and not t.room.startswith("health/")]
+        one_person = len(named) / 2 <= len(chiefly) <= 8 * len(introduced)
+        if one_person and conversation_count(chiefly) >= _RECURRING and not is_owner(name, owners):
+            about.setdefault(name, chiefly)
+    for name, topics in about.items():
+        for topic in (topic for topic in topics if not topic.is_work):
+            found.setdefault(topic, in_script(name, language))
     return found
 
 

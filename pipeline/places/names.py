@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from palace.formats.cues import load_cues
 from palace.formats.text import CJK, has_cjk
-from palace.formats.words import segment, simplified, zipf
+from palace.formats.words import UNLISTED, segment, simplified, zipf
 from palace.pipeline.places.lexicon import empty_words, lexicon, listed_words, slug
 
 ORGANISATION, PROJECT, PROJECT_USE, PERSON, OWNER = KINDS = (
@@ -30,6 +30,7 @@ _SLOTS = {
     "{person}": rf"((?-i:[A-Z][a-zÀ-ɏ]{{2,20}})|[{CJK}]{{2,3}})",
 }
 _LONGEST_CHINESE = 6
+_EVERYDAY = 4.7
 
 
 class _Cue(NamedTuple):
@@ -39,7 +40,7 @@ class _Cue(NamedTuple):
 
 
 def capitalised(text: str) -> Iterator[str]:
-    """The slugs of the names in `text`. A capital that only opens a sentence counts if the word is rare."""
+    """The slugs of the names in `text`. A capital that only opens a sentence counts if the word is unknown."""
     empty = empty_words()
     for found in re.finditer(_CAPITALISED, text):
         start, words = found.start(), found[0].lower().split()
@@ -48,7 +49,7 @@ def capitalised(text: str) -> Iterator[str]:
         if start and text[start - 1].isalnum() and text[start - 1].isascii():
             continue
         opens = not text[max(start - 3, 0) : start].strip(" ").strip('.!?:\n"*-') or text[start - 1] == "\n"
-        if words[0] in empty or (opens and zipf(words[0]) > RARE):
+        if words[0] in empty or (opens and zipf(words[0]) > UNLISTED):
             del words[0]
         if words and empty.isdisjoint(words) and (name := slug(" ".join(words).strip("& "))):
             yield name
@@ -79,7 +80,8 @@ def _checked(name: str, christened: bool) -> str:
         return ""
     if len(words) == 1 and not christened and words[0] in lexicon().forms:
         return ""
-    ordinary = name.islower() and max(map(zipf, name.split("-"))) > (4.6 if christened else RARE)
+    limit = RARE if name.islower() and not christened else _EVERYDAY
+    ordinary = len(words) == 1 and max(map(zipf, words[0].split("-"))) > limit
     return "" if ordinary else slug(" ".join(words))
 
 

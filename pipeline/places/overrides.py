@@ -19,17 +19,18 @@ def split_path(path: str) -> Place:
 
 def overridden(topic: Topic, inferred: Place, held: str | None, language: str) -> Place:
     """The wing, and the room, of the first that gives one: `--wing`, the rules, the source, and inference."""
+    source = Place(topic.source_wing, topic.source_room)
+    if not (topic.chosen_wing or topic.ruled or any(source) or held):
+        return inferred if inferred.room else Place(inferred.wing, fallback_room(inferred.wing, language))
     opinions = [
-        split_path(tidy_path(topic.chosen_wing)) if topic.chosen_wing else None,
-        split_path(topic.ruled) if topic.ruled else None,
-        Place(tidy_path(topic.source_wing).replace("/", "-"), tidy_path(topic.source_room))
-        if topic.source_wing or topic.source_room
-        else None,
-        split_path(held) if held else None,
+        split_path(tidy_path(topic.chosen_wing)),
+        split_path(topic.ruled),
+        Place(tidy_path(source.wing).replace("/", "-"), tidy_path(source.room)),
+        split_path(held or ""),
         inferred,
     ]
-    wing = next(place.wing for place in opinions if place and place.wing)
-    return Place(wing, next((place.room for place in opinions if place and place.room), fallback_room(wing, language)))
+    wing = next(place.wing for place in opinions if place.wing)
+    return Place(wing, next((place.room for place in opinions if place.room), fallback_room(wing, language)))
 
 
 class Renames:

@@ -16,6 +16,7 @@ LISTED_PROJECT, LISTED_PERSON = "listed_project", "listed_person"
 _UNNAMED_GROUP = "g-p-"
 """ChatGPT exports a project's id but not its name."""
 
+_USES_PER_CUE = 12
 _SMALLEST = 3
 """Conversations, for a wing that nothing but the words of chats speaks for."""
 
@@ -26,6 +27,11 @@ _SMALLEST_SHARE = 0.005
 def _is_distinctive(name: str) -> bool:
     """Whether a chat that uses a folder's name is likely to mean that folder."""
     return bool(name) and zipf(name) < 4.3 and name not in lexicon().forms and name not in listed_words("plain_folders")
+
+
+def _written_as_a_name(name: str, topics: list[Topic]) -> bool:
+    """With a capital, or as the subject, in a fair share of the topics that use it."""
+    return sum(name in topic.names or name in topic.subjects for topic in topics) >= len(topics) / 4
 
 
 class Projects:
@@ -90,16 +96,19 @@ class Projects:
             if name not in self._mentions.speakers and self._recurs(name, cued[PROJECT][name], 2):
                 self.wings.setdefault(name, self._spelt(name))
         for name, uses in cued[PROJECT_USE].items():
-            if conversation_count(uses) >= 2 and self._could_name(name) and self._is_varied_work(named(name), 2):
+            used = conversation_count(uses) >= 2 and self._could_name(name) and self._recurs(name, uses, _SMALLEST)
+            if used and self._is_varied_work(named(name), 2):
                 self.wings.setdefault(name, self._spelt(name))
         introduced = {*cued[LISTED_PROJECT], *cued[PROJECT]}
         self._claim([name for name in self.wings if name in introduced or _is_distinctive(name)])
 
     def _recurs(self, name: str, cues: list[Topic], least: int) -> bool:
-        """A well-known word must be introduced in a fair share of the chats that use it."""
-        count = conversation_count(self._mentions.of(name))
-        common = name.isascii() and min(map(zipf, name.split("-"))) >= WELL_KNOWN
-        return count >= least and (not common or count <= 15 * conversation_count(cues))
+        """A word that is introduced once and used everywhere is just a word, unless it is written as a rare name."""
+        topics = self._mentions.of(name)
+        count = conversation_count(topics)
+        rare = not name.isascii() or min(map(zipf, name.split("-"))) < WELL_KNOWN
+        as_a_name = not name.isascii() or _written_as_a_name(name, topics)
+        return count >= least and (count <= _USES_PER_CUE * conversation_count(cues) or (rare and as_a_name))
 
     def _claim(self, names: list[str]) -> None:
         """A topic that names several projects goes to its channel's, else to the one that it dwells on."""
@@ -161,16 +170,16 @@ class Projects:
         """A name that nobody introduced is a project when work of many kinds keeps naming it. A tool keeps to one."""
         before = len(self.wings)
         nameless = label("work", self._language) if unnamed else None
-        counts = self._mentions.frequency
-        names = {
-            name for name, topics in self._mentions.capitalised.items() if max(len(topics), counts[name]) > _SMALLEST
-        }
+        counts, capitalised = self._mentions.frequency, self._mentions.capitalised
+        names = {name for name, topics in capitalised.items() if max(len(topics), counts[name]) > _SMALLEST}
         subjects = Counter(subject for topic in self._topics for subject in topic.subjects)
         names.update(name for name, count in subjects.items() if count >= _SMALLEST)
-        for name in sorted(filter(self._could_name, names), key=lambda name: (-counts[name], name)):
+        frequent = (name for name in names if max(counts[name], len(capitalised.get(name, ()))) >= self._least)
+        for name in sorted(filter(self._could_name, frequent), key=lambda name: (-counts[name], name)):
             topics = self._mentions.of(name)
             loose = [topic for topic in topics if self.members.get(topic, nameless) == nameless]
-            if name not in self.wings and 2 * len(loose) > len(topics) and self._is_varied_work(loose, 3):
+            unclaimed = name not in self.wings and 2 * len(loose) > len(topics)
+            if unclaimed and _written_as_a_name(name, topics) and self._is_varied_work(loose, 3):
                 self.wings[name] = self._spelt(name)
                 self.members.update((t, self.wings[name]) for t in loose if not t.is_personal and t.kind != "diary")
         return len(self.wings) > before
@@ -189,7 +198,7 @@ class Projects:
         work = [topic for topic in topics if topic.is_work]
         kinds = Counter(topic.work_room for topic in work)
         varied = len(kinds) >= rooms and max(kinds.values()) <= 0.67 * len(work)
-        ours = sum(topic.collective or is_team_chat(topic) or bool(topic.cues) for topic in topics)
+        ours = sum(topic.collective or is_team_chat(topic) or PROJECT_USE in " ".join(topic.cues) for topic in topics)
         return (
             varied
             and conversation_count(topics) >= max(rooms + 1, self._least)

@@ -25,6 +25,9 @@ _ANNOUNCED, _AFTER_A_PAUSE, _ABRUPT = (1, 0.5), (2, 0.35), (2, 0.35)
 
 _MOST_SHARED_BY_REPLY = 0.4
 _NEXT_TO_NOTHING = 0.2
+_ENOUGH_TO_MISS = 900
+"""Bytes of earlier text, below which it means little that a word is not there."""
+
 _RECENT_TURNS = 8
 _RECENT_CHARACTERS = 6000
 
@@ -66,7 +69,8 @@ def _changes_subject(before: Sequence[Turn], turn: Turn, reply: list[Turn], *, t
     if (shared_by_reply := _echoed(_telling(reply), earlier)) > _MOST_SHARED_BY_REPLY:
         return False
     old, new = _rooms(before), _rooms([turn, *reply])
-    unconnected = bool(reply) and len(asked) > fewest and max(shared, shared_by_reply) <= _NEXT_TO_NOTHING
+    weighty = bool(reply) and len(asked) > fewest and len(earlier.encode()) >= _ENOUGH_TO_MISS
+    unconnected = weighty and max(shared, shared_by_reply) <= _NEXT_TO_NOTHING
     if paused or unconnected:
         return old.isdisjoint(new)
     return bool(old and new) and {_area(key) for key in old}.isdisjoint(map(_area, new))
