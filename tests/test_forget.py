@@ -233,6 +233,14 @@ def test_the_command_shows_first_and_needs_a_yes(cli, home, tmp_path, monkeypatc
     assert cli("mine", export, "--json").json()["added"] == 2
 
 
+def test_the_name_of_a_forgotten_file_does_not_come_back(cli, home, tmp_path):
+    write_claude_export(tmp_path / "exports" / NAME, secret_chat())
+    write_claude_export(tmp_path / "exports/other", other_chat())
+    cli("mine", tmp_path / "exports")
+    cli("forget", "claude:secret", "--yes")
+    assert (cli("mine", "--json").json()["unchanged"], traces_of(home)) == (1, [])
+
+
 @pytest.mark.parametrize(
     ("args", "code"),
     [((), 2), (("x", "--wing", "y"), 2), (("--wing", "y", "--word"), 2), (("d0000",), 1), (("--text", " a "), 1)],

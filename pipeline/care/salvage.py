@@ -89,10 +89,10 @@ class Wreck:
             file.seek(0)
             file.write(_first_page(probe))
         self._db = _connect(self._copy)
-        self._db.execute("PRAGMA synchronous = OFF")
         for leaf in leaves:
             with suppress(*_DAMAGE):
                 self._db.execute("PRAGMA writable_schema = ON")
+                self._db.execute("PRAGMA synchronous = OFF")
                 self._db.execute("UPDATE sqlite_master SET rootpage = ?", (leaf,))
                 self._db.execute("PRAGMA writable_schema = RESET")
                 yield from (

@@ -9,11 +9,12 @@ from palace.formats.records import Checkpoint, Conversation, Identity, Owner, Tr
 from palace.formats.store.core import Store
 from palace.formats.store.recording import conversation_id, item_key, text_version
 from palace.formats.store.sql import LISTED, listed
+from palace.formats.text import valid
 from palace.pipeline.forgetting.phrases import HashedPhrase, Phrase, blot_hashed
 
 
 def stone(*parts: str) -> str:
-    """The tombstone of a conversation's id, of a key, of a key and a version, or of an id and a title."""
+    """The tombstone of a conversation's id or origin, of a key, of a key and a version, or of an id and a title."""
     return digest("tombstone", *parts, size=10)
 
 
@@ -69,7 +70,16 @@ class Tombstones:
         return self._without_items(self._without_phrases(kept)) if kept and self._phrases else kept
 
     def allows(self, item: Owner | Identity | Triple | Checkpoint) -> bool:
+        if self._any and isinstance(item, Checkpoint) and self._is_emptied(item.location):
+            return False
         return "" not in self._phrases or all(self._blot(v) == v for v in astuple(item) if isinstance(v, str))
+
+    def _is_emptied(self, location: str) -> bool:
+        """Whether all that came from a file is forgotten. Then not even its name is kept."""
+        query = (
+            "SELECT 1 FROM tombstones WHERE digest = ? AND NOT EXISTS (SELECT 1 FROM conversations WHERE origin = ?)"
+        )
+        return self._db.execute(query, (stone(origin := valid(location)), origin)).fetchone() is not None
 
     def _blot(self, text: str, scope: str = "") -> str:
         return blot_hashed(text, self._phrases.get(scope, ()))

@@ -1,6 +1,6 @@
 -- Part of the record. What was forgotten or purged, as hashes alone, so that mining does not bring it back.
 
--- A hash of a conversation's id, of a message's or trace's key, of one text of a message, or of a title.
+-- A hash of a conversation's id or origin, of a message's or trace's key, of one text of a message, or of a title.
 CREATE TABLE tombstones (digest TEXT PRIMARY KEY) WITHOUT ROWID;
 
 CREATE TABLE phrase_tombstones (
