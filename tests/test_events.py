@@ -1,4 +1,6 @@
 import json
+import random
+from dataclasses import replace
 
 import pytest
 from coding import SHOP, Coding, events, outcomes, port_in_use
@@ -118,6 +120,14 @@ def test_what_counts_as_a_fix(store, then, expected):
     assert fixes(store) == [expected]
 
 
+def test_an_error_of_a_command_in_the_background_has_its_fix(store):
+    started = "Command running in background with ID: 7"
+    chat = Coding("a").user("Start it").run("npm run dev", started)
+    chat.call("other", output=f"<stderr>{port_in_use()}</stderr>", tool="BashOutput").run("pkill node")
+    remember(store, chat.run("npm run dev", started).call("other", output="listening", tool="BashOutput").chat)
+    assert fixes(store) == ["ran `pkill node`"]
+
+
 def test_an_error_that_the_user_pasted_has_its_fix(store):
     chat = Coding("a").user(f"It will not start:\n```\n{port_in_use()}\n```").edit(".env").reply("Fixed.")
     remember(store, chat.chat)
@@ -159,6 +169,55 @@ def test_log_show_trace_and_export(store, cli):
     assert [call["status"] for call in cli("trace", port, "--json").json()["actions"]] == ["error", "ok", "ok"]
     assert {json.loads(line)["project"] for line in cli("export", "events").out.splitlines()} == {SHOP}
     assert (cli("trace", "e0000").code, cli("log", "--kind", "magic").code) == (1, 2)
+
+
+def random_chat(key, chance):
+    chat = Coding(key, chance.uniform(0, 50))
+    said = [
+        "ok",
+        "",
+        "Add a cache",
+        "revert that",
+        "never mind",
+        "still failing",
+        "下次记得加上缓存的测试",
+        "Fixed.",
+        "```",
+    ]
+    statuses = ["pending", "in_progress", "completed", "cancelled", ""]
+    for _ in range(chance.choice([1, 3, 20, 120])):
+        fields = {
+            "status": chance.choice(["ok", "ok", "error", "unknown"]),
+            "agent": chance.choice(["", "", "", "x", "y"]),
+        }
+        match chance.randrange(7):
+            case 0:
+                chat.user(chance.choice(said))
+            case 1:
+                chat.reply(chance.choice(said))
+            case 2:
+                chat.edit(chance.choice(["a.py", "../b"]), chance.choice(["", "1 → 2", "2 → 1", "→"]), **fields)
+            case 3:
+                chat.todo(**{item: chance.choice(statuses) for item in chance.sample("abc", chance.randrange(4))})
+            case 4:
+                chat.call("delegate", chance.choice(said), **fields)
+            case _:
+                command = chance.choice(["", "make", "A=1 make", "git restore a.py", "'", "cd x &&"])
+                chat.run(command, chance.choice(["", port_in_use()]), **fields)
+    return chat.chat
+
+
+def test_in_any_chat_each_call_lies_in_one_event_whatever_the_order_of_mining(store):
+    chance = random.Random(6)
+    chats = [random_chat(f"c{number}", chance) for number in range(60)]
+    remember(store, *chats[30:])
+    remember(store, *chats[:30])
+    found = [replace(event, wing="", room="") for event in events(store)]
+    held = sorted(key for (key,) in store.db.execute("SELECT value FROM events, json_each(calls)"))
+    assert held == sorted(key for (key,) in store.db.execute("SELECT key FROM traces"))
+    assert {event.outcome for event in found} == {"done", "open", "abandoned", "overturned"}
+    rebuild(store)
+    assert [replace(event, wing="", room="") for event in events(store)] == found
 
 
 def test_real_transcripts(store, shared, cli):

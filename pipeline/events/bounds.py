@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 from palace.pipeline.events.speech import gist, only_goes_on, says
 from palace.pipeline.events.steps import Step
@@ -117,7 +117,7 @@ def _share_out_todos(works: list[Work], cut: list[list[Step]]) -> None:
             finished = [item for item in listed if listed[item] not in _STATUSES and after.get(item) in _STATUSES]
             items = finished or active
             owner = parts[items[0]] if len(items) == 1 else work
-            for step in episode[start:end]:
+            for step in filterfalse(is_delegated, episode[start:end]):
                 (work if step.action in ("todo", "prompt") else owner).steps.append(step)
     for work in works:
         work.parts = [part for part in work.parts if part.calls() or part.outcome == "open"]

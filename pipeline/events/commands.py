@@ -60,7 +60,7 @@ def same_step(one: list[str], other: list[str]) -> bool:
     if one[0] != other[0] or one[0] == "edit":
         return one == other
     first, second = (_command_words(step[1]) for step in (one, other))
-    return bool(first and second) and len(first & second) >= 0.8 * min(len(first), len(second))
+    return bool(first and second) and len(first & second) >= 0.8 * max(len(first), len(second))
 
 
 def _command_words(command: str) -> set[str]:

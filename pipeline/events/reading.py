@@ -27,7 +27,7 @@ def read_work(db: sqlite3.Connection, conversation: int) -> Reading:
     chat = load_chat(db, conversation)
     chat.project = main_checkout(chat.project)
     steps = load_steps(db, chat)
-    cut = episodes(steps) or [[step] for step in steps[:1]]
+    cut = episodes(steps) or [[step] for step in steps[:1]]  # a subagent's file may be mined alone
     works, walls = divide(steps, cut), find_walls(steps, chat.project)
     judge(works, cut, walls)
     return Reading(chat, steps, group_fragments(works), walls, find_notes(steps, chat.project))

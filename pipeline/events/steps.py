@@ -1,5 +1,6 @@
 """A coding chat as one sequence of what was said and what was done."""
 
+import re
 import sqlite3
 from typing import NamedTuple
 
@@ -37,37 +38,54 @@ class Step(NamedTuple):
         return self.action == "edit" and bool(self.path) and not self.failed
 
 
+_Placed = tuple[tuple[float, int, float, str], Step]
+"""A step, after what it sorts by."""
+
+
 def load_steps(db: sqlite3.Connection, chat: Chat) -> list[Step]:
     """In order. Speech in the trash is left out, and a step with no time takes that of the one before."""
     trashed = set(db.execute("SELECT message, version FROM trash"))
-    placed = [
-        ((turn.order, 0, turn.time or 0, turn.key), Step(turn.key, action, turn.time or 0, turn.text, turn.n))
-        for turn in chat.turns
-        if turn.kind == "speech" and (turn.key, turn.version) not in trashed
-        for action in ["reply" if turn.role == "assistant" else "prompt"]
-    ]
-    rows = db.execute(
-        "SELECT ord, key, tool, action, coalesce(time, 0), target, detail, output, status, agent FROM traces"
-        " WHERE conversation = ? ORDER BY ord, time, key",
-        (chat.n,),
-    )
-    tasks: list[list[str]] = []
-    for order, key, tool, action, time, target, detail, output, status, agent in rows:
-        if tool in ("TaskCreate", "TaskUpdate") and status != "error":
-            detail = _whole_list(tasks, tool, detail)
-        path = project_path(chat.project, target) if action in ("read", "edit") else ""
-        error = None
-        if action == "run" or (action == "other" and status == "error"):
-            command = target if action == "run" else ""
-            error = find_error(output, chat.project, command=command, failed=status == "error")
-        step = Step(key, action, time, target, 0, path, detail, output, status, agent, error)
-        placed.append(((order, 1, time, key), step))
+    placed = _calls(db, chat)
+    for turn in chat.turns:
+        if turn.kind == "speech" and (turn.key, turn.version) not in trashed:
+            step = Step(turn.key, "reply" if turn.role == "assistant" else "prompt", turn.time or 0, turn.text, turn.n)
+            placed.append(((turn.order, 0, step.time, turn.key), step))
     (last,) = db.execute("SELECT coalesce(started, updated) FROM conversations WHERE n = ?", (chat.n,)).fetchone()
     steps = []
     for _, step in sorted(placed, key=lambda pair: pair[0]):
         last = step.time or last
         steps.append(step if step.time else step._replace(time=last))
     return steps
+
+
+def _calls(db: sqlite3.Connection, chat: Chat) -> list[_Placed]:
+    """What a command in the background prints comes with a later call, and is put down to the command."""
+    rows = db.execute(
+        "SELECT ord, key, tool, action, coalesce(time, 0), target, detail, output, status, agent FROM traces"
+        " WHERE conversation = ? ORDER BY ord, time, key",
+        (chat.n,),
+    )
+    placed: list[_Placed] = []
+    tasks: list[list[str]] = []
+    background: dict[str, int] = {}
+    for order, key, tool, action, time, target, detail, output, status, agent in rows:
+        path = project_path(chat.project, target) if action in ("read", "edit") else ""
+        error = None
+        if tool in ("TaskCreate", "TaskUpdate") and status != "error":
+            detail = _whole_list(tasks, tool, detail)
+        elif tool in ("BashOutput", "TaskOutput") and agent in background:
+            place, command = placed[background[agent]]
+            late = find_error(re.sub(r"</?(?:stdout|stderr|output)>", "\n", output), chat.project, failed=False)
+            placed[background[agent]] = place, command._replace(error=command.error or late)
+        elif action == "run" or (action == "other" and status == "error"):
+            error = find_error(
+                output, chat.project, command=target if action == "run" else "", failed=status == "error"
+            )
+        if action == "run" and "running in background" in output:
+            background[agent] = len(placed)
+        step = Step(key, action, time, target, 0, path, detail, output, status, agent, error)
+        placed.append(((order, 1, time, key), step))
+    return placed
 
 
 def _whole_list(tasks: list[list[str]], tool: str, detail: str) -> str:
