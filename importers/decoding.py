@@ -22,8 +22,10 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 _PLAIN = re.compile("[A-Za-z0-9 \n]")
-_CHINESE = {"gb18030": ("gb2312", b"\xb0\xa1", b"\xd7\xf9"), "big5hkscs": ("big5", b"\xa4\x40", b"\xc6\x7e")}
-"""Each encoding, the older one at its core, and the first and last code of that one's everyday characters."""
+_CHINESE = ("gb18030", "big5hkscs")
+_FEW_BYTES = 24
+_FAMILIAR = 4.2
+"""Chinese scores about 5, and text decoded in the wrong way about 3."""
 
 
 class _Unpacked(io.RawIOBase):
@@ -142,11 +144,13 @@ def _legacy_encoding(data: bytes) -> str | None:
     sample = b"\n".join(line for line in data.split(b"\n") if not line.isascii())[: _HEAD_BYTES // 4]
     western = _decoded(sample, "cp1252")
     wide = [index for index, character in enumerate(western) if not character.isascii()]
-    lone = sum(western[max(0, i - 1) : i].isascii() and western[i + 1 : i + 2].isascii() for i in wide)
+    usual = [index for index in wide if western[index] >= "À" or western[index] in "£°©\xa0"]
+    lone = sum(western[max(0, i - 1) : i].isascii() and western[i + 1 : i + 2].isascii() for i in usual)
     if lone * 2 > len(wide) and _is_text(western):  # accents stand alone among ASCII letters
         return "cp1252"
-    share, encoding = max((_common_share(sample, encoding), encoding) for encoding in _CHINESE)
-    if share >= 0.8:
+    score, encoding = max((_familiarity(_decoded(sample, encoding)), encoding) for encoding in _CHINESE)
+    is_brief = len(wide) <= _FEW_BYTES and "\ufffd" not in _decoded(sample, encoding)  # such as a rare name
+    if score >= _FAMILIAR or is_brief:
         return encoding
     from charset_normalizer import from_bytes  # deferred: start-up time
 
@@ -154,11 +158,10 @@ def _legacy_encoding(data: bytes) -> str | None:
     return best.encoding if best else "utf-8" if _is_text(western) else None
 
 
-def _common_share(sample: bytes, encoding: str) -> float:
-    """The share of characters that are everyday Hanzi, punctuation or symbols."""
-    core, first, last = _CHINESE[encoding]
-    wide = [character for character in _decoded(sample, encoding) if not character.isascii()]
-    common = sum(
-        first <= c.encode(core, "ignore") <= last or (category(c)[0] in "PSZN" and c != "\ufffd") for c in wide
-    )
-    return common / max(1, len(wide))
+def _familiarity(text: str) -> float:
+    """How often the text's wide characters occur in Chinese, as a mean on the Zipf scale."""
+    from palace.formats.words import simplified, zipf  # deferred: start-up time
+
+    wide = simplified("".join(character for character in text[:20_000] if not character.isascii()))
+    scores = [0 if c == "\ufffd" else _FAMILIAR + 0.5 if category(c)[0] in "PSZN" else zipf(c) for c in wide]
+    return sum(scores) / max(1, len(scores))

@@ -116,11 +116,12 @@ def read_items(file: File, is_item: Callable[[Record], bool]) -> Iterator[Any]:
                     number += 1
                     yield Failure(file.location, f"item {number}, line {window.line()}: {error}")
                 lost, faults = True, faults + 1
-                if faults >= limits.DAMAGED_PLACES:
-                    raise BadInput(f"given up after {faults:,} damaged places") from None
-                continue
-            if not lost or is_item(value):
-                lost, number = False, number + 1
-                yield value
+            else:
+                faults += not isinstance(value, dict)
+                if not lost or is_item(value):
+                    lost, number = False, number + 1
+                    yield value
+            if faults >= limits.DAMAGED_PLACES:
+                raise BadInput(f"given up after {faults:,} damaged places")
         if in_array and not lost:
             yield Failure(file.location, f"the JSON is cut off after item {number}; download or copy the file again")

@@ -60,7 +60,10 @@ class Lines:
 
     def _records(self) -> Iterator[Record]:
         offset, checksum, number = self.position
+        blank = 0
         for line in self._lines():
+            if (blank := blank + 1 if line.isspace() else 0) > limits.BLANK_LINES:
+                raise BadInput(f"given up after {limits.BLANK_LINES:,} blank lines in a row")
             self.position = Position(offset, checksum, number)
             offset, checksum, number = offset + len(line), zlib.crc32(line, checksum), number + 1
             if len(line) > limits.LINE_BYTES:

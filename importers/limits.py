@@ -12,6 +12,7 @@ TEXT_FILE_BYTES = 64 * MB
 PROJECT_FILE_BYTES = 1 * MB
 DAMAGED_PLACES = 1000
 """In one file, after which the rest of it is given up."""
+BLANK_LINES = 100_000
 FOLDER_DEPTH = 64
 ZIP_ENTRIES = 500_000
 EXPANSION = 200

@@ -135,11 +135,13 @@ BOMB = b"[" + b" " * 3_000_000
         ("a.zip", lambda: zipped({"a.json": ARRAY})[:-30], "cut off"),
         ("a.zip", lambda: zipped({"d/" * 99 + "a.json": ARRAY}), "nest over"),
         ("a.json", lambda: "[" * 1_000_000, "too deep"),
+        ("a.jsonl", lambda: '{"type": "user", "message": {"content": "Hi"}}' + "\n" * 200_000, "blank lines"),
+        ("a.json", lambda: f"[{CHATS[0]}{', 1' * 5000}]", "given up"),
     ],
 )
 def test_limits_are_met_with_their_cause(tmp_path, monkeypatch, name, make, cause):
     monkeypatch.setattr(limits, "EXPANSION_FLOOR", limits.MB)
-    assert cause in Read(write(tmp_path / name, make())).causes[0]
+    assert cause in Read(write(tmp_path / name, make())).causes[-1]
 
 
 def test_a_giant_message_or_conversation_costs_only_itself(tmp_path, monkeypatch):

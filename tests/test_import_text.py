@@ -71,6 +71,8 @@ def test_unclear_structure_is_a_whole_document(tmp_path, text):
         ("big5", ("使用者：", "我們改用電窯。", "助理：", "好的。")),
         ("gbk", ("User: ", "你好", "Assistant: ", "Hello")),
         ("big5", ("User: ", "資料庫", "Assistant: ", "Hello")),
+        ("big5", ("User: ", "可以。", "Assistant: ", "Hello")),
+        ("gbk", ("User: ", "資料庫會不會太慢", "Assistant: ", "Hello")),
         ("cp1252", ("User: ", "Café “São João”", "Assistant: ", "Très bien")),
     ],
 )
