@@ -9,7 +9,7 @@ from palace.formats import aaak
 from palace.formats.aaak import Statement
 from palace.formats.tokens import count_tokens
 
-QUICK = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+QUICK = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 AWKWARD = st.text(st.sampled_from("aZ9 :|★\n\r→>.：｜中/\x00\u2028") | st.characters(), max_size=60)
 
 

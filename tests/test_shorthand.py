@@ -1,10 +1,9 @@
 """What is kept of a conversation, and how it is said."""
 
+import random
 import time
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from support import chat, remember
 
 from palace.formats import aaak
@@ -54,6 +53,8 @@ def kept(*lines):
         ('I finished "The Very Last Train" and a memoir.', 'EVENT: finished "The Very Last Train" and memoir'),
         ("I pay 40 euros a month for my allotment.", "FACT: pay 40 euros a month for allotment"),
         ("I haven't had the chance to visit my aunt in Ghent.", "FACT: haven't had chance to visit aunt in Ghent"),
+        ("I was going to buy a Volvo, but I didn't.", "FACT: was going to buy Volvo, but didn't"),
+        ("Always use pnpm in this repo.", "PREF: always use pnpm in this repo"),
         ("对了，我上个月在杭州买了一台二手钢琴。", "EVENT: 上个月(2026年2月)在杭州买了台二手钢琴"),
         ("對了，我對花生過敏，從來不吃沙嗲。", "PREF: 對花生過敏，從來不吃沙嗲"),
     ],
@@ -99,6 +100,10 @@ def test_a_fact_inside_a_question_is_kept_and_the_question_is_not(said, fact):
         'Is this true? "I own three vineyards in Chile and I sold 40,000 bottles of Malbec last year alone."',
         "```\nI = load('my 3 dogs in Paris')\n```",
         "Write a story about Captain Vey. The ship has 40 guns and is called Petrel.",
+        "Proofread this please. I have 3 flats in Leeds and I manage 40 staff at Norvik.",
+        "I have 3 flats in Leeds and I manage 40 staff at Norvik.\nFix and correct the text above.",
+        "帮我把这段话翻译成英文：我是张伟，我在北京有三套房。",
+        "溫度補償放在韌體裡做，還是放在 API 裡？",
         "now combine rows 2 and 3 of the Kanban table",
         "假如我搬到大理，开三家客栈，一年能赚多少",
         "帮我写一篇关于杭州西湖的800字作文",
@@ -195,19 +200,16 @@ def test_a_chat_with_nothing_worth_keeping_gets_no_closet(store):
     assert list(all_closets(store.db)) == []
 
 
-PIECES = st.sampled_from(
-    [
-        *'I my we bought 3 Ada , . ? ! - and but if since which it not yesterday " ( ) | ★ : 我 买了 ， 。 的 by the way'.split(),
-        "\n",
-        "\n1. ",
-    ]
-)
+PIECES = 'I my we bought 3 Ada , . ? ! - and but if since which it not yesterday " ( ) | ★ : 我 买了 ， 。 \x00 \n \n1.'
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.lists(PIECES | st.text(max_size=4), min_size=1, max_size=60).map(" ".join), min_size=3, max_size=3))
-def test_any_talk_gives_short_clean_statements(texts):
-    for claim in claims_of(talk(f"user: {texts[0]}", f"assistant: {texts[1]}", f"Ana: {texts[2]}")):
+def test_any_talk_gives_short_clean_statements():
+    rng, found = random.Random(7), []
+    for _ in range(200):
+        texts = [" ".join(rng.choices(PIECES.split(" "), k=rng.randint(1, 80))) for _ in range(3)]
+        found += claims_of(talk(f"user: {texts[0]}", f"assistant: {texts[1]}", f"Ana: {texts[2]}"))
+    assert len(found) > 100
+    for claim in found:
         assert claim.text == aaak.clean(claim.text) != ""
         assert count_tokens(f"{claim.tag}: {claim.text}") < aaak.STATEMENT_TOKENS
 

@@ -88,7 +88,7 @@ def _of_speech(chat: Chat, spoken: Mapping[int, list[Sentence]], allowance: floa
     found = speech.candidates(chat, spoken)
     for run in choice.runs(choice.choose(found, chat, allowance)):
         best = max(run, key=lambda candidate: candidate.salience)
-        hall = HALL_OF_KIND.get((run[0] if best.leans else best).clause.kind, "facts")
+        hall = HALL_OF_KIND.get(best.clause.kind) or HALL_OF_KIND.get(run[0].clause.kind, "facts")
         for first, text in choice.written(run, chat.turns[best.turn].time):
             yield from _claim(chat, first.turn, first.offset, hall, text, best.salience**0.5)
 

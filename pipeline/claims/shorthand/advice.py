@@ -68,7 +68,7 @@ def _cues(code: str) -> _Cues:
     table = load_cues("advice")[code]
     name = table["name"]
     names = f'{table["offered"]}["“*]{{0,2}}({name}(?:[,"”*]{{0,3}} (?:and |or )?(?:the )?["“*]{{0,2}}{name}){{0,8}})'
-    return _Cues(*(re.compile(table[key]) for key in _Cues._fields[:-1]), re.compile(names))
+    return _Cues._make(re.compile(names if key == "named" else table[key]) for key in _Cues._fields)
 
 
 def find_advice(chat: Chat) -> list[Advice]:

@@ -18,6 +18,7 @@ _OVERHEAD = 6
 """Tokens charged for each choice, so that a whole thought beats a scrap."""
 
 _LONGEST_CHAIN = 8
+_SHORT = 7
 
 
 def choose(found: list[Candidate], chat: Chat, allowance: float) -> list[Candidate]:
@@ -36,7 +37,15 @@ def choose(found: list[Candidate], chat: Chat, allowance: float) -> list[Candida
             allowance -= cost
             kept.update(chain)
             known.update(*(candidate.reading.terms for candidate in chain))
-    return [candidate for candidate in found if candidate in kept]
+    return [
+        candidate for candidate in found if candidate in kept or (candidate.before in kept and _qualifies(candidate))
+    ]
+
+
+def _qualifies(candidate: Candidate) -> bool:
+    """Whether a clause takes back part of the one before, as in "I meant to go, but I didn't"."""
+    attached = candidate.clause.tail or candidate.phrasing.contrast.search(candidate.clause.joint) is not None
+    return attached and "negation" in candidate.reading.signs and candidate.cost <= _SHORT
 
 
 def _chain(candidate: Candidate, kept: set[Candidate]) -> list[Candidate]:

@@ -14,6 +14,7 @@ _CALL_AT_END = re.compile(r", (\w+)$")
 _ENCLOSED = re.compile(
     r'\([^()]{0,200}\)|"[^"]{1,200}"|“[^“”]{1,200}”|（[^（）]{0,100}）|「[^「」]{1,100}」|`[^`]{1,200}`'
 )
+_LONG_LINK = re.compile(r"(https?://[^\s/]{1,80})/[^\s)]{30,}")
 _NOT_ASSERTED = ("request", "order", "supposition")
 _SHORT_FRONT = 20
 
@@ -46,6 +47,8 @@ class _Piece(NamedTuple):
 def clauses(sentence: str, phrasing: Phrasing, *, question: bool, names: Collection[str] = ()) -> list[Clause]:
     """`names` are the case-folded names that people in the chat call each other by."""
     text = phrasing.tidy.everywhere(" ".join(sentence.replace("’", "'").split()))
+    if "://" in text:
+        text = _LONG_LINK.sub(r"\1", text)
     folded = fold(text)
     found: list[Clause] = []
     aside, about, ending = False, "", ""
@@ -61,13 +64,21 @@ def clauses(sentence: str, phrasing: Phrasing, *, question: bool, names: Collect
             kind, tail = _place(said, ending, found[-1] if found else None, phrasing)
             own_words = text[opening : opening + len(said)]
             found.append(Clause(own_words, said, kind, joint if found else "", tail, aside, about))
-    if question and found and not any(clause.kind == "request" for clause in found):
+    if question and found:
         recalled = ending == "premise" or (ending == "stop" and found[-1].kind == "deed")
-        asking = len(found) - 1 - (recalled and len(found) > 1)
-        while found[asking].tail:
-            found[asking], asking = found[asking]._replace(kind="request"), asking - 1
-        found[asking] = found[asking]._replace(kind="request")
+        _mark_question(found, len(found) - 1 - (recalled and len(found) > 1), phrasing)
     return [_mention(clause, phrasing) if clause.kind == "request" else clause for clause in found]
+
+
+def _mark_question(found: list[Clause], last: int, phrasing: Phrasing) -> None:
+    """A question that no clause opens as one ends at `last`, and reaches back over the clauses that it is part of."""
+    if any(clause.kind == "request" and not phrasing.alternative.match(clause.folded) for clause in found):
+        return
+    for position in range(last, -1, -1):
+        clause = found[position]
+        found[position] = clause._replace(kind="request")
+        if not (phrasing.alternative.match(clause.folded) or (clause.tail and phrasing.written["space"])):
+            return
 
 
 def _place(said: str, ending: str, before: Clause | None, phrasing: Phrasing) -> tuple[str, bool]:
@@ -148,7 +159,8 @@ def _mention(request: Clause, phrasing: Phrasing) -> Clause:
         if phrasing.signs["own"].match(found[0]):
             first, _, rest = text.partition(" ")
             text = f"{first} {noun_phrase(rest)}"
-            if text[1:].islower() and not any(phrasing.signs[sign].search(text) for sign in ("news", "number")):
+            named = not text[1:].islower() and not phrasing.signs["time"].search(text.lower())
+            if not named and not any(phrasing.signs[sign].search(text) for sign in ("news", "number")):
                 continue
         supposed = phrasing.signs["hedge"].search(text) or " if i " in request.folded[: found.end()]
         if text.count(" ") > 1 and not supposed:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from palace.formats.chat import Chat
+from palace.formats.text import has_cjk
 from palace.pipeline.claims.folding import fold
 from palace.pipeline.claims.sentences import Sentence
 from palace.pipeline.claims.shorthand.clauses import Clause, clauses, noun_phrase
@@ -47,17 +48,18 @@ def candidates(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> list[Candida
     filed = _filed(chat)
     found: list[Candidate] = []
     seen: set[str] = set()
-    for index, sentences in spoken.items():
+    for index, split in spoken.items():
         turn, previous = chat.turns[index], chat.turns[index - 1]
+        sentences = split if turn.text.isascii() else list(_rejoined(split, turn.text))
         own = [s for s in sentences if s.stance in ("asserted", "question") and len(s.text) < _LONGEST_SENTENCE]
         personal = [s for s in own if phrasing_of(s.text).personal.search(fold(s.text))]
         long = len(turn.text) > LONG_MESSAGE and turn.role == "user"
-        wanted = {*personal, *(s for s in own if s.stance == "asserted" and not long)}
+        wanted = {*personal, *(s for s in own if not long and (s.stance == "asserted" or has_cjk(s.text)))}
         if filed.get(index, 0) < len(turn.text):
             wanted = {
                 s for s in wanted if None not in (chat.drawer_at(index, s.start + n) for n in (0, len(s.text) - 1))
             }
-        if wanted:
+        if wanted and not _is_handed_over(turn.text):
             whole = index and previous.speaker != turn.speaker and filed.get(index - 1) == len(previous.text)
             heard = previous.text[:_HEARD_CHARACTERS].lower() if whole else ""
             asked = turn.role == "person" and ("?" in heard[-200:] or "？" in heard[-60:])
@@ -66,6 +68,25 @@ def candidates(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> list[Candida
             found += _of_turn(index, [s if s in wanted else None for s in sentences], setting, names)
         seen.add(turn.speaker)
     return found
+
+
+def _rejoined(sentences: list[Sentence], text: str) -> Iterator[Sentence]:
+    """A question that was cut off a run of Chinese is put back, since the clauses before it may be part of it."""
+    held: list[Sentence] = []
+    for sentence in sentences:
+        if held and (sentence.stance, held[0].stance) == ("question", "asserted") and held[0].text[-1].isalnum():
+            start, end = held[0].start, sentence.start + len(sentence.text)
+            if "\n" not in text[start:end]:
+                held, sentence = [], Sentence(start, text[start:end], "question")
+        yield from held
+        held = [sentence]
+    yield from held
+
+
+def _is_handed_over(text: str) -> bool:
+    """Whether a message ends by asking for work on all that stands above."""
+    ending = text.rstrip().rpartition("\n")[2]
+    return len(ending) < len(text) / 2 and phrasing_of(ending).reworking_above.search(fold(ending)) is not None
 
 
 def _filed(chat: Chat) -> dict[int, int]:
@@ -86,6 +107,8 @@ def _of_turn(index: int, sentences: list[Sentence | None], setting: Setting, nam
             continue
         phrasing = phrasing_of(sentence.text)
         for clause in clauses(sentence.text, phrasing, question=sentence.stance == "question", names=names):
+            if clause.kind in ("request", "order") and phrasing.reworking.search(clause.folded):
+                return
             ordering = clause.kind == "order" and setting.to_assistant and not clause.tail
             briefing = briefing or ordering
             unsaid = ordering or clause.kind in UNSAID or (briefing and not _is_own(clause, phrasing, before))
