@@ -11,7 +11,7 @@ from palace.wakeup.statement import IDENTITY_TAG, Statement
 
 TAG_ORDER = ("ME", "PIN", "TEAM", "PROJ", "FACT", "DEC", "PREF", "NEXT")
 
-_KEPT_FOR_THE_NEXT = {"TEAM": 0.85, "PROJ": 0.6, "FACT": 0.88, "DEC": 0.95, "PREF": 0.9, "NEXT": 0.35}
+_KEPT_FOR_THE_NEXT = {"ME": 0.4, "TEAM": 0.85, "PROJ": 0.6, "FACT": 0.88, "DEC": 0.95, "PREF": 0.9, "NEXT": 0.35}
 """Each statement on a line leaves the next one there this share of its worth."""
 
 _KINDS = {
@@ -52,8 +52,8 @@ def ranked_statements(store: Store, wing: str | None) -> list[Statement]:
     """True at `store.now()`, best first, and none saying what an earlier one said."""
     said: set[str] = set()
     ranked = _identity(store, said)
-    waiting = [candidate for tag in _KEPT_FOR_THE_NEXT for candidate in _candidates(store, tag, wing)]
-    lines: Counter[str] = Counter()
+    waiting = [c for tag in _KEPT_FOR_THE_NEXT for c in _candidates(store, tag, wing) if not ranked or c.n not in ranked[0].facts]
+    lines = Counter(statement.tag for statement in ranked)
     wings: Counter[str] = Counter()
 
     def gain(c: _Candidate) -> float:

@@ -13,6 +13,7 @@ _OPTION = re.compile(r"^[ \t]*(?:\d[.)、]|[-*•]) *(\S[^\n]*)", re.MULTILINE)
 _ASSENT_WITHIN = 70
 """Characters from the start of a message."""
 
+_LENGTHS = {"bare": 18, "short": 60}
 _TURNS_BACK = 4
 _LONGEST_ADVICE = 1500
 """A longer reply offers too much for a plain yes to pick anything out."""
@@ -23,7 +24,7 @@ def adopted(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> dict[int, Sente
     found = {}
     for index, said in spoken.items():
         kinds = _answer(said) if index else set()
-        if "assent" not in kinds and not (kinds.intersection(_CHOICES) and kinds & {"decision", "short"}):
+        if "assent" not in kinds and not (kinds.intersection(_CHOICES) and kinds & {"decision", "bare"}):
             continue
         choice = next((n for n, kind in enumerate(_CHOICES) if kind in kinds), None)
         for earlier in range(index - 1, max(-1, index - 1 - _TURNS_BACK), -1):
@@ -32,7 +33,7 @@ def adopted(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> dict[int, Sente
                 continue
             if choice is not None:
                 proposal = _option(turn.text, choice)
-            elif earlier in spoken or len(turn.text) <= _LONGEST_ADVICE:
+            elif earlier in spoken or (len(turn.text) <= _LONGEST_ADVICE and "short" in kinds):
                 proposal = _proposal(spoken.get(earlier) or sentences(turn.text), only=earlier not in spoken)
             else:
                 proposal = None
@@ -55,7 +56,7 @@ def _answer(said: list[Sentence]) -> set[str]:
         if yes is not None and not any(
             cue.kind in ("negation", "hedge", "condition", "asking") and cue.start <= yes for cue in cues
         ):
-            kinds |= {cue.kind for cue in cues} | ({"short"} if len(sentence.text.encode()) < 25 else set())
+            kinds |= {cue.kind for cue in cues} | {name for name, most in _LENGTHS.items() if len(sentence.text.encode()) < most}
     return kinds
 
 

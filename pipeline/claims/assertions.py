@@ -8,7 +8,7 @@ from palace.pipeline.claims.dates import When
 from palace.pipeline.claims.evidence import Evidence, Finding
 from palace.pipeline.claims.history import NAME
 from palace.pipeline.claims.lexicon import english_tag, word_class
-from palace.pipeline.claims.rules import Rules
+from palace.pipeline.claims.rules import Rules, is_order
 from palace.pipeline.claims.wording import cost, shorten, trim, word
 
 _SHORT = 8
@@ -16,6 +16,7 @@ _LONGEST = 26
 """Tokens."""
 
 _WORTH_KEEPING = 0.12
+_STANDS_ALONE = 0.3
 _FLAWS = {"vague": 0.4, "third": 0.45, "addressee": 0.6, "past": 0.4, "passing": 0.35}
 """What is left of a clause's weight if it leans on its context, or is about one moment."""
 
@@ -26,7 +27,7 @@ def find_assertions(evidence: Evidence) -> Iterator[Finding]:
         for sentence in evidence.sentences
         if sentence.remark.standing != "adopted"
         for clause in sentence.clauses
-        if clause.sure and not any(_is_ahead(when, sentence) for when in clause.dates)  # that makes it a deadline
+        if clause.sure and "://" not in clause.mask and not any(_is_ahead(when, sentence) for when in clause.dates)  # that makes it a deadline
     ]
     rules = Rules(clauses, evidence)
     yield from filter(None, (_assertion(clause, rules, evidence) for clause in clauses))
@@ -100,7 +101,7 @@ def _assertion(clause: Clause, rules: Rules, evidence: Evidence) -> Finding | No
     share *= _lasting(clause) if tag == "FACT" else 0.5 if "trouble" in clause.kinds else 1.0
     if len(terms) == 1:
         share *= 0.9 if tag == "PREF" else 0.6 if "self" in clause.kinds else 0.15
-    if (alone + echoed) * share < _WORTH_KEEPING:
+    if (alone + echoed * (0.4 + 0.6 * max(map(evidence.importance, terms)))) * share < _WORTH_KEEPING or share < _STANDS_ALONE:
         return None
     subject = evidence.speaker(sentence)
     finding = evidence.weigh(Finding(sentence, tag, subject, predicate, "", "", terms), alone * share, echoed * share)
@@ -109,7 +110,7 @@ def _assertion(clause: Clause, rules: Rules, evidence: Evidence) -> Finding | No
     finding.object = finding.statement = state(clause, evidence)
     if not finding.statement or cost(finding.statement) > _LONGEST:
         return None
-    if tag == "PREF" or clause.kinds & {"kin", "standing"}:
+    if tag == "PREF" and finding.weight > 0.3:
         _extend(finding, clause, evidence)
     if predicate in ("decided", "prefers"):
         finding.reason = reason_for(clause, evidence)
@@ -126,8 +127,7 @@ def _lasting(clause: Clause) -> float:
         return share
     if not sentence.language.spaced:
         return share * (0.6 if "done" in kinds else 0.85)
-    tags = [english_tag(unit) for start, _, unit in sentence.units if clause.start <= start < clause.end]
-    verb = next((tag for tag in tags if tag.startswith(("VB", "MD"))), "")
+    verb = clause.verb
     return share * (1.0 if verb in ("VBZ", "VBP", "VB") or "subject" in kinds and not verb else 0.6)
 
 
@@ -135,23 +135,21 @@ def _classify(clause: Clause, rules: Rules, evidence: Evidence) -> tuple[str, st
     """Its tag and predicate, its weight if said once, and how much more it gains by being repeated."""
     kinds, sentence = clause.kinds, clause.sentence
     if force := rules.force.get(clause):
-        return (
-            "PREF",
-            "prefers",
-            0.35 * force**2 + 0.5 * min(1.5, rules.restated(clause)) ** 0.5 * force**0.5,
-            0.5 * force,
-        )
-    if "decision" in kinds:
+        restated = min(1.0, rules.restated(clause)) ** 0.5
+        concrete = "style" in kinds or any(word_class(evidence.history.word(term)) != "verb" for term in clause.terms)
+        sure = max(force**2, restated * force**0.5) * (1.0 if concrete else 0.3)
+        return "PREF", "prefers", 0.3 * force * sure + 0.45 * restated * sure, 0.8 * sure
+    if "decision" in kinds and len(clause.terms) > 1:
         return "DEC", "decided", 0.2, 0.7
-    if "measure" in kinds and any(sentence.language.matches("amount", clause.mask)) and not clause.dates:
+    if "measure" in kinds and clause.verb != "VBD" and any(sentence.language.matches("amount", clause.mask)) and not clause.dates:
         return "FACT", "amount", 0.2, 0.9
     personal = bool(kinds & {"self", "kin"}) or any(term.startswith(PERSON) for term in clause.terms)
     if "standing" in kinds:
         return "FACT", "states", 0.2 if personal else 0.05, 0.9
-    if "plan" in kinds and "self" in kinds:
+    if "plan" in kinds and ("self" in kinds or "plan" in sentence.kinds and is_order(clause)):
         return "NEXT", "plans", 0.13, 0.2
-    if "request" in kinds:
-        return "FACT", "states", 0.0, 0.35
+    if is_order(clause) or ("request" in kinds and sentence.remark.speaker == "" and "self" in kinds):
+        return "FACT", "states", 0.0, 0.0
     if sentence.remark.standing == "instructed":
         return "FACT", "states", 0.4, 0.6
     named = any(evidence.history.nameness(term) == NAME for term in clause.terms)
@@ -162,7 +160,7 @@ def _extend(finding: Finding, clause: Clause, evidence: Evidence) -> None:
     """Add a nearby clause of the message, if other conversations say the two things together as well."""
     clauses = [other for sentence in evidence.message(clause.sentence).sentences for other in sentence.clauses]
     at = clauses.index(clause)
-    best, best_gain = None, 0.3
+    best, best_gain = None, 0.4
     for other in clauses[max(0, at - 2) : at + 5] if finding.chats > 1 else ():
         added = [term for term in other.terms if term not in finding.terms]
         if (
@@ -187,10 +185,9 @@ def _extend(finding: Finding, clause: Clause, evidence: Evidence) -> None:
             best, best_gain = (other, text, added), gain
     if best:
         other, text, added = best
-        parts = (finding.statement, text) if clauses.index(other) > at else (text, finding.statement)
-        finding.statement = clause.sentence.language.forms["comma"].join(parts)
+        finding.statement = clause.sentence.language.forms["bracket"].format(finding.statement, text)
         finding.terms += added
-        finding.weight *= 1 + best_gain
+        finding.weight *= 1 + 2 * best_gain
 
 
 def _amount_slot(clause: Clause, finding: Finding) -> str:

@@ -12,7 +12,7 @@ from palace.pipeline.claims.labels import label_for, name_of, stated_change
 from palace.pipeline.claims.mentions import Mentions, find_mentions
 from palace.pipeline.claims.succession import Succession
 
-LIKELY, POSSIBLE = 0.4, 0.1
+LIKELY, POSSIBLE = 0.35, 0.08
 """From the first chance a change is stated. From the second, the older value is kept out of the wake-up file."""
 
 _MOST_VALUES = 24
@@ -79,8 +79,7 @@ def candidates(evidence: Evidence, mentions: Mapping[str, Mentions]) -> list[tup
 
 
 def _comparable(old: str, new: str) -> bool:
-    """In Chinese a person's name may have gone unrecognised."""
-    return old[0].isdigit() == new[0].isdigit() and (old.startswith(PERSON) == new.startswith(PERSON) or (old.startswith(PERSON) and not old.isascii() and not new.isascii()))
+    return (old[0].isdigit(), old.startswith(PERSON)) == (new[0].isdigit(), new.startswith(PERSON))
 
 
 def _stated(sentence: Parsed, evidence: Evidence) -> Iterator[Change]:
@@ -89,6 +88,7 @@ def _stated(sentence: Parsed, evidence: Evidence) -> Iterator[Change]:
     for found in sentence.language.matches("change", sentence.mask):
         clause = sentence.clause_at(found.start("new"))
         meant = (clause.sure or sentence.remark.standing == "adopted") and "negation" not in clause.kinds
+        meant = meant and not clause.kinds & {"plan", "request"}
         if meant and (pair := stated_change(sentence, found, evidence)):
             yield Change(0.9, *pair, clause)
 
@@ -114,8 +114,8 @@ def _findings(change: Change, evidence: Evidence, was: Mentions) -> Iterator[Fin
         if (first.chat, first.remark.turn) < (sentence.chat, sentence.remark.turn):
             yield Finding(first, "FACT", owner, "uses", old, forms["label"].format(label, old).strip(), [change.old])
     chats = len({*evidence.chats(change.old), *evidence.chats(change.new)})
-    finding.terms, finding.retires = [change.new, *label_terms], change.old
-    finding.weight = (0.7 + 0.7 * change.chance) * chats / (chats + 1.5)
+    finding.terms, finding.retires = [change.new, *label_terms, *map(evidence.history.term, new.lower().split()[1:])], change.old
+    finding.weight = (0.7 + 0.7 * change.chance) * chats / (chats + 1.5) * min(1.0, 0.4 + evidence.rarity(change.new) / 3)
     finding.chats, finding.confirmed = chats, evidence.history.times[evidence.chats(change.new)[-1]]
     finding.reason = reason_for(change.clause, evidence)
     yield finding

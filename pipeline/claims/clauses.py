@@ -70,6 +70,17 @@ class Clause:
         return [when for when in self.sentence.dates if self.start <= when.start < self.end]
 
     @property
+    def verb(self) -> str:
+        """The tag of its first verb, in English."""
+        tags = (english_tag(unit) for start, _, unit in self.sentence.units if self.start <= start < self.end)
+        return next((tag for tag in tags if tag.startswith(("VB", "MD"))), "")
+
+    @property
+    def looks_back(self) -> bool:
+        kinds = self.kinds if self.sentence.language.spaced else self.sentence.kinds
+        return bool(kinds & {"past", "retrospect"}) or self.verb in ("VBD", "VBN")
+
+    @property
     def mask(self) -> str:
         return self.sentence.mask[self.start : self.end]
 
@@ -109,7 +120,7 @@ def _mask(sentence: Parsed, history: History) -> str:
     marks = [mark for mark in cued if mark[2] == "W"]
     for start, end, term in sentence.words:
         nameness = history.nameness(term)
-        if nameness > RARE_WORD + 0.05 or (nameness and term.isascii()):
+        if nameness >= RARE_WORD or (nameness and term.isascii()):
             marks.append((start, end, "N"))
     marks += [mark for mark in cued if mark[2] != "W"]
     marks += [(start, end, "N") for start, end in person_spans(sentence)]
@@ -194,6 +205,10 @@ def _joints(sentence: Parsed) -> Iterator[tuple[int, int]]:
                 yield start, start
 
 
+def _opens_with_verb(clause: Clause) -> bool:
+    return english_tag(clause.sentence.folded[clause.start : clause.end].partition(" ")[0]).startswith("VB")
+
+
 def _mark_doubts(sentence: Parsed, clauses: list[Clause]) -> None:
     """A condition puts its whole sentence in doubt; a question or hearsay, the rest of it."""
     supposed = [at for at, clause in enumerate(clauses) if "condition" in clause.kinds]
@@ -202,6 +217,7 @@ def _mark_doubts(sentence: Parsed, clauses: list[Clause]) -> None:
         doubted = doubted or (at + 1 in supposed and sentence.language.spaced and clauses[at + 1].cues[0].start == clauses[at + 1].start)
         asked = sentence.remark.standing == "question" and clause is clauses[-1]
         wished = any(cue.kind == "liking" and cue.end - cue.start > 6 for cue in clause.cues)
-        clause.sure = not (doubted or asked or (clause.kinds & _DOUBTS and not wished))
+        resumed = at > 1 and "negation" in clauses[at - 2].kinds and _opens_with_verb(clause) and sentence.folded[clause.start - 2] == ","
+        clause.sure = not (doubted or resumed or asked or (clause.kinds & _DOUBTS and not wished))
         carries = {"condition", "asking", "hearsay"} if sentence.language.spaced else {"condition"}
         doubted = bool(clause.kinds & carries)

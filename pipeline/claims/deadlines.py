@@ -56,7 +56,7 @@ def _meant(clause: Clause, ahead: list[When]) -> When | None:
     """Of "from the 3rd to the 9th" it is the last, and of "the 9th, not the 3rd" the first."""
     refused = [cue.end for cue in clause.cues if cue.kind in ("negation", "ends_next")]
     standing = [when for when in ahead if not any(0 <= when.start - end <= 4 for end in refused)]
-    if not standing or ("moved" not in clause.kinds and clause.kinds & {"past", "ends_last"} - {"ends_last"}):
+    if not standing or ("moved" not in clause.kinds and ("past" in clause.kinds or clause.verb == "VBD" or "been" in clause.mask)):
         return None
     return standing[-1] if "moved" in clause.kinds else standing[0]
 
@@ -128,13 +128,13 @@ def _finding(day: _Day, evidence: Evidence) -> list[Finding]:
         clear = max(soundness(clause), 0.3) * (0.6 if len(terms) == 1 else 1.0)
         if cost(text) <= _LONGEST and (score := clear * told / (cost(text) + 8)) > best_score:
             subject = evidence.speaker(sentence)
-            best, best_score = Finding(sentence, "NEXT", subject, "deadline", when.written(), text, terms), score
+            best, best_score = Finding(sentence, "NEXT", subject, "deadline", text, text, terms), score
             best.due = when.seconds + (_MONTH if when.precision == "month" else 0)
             best.weight = clear**0.5 * (1.0 if eventful else 0.6) * (1.0 if when.precision == "day" else 0.5)
     if best is None:
         return []
     share, chats = best.weight, day.chats
-    evidence.weigh(best, share * min(0.8, 0.15 + 0.25 * (len(chats) - 1)), 0.6 * share)
+    evidence.weigh(best, share * min(0.8, 0.15 + 0.25 * (len(chats) - 1)), share)
     best.slot, best.chats, best.confirmed = day.slot, len(chats), day.mentions[-1][0].sentence.remark.time
     return [best]
 

@@ -1,5 +1,6 @@
 """Every typed claim of a set of conversations, weighed for the wake-up file."""
 
+from collections import Counter, defaultdict
 from math import exp
 
 from palace.pipeline.claims.assertions import find_assertions
@@ -10,6 +11,9 @@ from palace.pipeline.claims.evidence import Evidence, Finding
 from palace.pipeline.claims.people import find_people
 from palace.pipeline.claims.phrases import find_phrases
 from palace.pipeline.claims.projects import find_projects
+
+_PLAIN = {"states": 0.12, "mentions": 0.25}
+"""The least weight at which each is kept."""
 
 
 def find_all(evidence: Evidence) -> list[Finding]:
@@ -22,11 +26,29 @@ def find_all(evidence: Evidence) -> list[Finding]:
         if finding.tag != "ME" and finding.weight:
             finding.weight *= min((doubts.get(term, 1.0) * _liveliness(term, finding, evidence) for term in finding.terms), default=1.0)
             finding.weight *= 0.1 if _is_overtaken(finding, evidence) else 1.0 if successors.isdisjoint(finding.terms) else 1.4
+    findings = _without_repeats(findings, changes)
     portrayed = {finding.subject for finding in findings if finding.tag == "TEAM" and finding.weight and finding.predicate != "associated_with"}
     for change in changes:
         if change.predicate == "replaces" and change.subject in portrayed:
             change.weight = 0.0  # who does the job now says more than who used to
     return findings + changes
+
+
+def _without_repeats(findings: list[Finding], changes: list[Finding]) -> list[Finding]:
+    """A plain statement is kept only if nothing better says it: a typed claim, or two others on the same subject."""
+    typed: dict[int, set[str]] = defaultdict(set)
+    for finding in (*findings, *changes):
+        if finding.predicate not in _PLAIN and finding.predicate != "associated_with":
+            typed[id(finding.sentence)].update(finding.terms, [finding.retires])
+    kept, subjects = [], Counter[str]()
+    for finding in sorted(findings, key=lambda finding: -finding.weight):
+        if finding.predicate in _PLAIN:
+            told = sum(term in typed[id(finding.sentence)] for term in finding.terms) / len(finding.terms)
+            if told > 0.5 or finding.weight < _PLAIN[finding.predicate] or subjects[finding.terms[0]] >= 3:
+                continue
+            subjects[finding.terms[0]] += 1
+        kept.append(finding)
+    return kept
 
 
 def _liveliness(term: str, finding: Finding, evidence: Evidence) -> float:
@@ -37,7 +59,7 @@ def _liveliness(term: str, finding: Finding, evidence: Evidence) -> float:
     length = len(evidence.history.times)
     missed = (length - 1 - chats[-1]) * (len(chats) - 0.5) / (chats[-1] + 1)
     if term.startswith(PERSON) or finding.tag in ("PREF", "PROJ"):
-        return min(1.0, exp(2.0 - missed))
+        return min(1.0, exp(2.0 - missed) + 0.5 * (length < 25))
     return min(1.0, exp(0.7 - missed)) * (0.5 + 0.5 * min(1.0, 1.5 * (finding.sentence.chat + 1) / length))
 
 

@@ -30,13 +30,15 @@ class History:
     def __init__(self, db: sqlite3.Connection) -> None:
         self.conversations: list[int] = []
         self.times: list[float | None] = []
+        self.sentences = 0
         self.speakers: Counter[str] = Counter()
         by_word: dict[str, list[int]] = defaultdict(list)
         runs: Counter[str] = Counter()
         query = "SELECT r.* FROM readings r JOIN conversations c ON c.n = conversation ORDER BY r.time, c.id"
-        for chat, (n, time, speakers, capitals, words) in enumerate(db.execute(query)):
+        for chat, (n, time, sentences, speakers, capitals, words) in enumerate(db.execute(query)):
             self.conversations.append(n)
             self.times.append(time)
+            self.sentences += sentences
             self.speakers.update(speakers.splitlines())
             runs.update(capitals.splitlines())
             for word in words.split():
@@ -85,7 +87,7 @@ class History:
         word, count = self.word(term), len(self.chats(term))
         kind, cued = word_class(word), language_of(word).kinds(word)
         rare = RARE_WORD + 0.1 * min(3, count - 1)
-        if "common" in cued or "role" in cued or word[0].isdigit():
+        if "common" in cued or "role" in cued or word[0].isdigit() or (word.endswith("lly") and stem(word) not in self._runs):
             return 0.0
         if has_cjk(word):
             if word in self.compounds.get(word[0], ()):
@@ -94,7 +96,7 @@ class History:
                 return 0.0
             if kind == "name" and count:
                 return NAME if zipf(word) < _RARE or count > 1 else RARE_WORD
-            return rare if count > 1 and kind in ("unknown", "noun") else 0.0
+            return 0.0 if count < 2 else rare if kind == "unknown" else rare - 0.25 if kind == "noun" else 0.0
         if cued and kind not in ("unknown", "name"):
             return 0.0
         runs = self._runs.get(term, {})
@@ -119,7 +121,7 @@ class History:
         for run, count in self._runs.get(term, {}).items():
             forms.update({word: count for word in run.split() if stem(word.lower()) == term})
         word = self.word(term)
-        return min(forms, key=lambda form: (form.lower() != word, -forms[form], form.isupper(), form), default=word)
+        return min(forms, key=lambda form: (form.lower() != word, -forms[form], form.isupper(), form), default=word.title() if word_class(word) == "name" else word)
 
     def full_name(self, term: str) -> str:
         """With the words that it is usually written with, as in `Quay Street`."""

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from palace.formats.words import zipf
 from palace.pipeline.claims.cast import PERSON
-from palace.pipeline.claims.clauses import Clause, Parsed, Word
+from palace.pipeline.claims.clauses import Parsed, Word
 from palace.pipeline.claims.evidence import Evidence
 from palace.pipeline.claims.history import NAME
 from palace.pipeline.claims.lexicon import english_tag, word_class
@@ -27,6 +27,8 @@ def stated_change(sentence: Parsed, found: re.Match[str], evidence: Evidence) ->
             return None
         pair.append(max(names[:2] or nouns, key=lambda term: (len(evidence.chats(term)) > 1, evidence.rarity(term))))
     old, new = pair
+    if bool(evidence.history.nameness(old)) != bool(evidence.history.nameness(new)) and not old.startswith(PERSON):
+        return None  # as in "replaced the wipers with some from a shop"
     return (old, new) if old != new and old.startswith(PERSON) == new.startswith(PERSON) else None
 
 
@@ -56,7 +58,7 @@ def label_for(old: str, new: str, evidence: Evidence) -> tuple[str, list[str]]:
     for term in places:
         of_old, of_new = nearness[0].get(term, {}), nearness[1].get(term, {})
         total = sum({**of_old, **of_new}.values()) + min(sum(of_old.values()), sum(of_new.values()))
-        scores[term] = total * min(2.0, 0.5 + evidence.rarity(term)) * (1.0 if of_new else 0.7)
+        scores[term] = (len({*of_old, *of_new}) > 1) * total * min(2.0, 0.5 + evidence.rarity(term)) * (1.0 if of_new else 0.7)
     best = max(scores, key=lambda term: (scores[term], term), default=None)
     if best is None or scores[best] < 3.2:
         return "", []

@@ -14,6 +14,7 @@ from palace.formats.words import stop_words, zipf
 _JOINER = r"(?:['&-]|(?<=\d)[.,:](?=\d)|(?<=\b[a-z]{2})/(?=[a-z]{1,2}\b)|\.(?=js\b))"
 _UNIT = re.compile(rf"[{CJK}]|[^\W_{CJK}]+(?:{_JOINER}[^\W_{CJK}]+)*[+#]*")
 _ASCII_UNIT = re.compile(rf"[a-z0-9]+(?:{_JOINER}[a-z0-9]+)*[+#]*")
+_ASCII_WORD = re.compile("[a-z]+")
 _EVERYDAY_NUMBER = re.compile(r"(?:19|20)\d\d|[15]0+|40[0-4]|\d+(?:st|nd|rd|th|s|am|pm|-\w+)")
 _HAN_RUN = re.compile(f"[{CJK}]+")
 _REWRITES = ("first_person", "third_person")
@@ -37,7 +38,9 @@ class Language:
     """Its words have spaces between them."""
     phrases: dict[str, list[tuple[list[str], tuple[str, ...]]]]
     """By first word: each cue's other words, and its kinds."""
-    frames: dict[str, list[re.Pattern[str]]]
+    words: dict[str, tuple[str, ...]]
+    """The cues of one word, and their kinds."""
+    codes: tuple[str, ...]
     forms: dict[str, str]
     rewrites: dict[str, list[tuple[str, str]]]
     ties: dict[str, str]
@@ -58,7 +61,7 @@ class Language:
         return found
 
     def matches(self, frame: str, mask: str) -> Iterator[re.Match[str]]:
-        for pattern in self.frames[frame]:
+        for pattern in _frame(self.codes, frame):
             yield from pattern.finditer(mask)
 
     def rewrite(self, how: str, text: str) -> str:
@@ -68,10 +71,14 @@ class Language:
                 return re.sub(pattern, replacement, text, count=1)
         return text
 
+    def kinds_among(self, folded: str) -> set[str]:
+        """The kinds of the cues of one word in a text. Much faster than `cues`."""
+        words = _ASCII_WORD.findall(folded) if self.spaced else [word for _, _, word in han_words(folded)]
+        return set().union(*map(self.words.__getitem__, self.words.keys() & words))
+
     def kinds(self, word: str) -> tuple[str, ...]:
         """The kinds of cue that a word is by itself."""
-        first, *others = _bare_units(word) or [""]
-        return next((kinds for rest, kinds in self.phrases.get(first, ()) if rest == others), ())
+        return self.words.get(word.replace("'", ""), ())
 
 
 def language_of(text: str) -> Language:
@@ -151,23 +158,26 @@ def _language(chinese: bool) -> Language:
     """Languages that share a kind of script are read as one."""
     codes = [code for code, table in load_cues("frames").items() if has_cjk(table["script"]) == chinese]
     kinds: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    frames: dict[str, list[re.Pattern[str]]] = defaultdict(list)
     for code in codes:
         for kind, listed in load_cues("cues")[code].items():
             for phrase in dict.fromkeys(tuple(_bare_units(phrase)) for phrase in listed.split(",")):
                 kinds[phrase].append(kind)
-        table = load_cues("frames")[code]
-        for frame, patterns in table["frames"].items():
-            frames[frame] += [re.compile(_expand(pattern, table["parts"])) for pattern in patterns]
     phrases = defaultdict(list)
     for phrase, names in kinds.items():
         if phrase:
             phrases[phrase[0]].append((list(phrase[1:]), tuple(names)))
+    words = {"".join(phrase): tuple(names) for phrase, names in kinds.items() if chinese or len(phrase) == 1}
     tables = [load_cues("frames")[code] for code in codes]
     forms = {key: value for key, value in tables[0].items() if isinstance(value, str)}
     rewrites = {key: [(old, new) for table in tables for old, new in table[key]] for key in _REWRITES}
     ties = {verb: noun for table in tables for verb, noun in table["ties"].items()}
-    return Language(not chinese, dict(phrases), dict(frames), forms, rewrites, ties)
+    return Language(not chinese, dict(phrases), words, tuple(codes), forms, rewrites, ties)
+
+
+@cache
+def _frame(codes: tuple[str, ...], frame: str) -> list[re.Pattern[str]]:
+    tables = [load_cues("frames")[code] for code in codes]
+    return [re.compile(_expand(pattern, table["parts"])) for table in tables for pattern in table["frames"][frame]]
 
 
 def _expand(pattern: str, parts: dict[str, str]) -> str:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from palace.pipeline.claims.cast import PERSON
 from palace.pipeline.claims.clauses import Clause, Parsed, Word
 from palace.pipeline.claims.evidence import Evidence
-from palace.pipeline.claims.lexicon import english_tag
 
 _REACH = {True: (14, 26), False: (2, 9)}
 """How many characters may part a cue from the value after it, and before it; with spaces and without."""
@@ -63,7 +62,7 @@ def _note(mentions: Mentions, word: Word, sentence: Parsed, nearby: set[str]) ->
     if clause.sure and ("ends_next" in before or "ends_last" in after) and not refused:
         mentions.ends[chat] = clause
         return
-    if not _looks_back(clause):
+    if not clause.looks_back:
         mentions.present.add(chat)
     start = 0.8 * (sentence.remark.standing == "adopted")
     if clause.sure and "negation" not in before:
@@ -87,11 +86,3 @@ def _reaches(sentence: Parsed, left: int, right: int, most: int) -> bool:
     gap = sentence.mask[left:right]
     rest = gap.replace("N", "").strip()
     return left <= right and len(rest) <= most and (not rest or "N" not in gap.strip("N "))
-
-
-def _looks_back(clause: Clause) -> bool:
-    sentence = clause.sentence
-    if clause.kinds & {"past", "retrospect"} or (not sentence.language.spaced and sentence.kinds & {"past", "retrospect"}):
-        return True
-    tags = (english_tag(unit) for start, _, unit in sentence.units if clause.start <= start < clause.end)
-    return sentence.language.spaced and next((tag for tag in tags if tag.startswith("VB")), "") in ("VBD", "VBN")

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from math import exp
 
 from palace.formats.words import zipf
+from palace.pipeline.claims.associations import find_associations
 from palace.pipeline.claims.cast import PERSON, Cast
-from palace.pipeline.claims.clauses import Parsed, Word, person_spans
+from palace.pipeline.claims.clauses import Parsed, person_spans
 from palace.pipeline.claims.evidence import Evidence, Finding
 from palace.pipeline.claims.history import NAME, History
+from palace.pipeline.claims.language import han_words
 from palace.pipeline.claims.lexicon import english_tag, word_class
 from palace.pipeline.claims.wording import cost, shorten, trim, word
 
@@ -49,9 +51,9 @@ def find_people(evidence: Evidence) -> list[Finding]:
     for finding in findings:
         if finding.tag == "TEAM" and finding.weight:
             by_person[finding.subject].append(finding)
-    for term in evidence.holding:
-        if term.startswith(PERSON) and term[1:] != evidence.cast.subject and (guess := _by_association(term, evidence)):
-            findings.append(guess)
+    for guess in find_associations(evidence):
+        findings.append(guess)
+        if guess.tag == "TEAM":
             by_person[guess.subject].append(guess)
     for name, found in by_person.items():
         _portray(name, found, evidence)
@@ -64,7 +66,8 @@ def _name(sentence: Parsed, start: int, end: int, history: History) -> str:
     if (start, end) in person_spans(sentence):
         return text.title() if text.islower() else text
     if not sentence.language.spaced and not text.isascii():
-        return text if len(text) <= 3 and zipf(sentence.folded[start:end]) < 3.6 else ""
+        words = [word for _, _, word in han_words(sentence.folded[start:end]) if len(word) > 1]
+        return text if len(text) <= 3 and all(word_class(word) == "name" and zipf(word) < 3.6 for word in words) else ""
     terms = sentence.terms(start, end)
     if not terms or (text.isupper() and len(text) > 2) or not text.replace(" ", "").replace("-", "").isalpha():
         return ""
@@ -196,33 +199,9 @@ def _of_owner(finding: Finding, frame: str, start: int, end: int, evidence: Evid
                 finding.statement += " " + sentence.remark.text[slice(*found.span("name"))]
                 finding.terms += sentence.terms(*found.span("name"))
                 break
-    named = "N" in sentence.mask[start:end].rpartition("R")[2] or finding.statement != finding.object
+    named = "N" in sentence.mask[start:end].rpartition("R")[2] or "W" in sentence.mask[start:end] or finding.statement != finding.object
     alone = {"role": 0.6, "introduction": 0.6, "work": 0.55, "home": 0.3, "tenure": 0.0}.get(frame, 0.1)
     return evidence.weigh(finding, alone + 0.35 * (named and alone > 0.5), 0.6 if alone else 0.0)
-
-
-def _by_association(person: str, evidence: Evidence) -> Finding | None:
-    """What somebody has to do with, if nobody says: the nouns that come up with them, and seldom without."""
-    chats: dict[str, dict[int, tuple[Parsed, Word]]] = defaultdict(dict)
-    for message in evidence.holding[person][-30:]:
-        for sentence in message.sentences:
-            if evidence.speaker(sentence) == person[1:] or any(word.term == person for word in sentence.words):
-                for word in sentence.words:
-                    if evidence.importance(word.term) > 0.1 and sentence.mask[word.start] != "N":
-                        chats[word.term][message.chat] = sentence, word
-    scores = {
-        term: evidence.importance(term) * (len(said) / len(evidence.chats(term))) ** 2
-        for term, said in chats.items()
-        if len(said) > 1
-    }
-    best = sorted((term for term in scores if scores[term] > 0.15), key=lambda term: (-scores[term], term))[:2]
-    if not best:
-        return None
-    places = [next(iter(chats[term].values())) for term in best]
-    sentence, forms = places[0][0], places[0][0].language.forms
-    what = forms["comma"].join(s.remark.text[w.start : w.end].lower() for s, w in places)
-    statement = forms["associated"].format(evidence.cast.short(person[1:]), what)
-    return Finding(sentence, "TEAM", person[1:], "associated_with", what, statement, [person, *best], 0.5 * scores[best[0]])
 
 
 def _portray(name: str, found: list[Finding], evidence: Evidence) -> None:
@@ -234,13 +213,13 @@ def _portray(name: str, found: list[Finding], evidence: Evidence) -> None:
         (
             f
             for f in found[1:]
-            if f.predicate not in (best.predicate, "associated_with") and {t[:3] for t in f.terms} - {t[:3] for t in best.terms} - {"cha"}
+            if f.predicate != best.predicate and (f.predicate != "associated_with" or best.predicate == "relation") and {t[:3] for t in f.terms} - {t[:3] for t in best.terms} - {"cha"}
         ),
         None,
     )
-    if other and other.weight > 0.4 and cost(best.object) + cost(other.object) <= 13:
+    if other and (other.weight > 0.4 or best.predicate == "relation") and cost(best.object) + cost(other.object) <= 13:
         forms = best.sentence.language.forms
-        first, second = sorted((best, other), key=lambda finding: finding.predicate == "works_on")
+        first, second = sorted((best, other), key=lambda finding: finding.predicate in ("works_on", "associated_with"))
         both = second.object if first.object in second.object else first.object + forms["comma"] + second.object
         best.statement = forms["bracket"].format(evidence.cast.short(name), both)
         best.terms = list(dict.fromkeys(best.terms + other.terms))

@@ -21,6 +21,8 @@ def find_projects(evidence: Evidence) -> Iterator[Finding]:
             if not names or any(term.startswith(PERSON) for term in names) or not clause.sure:
                 continue
             key = max(names, key=evidence.rarity)
+            if len(evidence.chats(key)) < 2 and "naming" not in sentence.kinds and len(evidence.history.times) > 15:
+                continue
             if not evidence.history.nameness(key) or clause.kinds & {"negation", "past"}:
                 continue
             start, end = trim(sentence, start, shorten(sentence, start, min(end, clause.end), 10))

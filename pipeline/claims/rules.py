@@ -8,7 +8,7 @@ from palace.pipeline.claims.evidence import Evidence
 from palace.pipeline.claims.lexicon import english_tag
 from palace.pipeline.claims.wording import trim
 
-_RULE_CUES = frozenset({"habit", "henceforth", "duty", "must", "ban", "order", "liking", "style"})
+_RULE_CUES = frozenset({"habit", "henceforth", "duty", "must", "ban", "order", "liking", "fondness", "style"})
 _LATEST = 30
 
 
@@ -40,34 +40,45 @@ class Rules:
 def _force(clause: Clause) -> float:
     """How much it sounds like a standing rule or taste, from 0 to 1."""
     sentence, kinds = clause.sentence, clause.kinds
-    if not kinds & _RULE_CUES and sentence.remark.standing != "instructed":
+    if not (kinds & _RULE_CUES or sentence.kinds & {"henceforth", "reminding"}) and sentence.remark.standing != "instructed":
         return 0.0
     start, _ = trim(sentence, clause.start, clause.end)
-    first = next((unit for left, _, unit in sentence.units if left >= start), "")
-    commands = english_tag(first) == "VB" and "self" not in kinds
+    commands = is_order(clause)
     ban = next((cue.start for cue in clause.cues if cue.kind == "ban"), None)
     plain = ban is not None and (ban <= start or not {*sentence.terms(start, ban)} - _calendar_terms(clause))
     forbids = plain or "order" in kinds
     if _is_experience(clause):
         return 0.0
-    lasting = "habit" in kinds or any(cue.kind == "henceforth" and cue.start <= start for cue in clause.cues)
-    nearby = lasting or "habit" in sentence.kinds or sentence.remark.standing == "instructed"
-    if "style" in kinds and (forbids or nearby or kinds & {"duty", "liking"}):
+    lasting = "habit" in kinds
+    nearby = lasting or "reminding" in sentence.kinds or any(cue.kind == "henceforth" and cue.start == sentence.clause_at(cue.start).start for cue in sentence.cues) or "habit" in sentence.kinds or sentence.remark.standing == "instructed"
+    if sentence.language.spaced and (kinds & {"third", "plan"} or sentence.folded.startswith(("it ", "they "), start)):
+        return 0.0
+    if "style" in kinds and (forbids or nearby or "liking" in kinds or ("duty" in kinds and (commands or "self" not in kinds))):
         return 1.0 if forbids or nearby or "liking" in kinds else 0.8
     if lasting:
-        return 1.0 if forbids or commands or not sentence.language.spaced or kinds & {"self", "duty"} else 0.6
-    if "liking" in kinds:
-        return 0.7
+        return 1.0 if forbids or commands or not sentence.language.spaced or kinds & {"speaker", "duty", "ban", "style"} else 0.5
+    if "liking" in kinds or "fondness" in kinds:
+        return 0.8 if "liking" in kinds else 0.5
     if forbids or (commands and sentence.remark.standing == "instructed"):
         return 0.9 if nearby else 0.65
-    return 0.8 if "duty" in kinds and nearby else 0.55 if "must" in kinds else 0.0
+    only = sentence.folded[clause.start : clause.end].endswith(" only") and clause.end - clause.start < 25
+    return 0.8 if nearby and ("duty" in kinds or commands) else 0.55 if "must" in kinds or only else 0.0
+
+
+def is_order(clause: Clause) -> bool:
+    """It opens with a bare verb, or with a word of request."""
+    sentence = clause.sentence
+    start, _ = trim(sentence, clause.start, clause.end, speaker=False)
+    first = next((unit for left, _, unit in sentence.units if left >= start), "")
+    polite = sentence.folded.startswith("please ", max(0, start - 7))
+    return polite or english_tag(first) == "VB" or any(cue.kind == "request" and cue.start == start for cue in clause.cues)
 
 
 def _is_experience(clause: Clause) -> bool:
     """As in "I have never tried it"."""
     sentence = clause.sentence
-    ends = {cue.end + 1 for cue in clause.cues if cue.kind == "ban" or cue.kind == "habit"}
-    return any(start in ends and english_tag(unit) in ("VBD", "VBN") for start, _, unit in sentence.units)
+    ends = {cue.end + 1 for cue in clause.cues if cue.kind == "habit"}
+    return any(start in ends and english_tag(unit) in ("VBD", "VBN", "VBG") for start, _, unit in sentence.units)
 
 
 def _calendar_terms(clause: Clause) -> set[str]:

@@ -35,8 +35,8 @@ def save(store: Store, saved: Saved, extracted: Extract) -> None:
         store.db.execute("DELETE FROM remarks WHERE conversation = ?", (saved.n,))
         return
     speakers = sorted({one_line(remark.speaker) for remark in remarks} - {""})
-    row = (saved.n, remarks[0].time, "\n".join(speakers), "\n".join(capitals), " ".join(words))
-    store.db.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?, ?)", row)
+    row = (saved.n, remarks[0].time, len(remarks), "\n".join(speakers), "\n".join(capitals), " ".join(words))
+    store.db.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?, ?, ?)", row)
     rows = orjson.dumps([(saved.drawers[remark.drawer], *remark[1:]) for remark in remarks]).decode()
     store.db.execute("INSERT OR REPLACE INTO remarks VALUES (?, ?)", (saved.n, rows))
 

@@ -15,31 +15,35 @@ from palace.pipeline.claims.evidence import Evidence
 from palace.pipeline.claims.mentions import Mentions
 
 LOG_ODDS = {
-    "prior": -13.2,
-    "established": 0.6,
-    "old recurs": 1.2,
-    "new recurs": 2.8,
-    "old speaks": -1.4,
-    "old lingers": -3.5,
+    "prior": -14.3,
+    "established": 0.8,
+    "old recurs": 1.1,
+    "new recurs": 3.3,
+    "old speaks": -1.3,
+    "old lingers": -3.4,
     "old outlasts": -1.1,
-    "new is late": 1.0,
+    "new is late": 1.4,
     "ended": 1.0,
-    "looked back on": 0.4,
-    "troubled": 1.0,
-    "started": 0.9,
+    "looked back on": 0.1,
+    "troubled": 0.8,
+    "started": 1.0,
     "new ended": -0.3,
-    "met": 1.9,
-    "met first": 2.1,
-    "same clause": -0.2,
-    "change": 0.4,
-    "likeness": 0.7,
-    "parallel": 1.9,
-    "old name": 1.2,
-    "new name": 1.9,
-    "people": -0.4,
-    "unlike": -1.5,
+    "met": 2.0,
+    "met first": 2.3,
+    "same clause": -0.3,
+    "change": -0.1,
+    "likeness": 0.8,
+    "same role": -0.5,
+    "parallel": 2.0,
+    "old name": 2.1,
+    "new name": 1.7,
+    "people": -0.6,
+    "unlike": -0.6,
 }
 """What each sign adds at its full strength."""
+
+UNSAID = 0.3
+"""The most that timing alone can show, with no word against the old value or none that ties the new one to it."""
 
 _USUAL_CHATS = 40
 """The length of history that the odds are for. In a longer one, more pairs look alike by chance."""
@@ -49,13 +53,14 @@ class Succession:
     def __init__(self, evidence: Evidence, mentions: Mapping[str, Mentions]) -> None:
         self._evidence, self._mentions = evidence, mentions
         self._company = cache(self._company_of)
-        self._chat_kinds: dict[int, set[str]] = {}
-        for sentence in evidence.sentences:
-            self._chat_kinds.setdefault(sentence.chat, set()).update(sentence.kinds)
 
     def chance(self, old: str, new: str) -> float:
-        odds = sum(LOG_ODDS.get(sign, 0) * strength for sign, strength in self.signs(old, new).items())
-        return 1 / (1 + exp(0.6 * log(max(1.0, len(self._evidence.history.times) / _USUAL_CHATS)) - odds))
+        signs = self.signs(old, new)
+        odds = sum(LOG_ODDS.get(sign, 0) * strength for sign, strength in signs.items())
+        chance = 1 / (1 + exp(1.3 * log(max(1.0, len(self._evidence.history.times) / _USUAL_CHATS)) - odds))
+        if not signs["met first"]:
+            chance = min(chance, UNSAID) if not signs["ended"] else chance**2
+        return chance if any(signs[sign] for sign in ("ended", "troubled", "looked back on", "parallel")) else min(chance, UNSAID)
 
     def signs(self, old: str, new: str) -> dict[str, float]:
         """Each from 0 to 1, for two values of which `old` was mentioned first."""
@@ -65,7 +70,6 @@ class Succession:
         turn = shared[0] if shared and shared[0] in news[:2] else news[0]
         before, later = bisect_left(olds, news[0]), olds[bisect_right(olds, turn) :]
         lingering = sum((0.4 if chat in shared else 1.0) * (1.0 if chat in was.present else 0.25) for chat in later)
-        kinds = set().union(*(self._chat_kinds.get(chat, ()) for chat in {turn, news[0]}))
         person = old.startswith(PERSON)
         return {
             "prior": 1.0,
@@ -84,7 +88,6 @@ class Succession:
             "met": float(bool(shared)),
             "met first": float(news[0] in shared),
             "same clause": float(any(was.clauses[c] is now.clauses[c] for c in shared if c in now.clauses)),
-            "change": float(bool(kinds & {"change", "decision", "assent"})),
             "likeness": min(1.0, 3 * self._likeness(old, new)),
             "parallel": float(not was.leading.isdisjoint(now.leading)),
             "old name": self._nameness(old),

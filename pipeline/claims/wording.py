@@ -5,6 +5,7 @@ import re
 from palace.formats.aaak import clean
 from palace.formats.text import has_cjk
 from palace.formats.words import zipf
+from palace.pipeline.claims.cast import PERSON
 from palace.pipeline.claims.clauses import Parsed
 from palace.pipeline.claims.history import NAME, History
 from palace.pipeline.claims.lexicon import english_tag, word_class
@@ -61,6 +62,9 @@ def word(sentence: Parsed, start: int, end: int, history: History) -> str:
         written = text[left:right]
         if has_cjk(written):
             continue
+        if term.startswith(PERSON):
+            edits += [(left, right, written.title())] if written.islower() else []
+            continue
         if history.nameness(term) == NAME or (
             sentence.mask[left] == "R" and history.spelling(term).isupper() and len(term) < 4
         ):
@@ -74,7 +78,7 @@ def word(sentence: Parsed, start: int, end: int, history: History) -> str:
             and word_class(written.lower()) not in ("name", "unknown")
             and sentence.mask[left] != "R"
         ):
-            edits += [(left, right, written.lower())] if left == start or written.isupper() else []
+            edits += [(left, right, written.lower())] if (written.isupper() and (len(written) > 3 or zipf(written.lower()) > 5)) or (left == start and written[1:].islower()) else []
     parts, position = [], start
     for left, right, replacement in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
         if position <= left and left < end:

@@ -24,6 +24,9 @@ from palace.pipeline.stage import Run
 _BATCH = 1500
 """Conversations weighed together."""
 
+_READ_WHOLE, _LEAST_SHARE = 2500, 0.1
+"""A history of more sentences than this is read in part: the most promising of each chat, and at least this share."""
+
 _EARLIER = 150
 """So many earlier conversations, those most related, are weighed again with new ones."""
 
@@ -67,6 +70,8 @@ def _read(store: Store, history: History, cast: Cast, chats: Sequence[int]) -> E
     saved = dict(store.db.execute(query, (listed(history.conversations[chat] for chat in chats),)))
     known = set(cast.by_alias)
     remarks = [(chat, Remark(*row)) for chat in chats for row in orjson.loads(saved[history.conversations[chat]])]
+    share = max(_LEAST_SHARE, _READ_WHOLE / history.sentences)
+    remarks = [(chat, remark) for chat, remark in remarks if remark.rank < share or remark.standing in ("adopted", "instructed")]
     history.learn(find_compounds((chat, fold(remark.text)) for chat, remark in remarks if has_cjk(remark.text)))
     sentences = [parse(remark, chat, history, cast) for chat, remark in remarks]
     for sentence in sentences:

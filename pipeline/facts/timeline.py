@@ -12,7 +12,7 @@ TERM_SEPARATOR = "\t"
 
 _INSERT = (
     "INSERT INTO facts (subject, predicate, object, statement, reason, single, valid_from, due, drawer, tag, slot,"
-    " retires, terms, weight, chats, confirmed, speaker) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    " retires, terms, weight, chats, confirmed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 )
 
 
@@ -22,6 +22,7 @@ class _Row(NamedTuple):
     predicate: str
     object: str
     slot: str
+    due: float | None
     retires: str
     terms: str
     start: float | None
@@ -49,7 +50,7 @@ def _columns(f: Finding) -> tuple[object, ...]:
     said = f.sentence.remark
     single = bool(f.slot) and f.slot == f.predicate
     head = f.subject, f.predicate, f.object, f.statement, f.reason, single, said.time, f.due, said.drawer
-    return *head, f.tag, f.slot, f.retires, TERM_SEPARATOR.join(f.terms), round(f.weight, 4), f.chats, f.confirmed, said.speaker
+    return *head, f.tag, f.slot, f.retires, TERM_SEPARATOR.join(f.terms), round(f.weight, 4), f.chats, f.confirmed
 
 
 def settle_timeline(db: sqlite3.Connection) -> None:
@@ -57,7 +58,7 @@ def settle_timeline(db: sqlite3.Connection) -> None:
     rows = [
         _Row._make(row)
         for row in db.execute(
-            "SELECT f.n, subject, predicate, object, slot, retires, terms, valid_from, valid_to, replaced_by FROM facts f"
+            "SELECT f.n, subject, predicate, object, slot, due, retires, terms, valid_from, valid_to, replaced_by FROM facts f"
             " JOIN drawers d ON d.n = drawer ORDER BY valid_from, d.id, f.n"
         )
     ]
@@ -70,7 +71,7 @@ def settle_timeline(db: sqlite3.Connection) -> None:
         terms = [term for term in row.terms.split(TERM_SEPARATOR) if term and term in retiring]
         if row.slot:
             held = holders["" if row.predicate in ("deadline", "amount") else row.subject, row.predicate, row.slot]
-            for older in held if held and held[-1].object != row.object else ():
+            for older in held if held and (held[-1].due or held[-1].object) != (row.due or row.object) else ():
                 enders.setdefault(older.n, row)
             held[:] = [*(older for older in held if older.n not in enders), row]
         if row.retires:

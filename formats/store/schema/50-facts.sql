@@ -2,6 +2,7 @@
 CREATE TABLE readings (
     conversation INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
     time REAL,
+    sentences INTEGER NOT NULL,
     speakers TEXT NOT NULL,           -- one a line
     capitals TEXT NOT NULL,           -- one a line: what anybody wrote with a capital in mid-sentence
     words TEXT NOT NULL               -- each content word once, between spaces
@@ -9,7 +10,7 @@ CREATE TABLE readings (
 
 CREATE TABLE remarks (
     conversation INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
-    sentences TEXT NOT NULL           -- JSON: [drawer, turn, time, speaker, stance, text] for each
+    sentences TEXT NOT NULL           -- JSON: [drawer, turn, time, speaker, standing, text, rank] for each
 );
 
 CREATE TABLE facts (
@@ -25,7 +26,6 @@ CREATE TABLE facts (
     replaced_by INTEGER,              -- the fact that ended this one
     due REAL,                         -- the day it names, for a deadline
     drawer INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE,
-    speaker TEXT NOT NULL DEFAULT '', -- who said it; empty for the owner talking to an AI
     tag TEXT NOT NULL DEFAULT 'FACT', -- its line in the wake-up file
     slot TEXT NOT NULL DEFAULT '',    -- a later fact of the same slot ends it
     retires TEXT NOT NULL DEFAULT '', -- the term that it puts out of date, in every fact that holds it
