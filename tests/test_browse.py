@@ -102,3 +102,16 @@ def test_recall_keeps_to_any_budget_and_leaves_room_for_older_memory(store):
 def test_a_recall_counts_as_a_use(store, home):
     found = recall(store, "orion/infra/queue")
     assert found.memories[0].id in (home / "usage.log").read_text()
+
+
+def test_recall_marks_a_closet_that_a_later_one_overrides(store):
+    later = "user: I decided to use Kafka for the job queue instead of NATS."
+    remember(store, chat("later", "2026-07-20", later, wing="orion", room="infra/queue"))
+    store.db.execute(
+        "INSERT OR REPLACE INTO closet_links (closet, target, kind) SELECT a.n, b.n, 'overrides'"
+        " FROM closets a, closets b WHERE a.n != b.n AND a.text LIKE '%NATS%' AND b.text LIKE '%NATS%'"
+    )
+    found = recall(store, "orion/queue")
+    new, old = (memory for memory in found.memories if "NATS" in memory.text)
+    assert (new.overridden_by, old.overridden_by) == (None, new.id)
+    assert f"since changed by {new.id}" in found.text

@@ -6,6 +6,7 @@ import pytest
 from support import NOW, chat, remember, write_claude_export
 
 from palace.formats.cues import load_cues
+from palace.formats.places import tidy_path
 from palace.formats.records import Owner
 from palace.formats.store.core import Store
 from palace.pipeline.derive import derive, rebuild
@@ -191,3 +192,36 @@ def test_every_room_has_a_name_in_every_language():
     english = {f"{area}/{room}" for area, rooms in load_cues("rooms")["en"].items() for room in rooms}
     assert keys == english
     assert {part for key in keys for part in key.split("/")} <= set(load_cues("places")["zh"]["names"])
+
+
+def test_any_text_gets_a_place_with_a_tidy_name(store):
+    pieces = [
+        "my app called ",
+        "I work at ",
+        "The ",
+        "Kiln",
+        " & ",
+        "叫",
+        "我们的",
+        "项目",
+        "青禾",
+        '"',
+        "「",
+        "```",
+        "/",
+    ]
+    pieces += ["-", "\n", " ", "İ", "ß", "🚀", "and ", "my sister ", "'s ", "oauth ", "unrelated? ", "\x00", "٣"]
+    chance = random.Random(7)
+
+    def noise(most):
+        return "".join(chance.choices(pieces, k=chance.randint(1, most)))
+
+    chats = [
+        chat(f"c{n}", "2026-03-01", *(f"{who}: {noise(12)}." for _ in range(4)), title=noise(3), group=group)
+        for n in range(60)
+        for who, group in [chance.choice([("user", ""), ("user", noise(2)), ("Ada", noise(2))])]
+    ]
+    remember(store, *chats)
+    found = places(store)
+    assert len(found) == len(chats)
+    assert all(place == tidy_path(place) and "/" in place for place in found.values())

@@ -152,7 +152,7 @@ def _closets(db: sqlite3.Connection, place: Place, shown: list[int]) -> Iterator
     rows = db.execute(
         "SELECT c.id, c.time, min(d.room), c.text, (SELECT newer.id FROM closet_links l"
         " JOIN closets newer ON newer.n = l.closet WHERE l.target = c.n AND l.kind = 'overrides'"
-        " ORDER BY newer.time DESC, newer.id LIMIT 1)"
+        " AND newer.time >= c.time ORDER BY newer.time DESC, newer.id LIMIT 1)"
         " FROM drawers d JOIN closet_drawers cd ON cd.drawer = d.n JOIN closets c ON c.n = cd.closet"
         f" WHERE {where} AND d.n NOT IN {LISTED} GROUP BY c.n ORDER BY c.time DESC, c.weight DESC, c.id",
         (*values, listed(shown)),
