@@ -105,7 +105,7 @@ def _referred_to(db: sqlite3.Connection, statements: Statements, words: set[str]
         if (shared := len(asked & stems_of(said.text))) >= needed
     ]
     chats = [] if found else [said for n in best for said in statements.summary(n)]
-    return found or [(0, said) for said in chats if len(asked & stems_of(said.text)) >= needed][:1]
+    return found or [(0.0, said) for said in chats if len(asked & stems_of(said.text)) >= needed][:1]
 
 
 def _last_chat(db: sqlite3.Connection, statements: Statements, chat: str, project: str) -> Iterator[Scored]:
