@@ -46,6 +46,7 @@ def cases(name: str) -> dict[str, dict[str, object]]:
         "SessionStart, after compaction": {"source": "compact"},
         "UserPromptSubmit, nothing known": {"prompt": "Rename zq_total to zq_sum."},
         "UserPromptSubmit, a name": {"prompt": f"What is the latest on {name}?"},
+        "UserPromptSubmit, many topics": {"prompt": f"Ask {name} about the travel budget, the garden and my health."},
         "UserPromptSubmit, referring back": {"prompt": "What did we decide last time about the budget for the trip?"},
         "UserPromptSubmit, Chinese": {"prompt": "上次我们说的旅行预算是多少？"},
         "PostToolUse, a file": {"tool_name": "Read", "tool_input": {"file_path": "src/app.py"}},

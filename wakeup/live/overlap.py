@@ -9,8 +9,12 @@ _STEM_LETTERS = 5
 _SAME_SHARE = 0.7
 
 
+def stem(word: str) -> str:
+    return word.removesuffix("'s").removesuffix("s")[:_STEM_LETTERS]
+
+
 def stems(words: Iterable[str]) -> set[str]:
-    return {word.removesuffix("'s").removesuffix("s")[:_STEM_LETTERS] for word in words}
+    return set(map(stem, words))
 
 
 def stems_of(text: str) -> set[str]:

@@ -11,23 +11,21 @@ from palace.formats.store.corrections import corrections, is_muted
 from palace.formats.store.usage import faded, record_use
 from palace.formats.terms import match_any
 from palace.formats.times import iso_day
-from palace.wakeup.live.overlap import mentions, say_the_same, stems, stems_of
+from palace.wakeup.live.overlap import mentions, say_the_same, stem, stems, stems_of
 from palace.wakeup.live.statements import Said, Statements
 from palace.wakeup.live.subjects import Name, Subjects, subjects_of
 
 MOST_LINES = 3
 _LINE_TOKENS = 60
-_NAME_DRAWERS = 30
-_CLEAR_ROOMS = 3
-"""When a prompt names this many rooms, it is not clear which it means."""
-
+_NAME_DRAWERS = 20
 _MOST_WORDS = 12
 _WORD_DRAWERS = 300
 """A word found in more drawers than this says little, and only its latest drawers are read."""
 
+_RARE_DRAWERS = 10
 _BEST_DRAWERS = 8
 _SURE_SHARE = 0.5
-"""How much of a prompt's weight of words a drawer must hold."""
+"""How much of a prompt's weight of words a drawer or a line must hold. Half of it will do for a standing fact."""
 
 _CLOSE = 1
 """How far below the best a line may score, unless it is a standing fact."""
@@ -46,9 +44,7 @@ def recall_for_prompt(
         return [], []
     statements = Statements(store.db, chat, store.now())
     scored = [pair for name in subjects.names for pair in _about(store.db, statements, name, subjects, wing, seen)]
-    for home, room in subjects.rooms:
-        if home == wing or (subjects.refers_back and len(subjects.rooms) < _CLEAR_ROOMS):
-            scored += [(2 + said.weight, said) for said in statements.in_room(home, room)]
+    scored += _in_rooms(statements, subjects, wing)
     if subjects.refers_back and subjects.words:
         scored += _referred_to(store.db, statements, subjects.words)
     elif subjects.refers_back:
@@ -76,36 +72,46 @@ def _about(
     """
     drawers = _latest_drawers(db, f"said : ({match_any(name.spellings)})", _NAME_DRAWERS)
     others = stems(asked.words) - stems_of(" ".join(name.spellings))
-    for said in (*statements.entered(), *statements.about(name.text), *statements.in_drawers(drawers)):
+    for said in (*statements.entered(), *statements.about(name.text), *statements.in_drawers(drawers, name.spellings)):
         if mentions(said.text, name.spellings):
             shared = len(others & stems_of(said.text))
             here = not said.drawer or wing in (None, said.wing)
             enough = name.kind in ("person", "project") or (here and (said.standing or said.wing == wing))
-            if shared >= (1 if enough else 2) or (enough and _name_key(name) not in seen):
+            if shared >= (1 if enough or asked.refers_back else 2) or (enough and _name_key(name) not in seen):
                 yield 2 * shared + said.standing + said.weight + (name.kind == "person"), said
+
+
+def _in_rooms(statements: Statements, asked: Subjects, wing: str | None) -> Iterator[Scored]:
+    """The standing choices of a room that is named: one of this project, or one that is all the prompt asks about."""
+    for home, room in asked.rooms:
+        if home == wing or (asked.refers_back and stems(asked.words) <= stems_of(room)):
+            yield from ((2 + said.weight, said) for said in statements.in_room(home, room))
 
 
 def _referred_to(db: sqlite3.Connection, statements: Statements, words: set[str]) -> list[Scored]:
     """What was said in the drawers that hold most of the prompt's rarer words; or at least which chat that was."""
+    weights: dict[str, float] = {}
     held: dict[int, float] = {}
-    total = 0.0
     for word in sorted(words, key=lambda word: (-len(word), word))[:_MOST_WORDS]:
         drawers = _latest_drawers(db, match_any([word]), _WORD_DRAWERS)
-        weight = log(2 + _WORD_DRAWERS / max(len(drawers), 10))
-        total += weight if drawers or word.isascii() else 0  # a pair of characters may straddle two words
-        for n in drawers:
-            held[n] = held.get(n, 0) + weight
+        if drawers or word.isascii():  # a pair of characters may straddle two words
+            weight = weights[stem(word)] = log(2 + _WORD_DRAWERS / max(len(drawers), _RARE_DRAWERS))
+            held |= {n: held.get(n, 0) + weight for n in drawers}
+    total = sum(weights.values())
+    if every := " AND ".join(match_any([word]) for word in sorted(words) if stem(word) in weights):
+        held |= dict.fromkeys(_latest_drawers(db, f"said : ({every})", _BEST_DRAWERS), total)  # however old
     best = sorted((n for n in held if held[n] >= total * _SURE_SHARE), key=lambda n: (-held[n], -n))[:_BEST_DRAWERS]
-    asked = stems(words)
-    needed = 1 if len(asked) == 1 or (len(asked) < 4 and all(word.isascii() for word in asked)) else 2
+
+    def share(said: Said) -> float:
+        return sum(weights.get(word, 0) for word in stems_of(said.text)) / total
+
     found = [
-        (2 * shared + said.standing + said.weight + 2 * held[n] / total, said)
+        (4 * part + said.standing + said.weight + 2 * held[n] / total, said)
         for n in best
         for said in statements.in_drawers([n])
-        if (shared := len(asked & stems_of(said.text))) >= needed
+        if (part := share(said)) > (_SURE_SHARE / 2 if said.standing else _SURE_SHARE)
     ]
-    chats = [] if found else [said for n in best for said in statements.summary(n)]
-    return found or [(0.0, said) for said in chats if len(asked & stems_of(said.text)) >= needed][:1]
+    return found or [(0.0, said) for n in best for said in statements.summary(n) if share(said) > _SURE_SHARE][:1]
 
 
 def _last_chat(db: sqlite3.Connection, statements: Statements, chat: str, project: str) -> Iterator[Scored]:

@@ -58,8 +58,8 @@ class Statements:
         latest = "SELECT n FROM drawers WHERE wing = ? AND room = ? ORDER BY time DESC LIMIT 500"
         return self._facts(f"drawer IN ({latest}) AND tag IN ('DEC', 'PREF') AND {_STANDING}", wing, room)
 
-    def in_drawers(self, drawers: Sequence[int]) -> list[Said]:
-        """Their facts and claims. Where a value has been replaced, the fact that now stands is given in its place."""
+    def in_drawers(self, drawers: Sequence[int], holding: Sequence[str] = ("",)) -> list[Said]:
+        """Their facts, and their claims that hold one of these texts. A replaced fact gives way to its successor."""
         said = self._facts(f"drawer IN {LISTED}", listed(drawers))
         rows = self._db.execute(
             "SELECT k.text, k.time, d.id, d.wing, k.weight,"
@@ -69,7 +69,9 @@ class Statements:
             (listed(drawers), self._own, _MOST),
         )
         for text, time, drawer, wing, weight, speaker in rows:
-            if not self._is_outdated(text, time, drawer):
+            if any(part.casefold() in text.casefold() for part in holding) and not self._is_outdated(
+                text, time, drawer
+            ):
                 quoted = f"{speaker}: {text}" if speaker and not text.startswith(speaker) else text
                 said.append(Said(quoted, time, drawer, wing, False, weight))
         return said

@@ -13,7 +13,7 @@ _READ_CHARACTERS = 600
 
 _NAME_WORDS = 3
 _NAME_CHARACTERS = 6
-_MOST_NAMES = 4
+_MOST_NAMES = 3
 _NO_TOPIC = ("misc", "general", "diary")
 
 
