@@ -105,13 +105,13 @@ def test_a_recall_counts_as_a_use(store, home):
 
 
 def test_recall_marks_a_closet_that_a_later_one_overrides(store):
-    later = "user: I decided to use Kafka for the job queue instead of NATS."
+    later = "user: I prefer Kafka, since our auditors require replay of payments."
     remember(store, chat("later", "2026-07-20", later, wing="orion", room="infra/queue"))
     store.db.execute(
         "INSERT OR REPLACE INTO closet_links (closet, target, kind) SELECT a.n, b.n, 'overrides'"
-        " FROM closets a, closets b WHERE a.n != b.n AND a.text LIKE '%NATS%' AND b.text LIKE '%NATS%'"
+        " FROM closets a, closets b WHERE a.n != b.n"
     )
     found = recall(store, "orion/queue")
-    new, old = (memory for memory in found.memories if "NATS" in memory.text)
+    new, old = (memory for memory in found.memories if memory.kind == "closet")
     assert (new.overridden_by, old.overridden_by) == (None, new.id)
     assert f"since changed by {new.id}" in found.text
