@@ -20,7 +20,7 @@ _TELLING_BYTES = 12
 _WORKTREES = "/.claude/worktrees/"
 
 _ESCAPE = r"\x1b\[[0-9;?]{0,20}[A-Za-z]"
-_HINT = "error|err!|exception|fatal|panic|not found|in use|failed |错误"
+_HINT = "error|err!|exception|fatal|panic|not found|in use|fail|错误"
 """Output that holds none of these is not read further, unless its command failed."""
 
 _STRONG = (
@@ -39,7 +39,7 @@ _WEAK = (
 _NOT_AN_ERROR = (
     r"^(?:at |file \"|traceback|raise |throw |except |catch|\} ?catch|return |assert |def |class |import |if "
     r"|from \S+ import|//|# |[+|^~$]|>? ?\d+ +\||>  |(?:npm )?(?:warn|notice)|hint:|help:|note:|info\b|debug\b|[✓✔]"
-    r"|ok |pass)|warning[:\]]|^\w+: '\w+',?$|^(?:errno|syscall|code):? |\b(?:0|no) (?:errors?|fail)|tool_use_error"
+    r"|ok |pass)|warning[:\]]|^(?:errno|syscall|code):? |\b(?:0|no) (?:errors?|fail)|tool_use_error"
     r"|requested permissions|doesn't want to proceed|interrupted by user|requires approval"
 )
 _WRAPPER = (

@@ -39,6 +39,7 @@ def test_one_error_met_twice_has_one_signature(one, other):
     ("one", "other"),
     [
         ("ModuleNotFoundError: No module named 'yaml'", "ModuleNotFoundError: No module named 'toml'"),
+        ("KeyError: 'host'", "KeyError: 'user'"),
         ("Error: upload got status 404", "Error: upload got status 503"),
         ("a.ts(1,1): error TS2322: Type 'A' is wrong", "b.ts(1,1): error TS2322: Type 'A' is wrong"),
         ("error[E0308]: mismatched types\n --> src/a.rs:1:1", "error[E0308]: mismatched types\n --> src/b.rs:1:1"),
