@@ -23,6 +23,9 @@ _SHARE_OF_REPLIES = 0.02
 _ANY_CHAT = 100
 """The tokens that even a short chat may take."""
 
+_ADVICE = 140
+"""The tokens that advice may take in a chat that tells nothing of its user. Each token that does takes two away."""
+
 _LEAST_ADVICE = 12
 _QUOTED = 0.7
 
@@ -54,8 +57,8 @@ def find_claims(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> list[Claim]
     said = _with_model_claims(chat, said)
     if replies:
         heard = " | ".join(claim.text for claim in said)
-        left = max(_ANY_CHAT, _SHARE_OF_REPLIES * replies) - count_tokens(heard)
-        said += _of_assistant(chat, left, heard)
+        left = max(_ADVICE, _SHARE_OF_REPLIES * replies) - 2 * count_tokens(heard)
+        said += _of_assistant(chat, left)
     return sorted(claims + said, key=lambda claim: claim.drawer)
 
 
@@ -106,8 +109,9 @@ def _with_model_claims(chat: Chat, said: list[Claim]) -> list[Claim]:
     return said
 
 
-def _of_assistant(chat: Chat, left: float, said: str) -> Iterator[Claim]:
-    """A long list runs on into a second statement. Nothing is named that the chat's statements already name."""
+def _of_assistant(chat: Chat, left: float) -> Iterator[Claim]:
+    """A long list runs on into a second statement. Nothing is named twice."""
+    said = ""
     for advice in find_advice(chat) if left > _LEAST_ADVICE else ():
         things = [thing for thing in advice.things if thing not in said]
         while things and left > _LEAST_ADVICE:

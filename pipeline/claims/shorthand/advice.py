@@ -25,8 +25,8 @@ _TOPIC_WORDS = 8
 _ITEM_WORDS = 6
 _MOST_ITEMS = 16
 _RARE = 1.1
-_LEAST_TOPIC = 0.9
-_LEAST_WORTH = 0.4
+_LEAST_TOPIC = 0.7
+_LEAST_WORTH = 0.38
 
 
 class Advice(NamedTuple):
@@ -114,7 +114,7 @@ def _of_reply(index: int, text: str, request: str) -> Iterator[Advice]:
         return
     cue = cues.verdict.search(fold(text))
     if (cue or things) and (sentence := _sentence_at(text, cue.start() if cue else offset, cues, phrasing)):
-        yield Advice(index, sentence[0], "", [sentence[1]], "", 0.6 if wanted or cue else _LEAST_WORTH, phrasing)
+        yield Advice(index, sentence[0], "", [sentence[1]], "", 0.5 if wanted or cue else _LEAST_WORTH, phrasing)
 
 
 def _first_list(text: str) -> list[re.Match[str]]:
@@ -193,7 +193,7 @@ def _phrase(text: str, cues: _Cues, phrasing: Phrasing) -> str:
     if len(words) > _TOPIC_WORDS:
         words = words[: next((n for n in range(_TOPIC_WORDS, 1, -1) if words[n] in stop), 0)]
     while words and (
-        words[-1] in stop or (len(words) > 2 and words[-1].endswith(("ed", "own")) and words[-1].islower())
+        words[-1] in stop or (len(words) > 2 and words[-1].endswith(("ed", "known", "using")) and words[-1].islower())
     ):
         words.pop()
     return "" if words and words[0] in stop else " ".join(words)

@@ -18,7 +18,7 @@ _LONGEST_SENTENCE = 1000
 _LONGEST_CLAUSE = 70
 _HEARD_CHARACTERS = 4000
 _DANGLING = 0.6
-_SCRAP = 0.3
+_SCRAP = 0.2
 """What is left of a clause's salience if nothing says what its pronoun means, or if it is less than a statement."""
 
 
