@@ -109,7 +109,7 @@ def test_recall_marks_a_closet_that_a_later_one_overrides(store):
     remember(store, chat("later", "2026-07-20", later, wing="orion", room="infra/queue"))
     store.db.execute(
         "INSERT OR REPLACE INTO closet_links (closet, target, kind) SELECT a.n, b.n, 'overrides'"
-        " FROM closets a, closets b WHERE a.n != b.n"
+        " FROM closets a, closets b WHERE a.n != b.n AND a.text NOT LIKE '%lagged%'"
     )
     found = recall(store, "orion/queue")
     new, old = (memory for memory in found.memories if memory.kind == "closet")
