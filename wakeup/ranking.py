@@ -52,7 +52,12 @@ def ranked_statements(store: Store, wing: str | None) -> list[Statement]:
     """True at `store.now()`, best first, and none saying what an earlier one said."""
     said: set[str] = set()
     ranked = _identity(store, said)
-    waiting = [c for tag in _KEPT_FOR_THE_NEXT for c in _candidates(store, tag, wing) if not ranked or c.n not in ranked[0].facts]
+    waiting = [
+        c
+        for tag in _KEPT_FOR_THE_NEXT
+        for c in _candidates(store, tag, wing)
+        if not ranked or c.n not in ranked[0].facts
+    ]
     lines = Counter(statement.tag for statement in ranked)
     wings: Counter[str] = Counter()
 

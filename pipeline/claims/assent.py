@@ -23,7 +23,7 @@ def adopted(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> dict[int, Sente
     """The proposals that were taken up, by the position of the turn that made them."""
     found = {}
     for index, said in spoken.items():
-        kinds = _answer(said) if index else set()
+        kinds = _answer(said, brief=chat.turns[index - 1].role == "assistant") if index else set()
         if "assent" not in kinds and not (kinds.intersection(_CHOICES) and kinds & {"decision", "bare"}):
             continue
         choice = next((n for n, kind in enumerate(_CHOICES) if kind in kinds), None)
@@ -44,11 +44,15 @@ def adopted(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> dict[int, Sente
     return found
 
 
-def _answer(said: list[Sentence]) -> set[str]:
+def _answer(said: list[Sentence], *, brief: bool) -> set[str]:
     """The kinds of cue in the opening of a reply, unless it asks, doubts or refuses."""
     kinds: set[str] = set()
-    for sentence in said[:2]:
-        if sentence.stance != "asserted" or sentence.start > _ASSENT_WITHIN:
+    for sentence in said[: 2 if not brief or len(said) < 3 else 1]:
+        if (
+            sentence.stance != "asserted"
+            or sentence.start > _ASSENT_WITHIN
+            or (brief and len(sentence.text) > _ASSENT_WITHIN)
+        ):
             continue
         opening = fold(sentence.text[:_ASSENT_WITHIN])
         cues = language_of(opening).cues(opening, units(opening))
@@ -56,7 +60,9 @@ def _answer(said: list[Sentence]) -> set[str]:
         if yes is not None and not any(
             cue.kind in ("negation", "hedge", "condition", "asking") and cue.start <= yes for cue in cues
         ):
-            kinds |= {cue.kind for cue in cues} | {name for name, most in _LENGTHS.items() if len(sentence.text.encode()) < most}
+            kinds |= {cue.kind for cue in cues} | {
+                name for name, most in _LENGTHS.items() if len(sentence.text.encode()) < most
+            }
     return kinds
 
 

@@ -27,7 +27,9 @@ def find_assertions(evidence: Evidence) -> Iterator[Finding]:
         for sentence in evidence.sentences
         if sentence.remark.standing != "adopted"
         for clause in sentence.clauses
-        if clause.sure and "://" not in clause.mask and not any(_is_ahead(when, sentence) for when in clause.dates)  # that makes it a deadline
+        if clause.sure
+        and "://" not in clause.mask
+        and not any(_is_ahead(when, sentence) for when in clause.dates)  # that makes it a deadline
     ]
     rules = Rules(clauses, evidence)
     yield from filter(None, (_assertion(clause, rules, evidence) for clause in clauses))
@@ -58,12 +60,24 @@ _PLURAL = ("we", "we've", "weve", "our", "ours", "us", "我们", "咱们", "咱"
 def _telling_end(sentence: Parsed, start: int, end: int, evidence: Evidence) -> int:
     """A long clause may lose a trailing phrase that holds nothing of importance, if that phrase limits nothing."""
     units = [unit for unit in sentence.units if start <= unit[0] < end]
-    limits = [cue.end for cue in sentence.cues if cue.kind in ("limit", "ban", "habit", "standing") and start <= cue.start < end]
-    if len(units) <= _SHORT or not sentence.language.spaced or any(c.kind in ("limit", "ban") for c in sentence.cues if start <= c.start < end):
+    limits = [
+        cue.end
+        for cue in sentence.cues
+        if cue.kind in ("limit", "ban", "habit", "standing") and start <= cue.start < end
+    ]
+    if (
+        len(units) <= _SHORT
+        or not sentence.language.spaced
+        or any(c.kind in ("limit", "ban") for c in sentence.cues if start <= c.start < end)
+    ):
         return end
     telling = [w.end for w in sentence.words if start <= w.start < end and evidence.importance(w.term) >= 0.2]
     keep = max([*telling, *limits, units[4][1]])
-    cuts = (at for at, unit in enumerate(units) if unit[0] > keep and english_tag(unit[2]) in ("IN", "CC", "WDT", "WP", "WRB"))
+    cuts = (
+        at
+        for at, unit in enumerate(units)
+        if unit[0] > keep and english_tag(unit[2]) in ("IN", "CC", "WDT", "WP", "WRB")
+    )
     return next((units[at - 1][1] for at in cuts if english_tag(units[at - 1][2])[:2] in ("NN", "")), end)
 
 
@@ -101,7 +115,9 @@ def _assertion(clause: Clause, rules: Rules, evidence: Evidence) -> Finding | No
     share *= _lasting(clause) if tag == "FACT" else 0.5 if "trouble" in clause.kinds else 1.0
     if len(terms) == 1:
         share *= 0.9 if tag == "PREF" else 0.6 if "self" in clause.kinds else 0.15
-    if (alone + echoed * (0.4 + 0.6 * max(map(evidence.importance, terms)))) * share < _WORTH_KEEPING or share < _STANDS_ALONE:
+    if (
+        alone + echoed * (0.4 + 0.6 * max(map(evidence.importance, terms)))
+    ) * share < _WORTH_KEEPING or share < _STANDS_ALONE:
         return None
     subject = evidence.speaker(sentence)
     finding = evidence.weigh(Finding(sentence, tag, subject, predicate, "", "", terms), alone * share, echoed * share)
@@ -141,7 +157,12 @@ def _classify(clause: Clause, rules: Rules, evidence: Evidence) -> tuple[str, st
         return "PREF", "prefers", 0.3 * force * sure + 0.45 * restated * sure, 0.8 * sure
     if "decision" in kinds and len(clause.terms) > 1:
         return "DEC", "decided", 0.2, 0.7
-    if "measure" in kinds and clause.verb != "VBD" and any(sentence.language.matches("amount", clause.mask)) and not clause.dates:
+    if (
+        "measure" in kinds
+        and clause.verb != "VBD"
+        and any(sentence.language.matches("amount", clause.mask))
+        and not clause.dates
+    ):
         return "FACT", "amount", 0.2, 0.9
     personal = bool(kinds & {"self", "kin"}) or any(term.startswith(PERSON) for term in clause.terms)
     if "standing" in kinds:

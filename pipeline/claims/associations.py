@@ -34,7 +34,9 @@ def find_associations(evidence: Evidence) -> Iterator[Finding]:
             statement = forms["associated"].format(evidence.cast.short(term[1:]), what)
             yield Finding(sentence, "TEAM", term[1:], "associated_with", what, statement, terms, 0.6 * nouns[0][0])
         elif said := _as_written(term, evidence):
-            finding = Finding(sentence, "FACT", said, "associated_with", what, forms["associated"].format(said, what), terms)
+            finding = Finding(
+                sentence, "FACT", said, "associated_with", what, forms["associated"].format(said, what), terms
+            )
             yield evidence.weigh(finding, 0.1, 1.1)
 
 
@@ -81,5 +83,11 @@ def _compound(sentence: Parsed, word: Word, evidence: Evidence) -> str:
 def _as_written(term: str, evidence: Evidence) -> str:
     """Empty unless it is the owner who speaks of this relative."""
     sentences = (sentence for message in evidence.holding[term] for sentence in message.sentences)
-    forms = [s.remark.text[w.start : w.end].lower() for s in sentences if evidence.by_owner(s) for w in s.words if w.term == term]
+    forms = [
+        s.remark.text[w.start : w.end].lower()
+        for s in sentences
+        if evidence.by_owner(s)
+        for w in s.words
+        if w.term == term
+    ]
     return min(forms, key=len) if len(forms) > 2 else ""

@@ -79,7 +79,9 @@ class Cast:
         """The one known person whom a title and a surname would fit."""
         if (surname := _surname(full)) is None:
             return None
-        fitting = {name for alias, name in self.by_alias.items() if name and alias in self._full and _bears(alias, surname)}
+        fitting = {
+            name for alias, name in self.by_alias.items() if name and alias in self._full and _bears(alias, surname)
+        }
         return fitting.pop() if len(fitting) == 1 else None
 
     def _only_match(self, form: str) -> bool:
@@ -104,4 +106,6 @@ def _surname(full: str) -> str | None:
 def _bears(alias: str, surname: str) -> bool:
     if not has_cjk(alias):
         return alias.split()[-1] == surname
-    return _surname(alias) is None and (alias[0] == surname or (len(alias) == 2 and alias[0] in "老小" and alias[1] == surname))
+    return _surname(alias) is None and (
+        alias[0] == surname or (len(alias) == 2 and alias[0] in "老小" and alias[1] == surname)
+    )

@@ -65,7 +65,9 @@ def candidates(evidence: Evidence, mentions: Mapping[str, Mentions]) -> list[tup
     """A value in one of its first chats, with each older value of that chat or, if it is ended there, of the last few."""
     by_chat, ended = defaultdict(list), defaultdict(list)
     for term, said in mentions.items():
-        for chat in said.clauses if len(evidence.chats(term)) > 1 or any(share > 0.7 for share in said.starts.values()) else ():
+        for chat in (
+            said.clauses if len(evidence.chats(term)) > 1 or any(share > 0.7 for share in said.starts.values()) else ()
+        ):
             by_chat[chat].append(term)
         for chat in said.ends:
             ended[chat].append(term)
@@ -74,7 +76,13 @@ def candidates(evidence: Evidence, mentions: Mapping[str, Mentions]) -> list[tup
         olds = [*terms[:_MOST_VALUES], *(term for back in (1, 2, 3) for term in ended.get(chat - back, ()))]
         for new in terms[:_MOST_VALUES]:
             if chat in (news := evidence.chats(new))[:_FIRST_CHATS]:
-                pairs.update((old, new) for old in olds if evidence.chats(old)[0] < news[0] and _comparable(old, new))
+                pairs.update(
+                    (old, new)
+                    for old in olds
+                    if evidence.chats(old)[0] < news[0]
+                    and evidence.chats(old)[-6:][0] <= chat
+                    and _comparable(old, new)
+                )
     return sorted(pairs)
 
 
@@ -114,8 +122,13 @@ def _findings(change: Change, evidence: Evidence, was: Mentions) -> Iterator[Fin
         if (first.chat, first.remark.turn) < (sentence.chat, sentence.remark.turn):
             yield Finding(first, "FACT", owner, "uses", old, forms["label"].format(label, old).strip(), [change.old])
     chats = len({*evidence.chats(change.old), *evidence.chats(change.new)})
-    finding.terms, finding.retires = [change.new, *label_terms, *map(evidence.history.term, new.lower().split()[1:])], change.old
-    finding.weight = (0.7 + 0.7 * change.chance) * chats / (chats + 1.5) * min(1.0, 0.4 + evidence.rarity(change.new) / 3)
+    finding.terms, finding.retires = (
+        [change.new, *label_terms, *map(evidence.history.term, new.lower().split()[1:])],
+        change.old,
+    )
+    finding.weight = (
+        (0.7 + 0.7 * change.chance) * chats / (chats + 1.5) * min(1.0, 0.4 + evidence.rarity(change.new) / 3)
+    )
     finding.chats, finding.confirmed = chats, evidence.history.times[evidence.chats(change.new)[-1]]
     finding.reason = reason_for(change.clause, evidence)
     yield finding
@@ -124,7 +137,12 @@ def _findings(change: Change, evidence: Evidence, was: Mentions) -> Iterator[Fin
 def _dropped(term: str, mentions: Mentions, evidence: Evidence) -> Iterator[Finding]:
     """A recurring name that is said to be over, and is then only looked back on, with no successor in sight."""
     last = max(mentions.ends, default=None)
-    if last is None or len(evidence.chats(term)) < 2 or term[0].isdigit() or evidence.chats(term)[-1] > max(mentions.clauses):
+    if (
+        last is None
+        or len(evidence.chats(term)) < 2
+        or term[0].isdigit()
+        or evidence.chats(term)[-1] > max(mentions.clauses)
+    ):
         return
     farewells = 2 if term.startswith(PERSON) and max(mentions.clauses) < len(evidence.history.times) - 4 else 0
     if sum(chat > last for chat in mentions.present) <= farewells and any(chat < last for chat in mentions.present):

@@ -188,7 +188,12 @@ def _joints(sentence: Parsed) -> Iterator[tuple[int, int]]:
             yield start, start
         elif kind == "complement":
             before, after = sentence.units[at - 1][2], sentence.units[min(at + 1, len(sentence.units) - 1)]
-            opens = after[0] in subjects or sentence.mask[after[0]] == "N" or english_tag(after[2]) in ("DT", "PRP$", "PRP", "EX") or after[2].startswith("no")
+            opens = (
+                after[0] in subjects
+                or sentence.mask[after[0]] == "N"
+                or english_tag(after[2]) in ("DT", "PRP$", "PRP", "EX")
+                or after[2].startswith("no")
+            )
             if opens and not english_tag(before).startswith(("NN", "IN")) and before != "so":
                 yield start, start
         elif kind == "conjunction":
@@ -214,10 +219,17 @@ def _mark_doubts(sentence: Parsed, clauses: list[Clause]) -> None:
     supposed = [at for at, clause in enumerate(clauses) if "condition" in clause.kinds]
     doubted = False
     for at, clause in enumerate(clauses):
-        doubted = doubted or (at + 1 in supposed and sentence.language.spaced and clauses[at + 1].cues[0].start == clauses[at + 1].start)
+        doubted = doubted or (
+            at + 1 in supposed and sentence.language.spaced and clauses[at + 1].cues[0].start == clauses[at + 1].start
+        )
         asked = sentence.remark.standing == "question" and clause is clauses[-1]
         wished = any(cue.kind == "liking" and cue.end - cue.start > 6 for cue in clause.cues)
-        resumed = at > 1 and "negation" in clauses[at - 2].kinds and _opens_with_verb(clause) and sentence.folded[clause.start - 2] == ","
+        resumed = (
+            at > 1
+            and "negation" in clauses[at - 2].kinds
+            and _opens_with_verb(clause)
+            and sentence.folded[clause.start - 2] == ","
+        )
         clause.sure = not (doubted or resumed or asked or (clause.kinds & _DOUBTS and not wished))
         carries = {"condition", "asking", "hearsay"} if sentence.language.spaced else {"condition"}
         doubted = bool(clause.kinds & carries)

@@ -18,11 +18,17 @@ def find_compounds(texts: Iterable[tuple[int, str]]) -> dict[str, list[int]]:
         for first, (start, _, _) in enumerate(words):
             for last in range(first, min(first + _LONGEST, len(words))):
                 run = tuple(word for _, _, word in words[first : last + 1])
-                if run[-1] in particles or words[last][1] - start > _LONGEST or "".join(run) != text[start : words[last][1]]:
+                if (
+                    run[-1] in particles
+                    or words[last][1] - start > _LONGEST
+                    or "".join(run) != text[start : words[last][1]]
+                ):
                     break
                 chats[run][chat] = None
     found = {run: held for run, held in chats.items() if len(held) > 1 and _holds_together(run, chats)}
-    inner = {part for run, held in found.items() for part in (run[1:], run[:-1]) if len(held) >= len(found.get(part, ()))}
+    inner = {
+        part for run, held in found.items() for part in (run[1:], run[:-1]) if len(held) >= len(found.get(part, ()))
+    }
     return {"".join(run): list(held) for run, held in found.items() if run not in inner}
 
 

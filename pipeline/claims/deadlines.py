@@ -56,7 +56,9 @@ def _meant(clause: Clause, ahead: list[When]) -> When | None:
     """Of "from the 3rd to the 9th" it is the last, and of "the 9th, not the 3rd" the first."""
     refused = [cue.end for cue in clause.cues if cue.kind in ("negation", "ends_next")]
     standing = [when for when in ahead if not any(0 <= when.start - end <= 4 for end in refused)]
-    if not standing or ("moved" not in clause.kinds and ("past" in clause.kinds or clause.verb == "VBD" or "been" in clause.mask)):
+    if not standing or (
+        "moved" not in clause.kinds and ("past" in clause.kinds or clause.verb == "VBD" or "been" in clause.mask)
+    ):
         return None
     return standing[-1] if "moved" in clause.kinds else standing[0]
 

@@ -152,5 +152,8 @@ class Evidence:
         together = echo.strength * ((repeated + 1) / (len(finding.terms) + 1)) ** 0.5
         finding.weight = alone + echoed * (0.6 * together + 0.6 * max(map(self.importance, finding.terms), default=0.0))
         finding.chats, finding.confirmed = echo.chats, echo.last
-        finding.terms = sorted(finding.terms, key=lambda term: (-echo.by_term.get(term, 0) - 4 * self.importance(term), -self.rarity(term), term))
+        finding.terms = sorted(
+            finding.terms,
+            key=lambda term: (-echo.by_term.get(term, 0) - 4 * self.importance(term), -self.rarity(term), term),
+        )
         return finding

@@ -1,6 +1,7 @@
 """Every typed claim of a set of conversations, weighed for the wake-up file."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from math import exp
 
 from palace.pipeline.claims.assertions import find_assertions
@@ -12,6 +13,7 @@ from palace.pipeline.claims.people import find_people
 from palace.pipeline.claims.phrases import find_phrases
 from palace.pipeline.claims.projects import find_projects
 
+_TAGS = {"prefers": "PREF", "decided": "DEC", "deadline": "NEXT"}
 _PLAIN = {"states": 0.12, "mentions": 0.25}
 """The least weight at which each is kept."""
 
@@ -19,19 +21,45 @@ _PLAIN = {"states": 0.12, "mentions": 0.25}
 def find_all(evidence: Evidence) -> list[Finding]:
     changes, possible = find_changes(evidence)
     finders = (find_people, find_projects, find_assertions, find_phrases, find_deadlines)
-    findings = [finding for find in finders for finding in find(evidence)]
+    findings = [finding for find in finders for finding in find(evidence) if not finding.sentence.remark.triple]
+    findings += _modelled(evidence)
     doubts = {change.old: (POSSIBLE / change.chance) ** 2 * 0.3 for change in possible}
-    successors = {change.new for change in possible} | {change.terms[0] for change in changes if change.predicate == "replaces"}
+    successors = {change.new for change in possible} | {
+        change.terms[0] for change in changes if change.predicate == "replaces"
+    }
     for finding in findings:
         if finding.tag != "ME" and finding.weight:
-            finding.weight *= min((doubts.get(term, 1.0) * _liveliness(term, finding, evidence) for term in finding.terms), default=1.0)
-            finding.weight *= 0.1 if _is_overtaken(finding, evidence) else 1.0 if successors.isdisjoint(finding.terms) else 1.4
+            finding.weight *= min(
+                (doubts.get(term, 1.0) * _liveliness(term, finding, evidence) for term in finding.terms), default=1.0
+            )
+            finding.weight *= (
+                0.1 if _is_overtaken(finding, evidence) else 1.0 if successors.isdisjoint(finding.terms) else 1.4
+            )
     findings = _without_repeats(findings, changes)
-    portrayed = {finding.subject for finding in findings if finding.tag == "TEAM" and finding.weight and finding.predicate != "associated_with"}
+    portrayed = {
+        finding.subject
+        for finding in findings
+        if finding.tag == "TEAM" and finding.weight and finding.predicate != "associated_with"
+    }
     for change in changes:
         if change.predicate == "replaces" and change.subject in portrayed:
             change.weight = 0.0  # who does the job now says more than who used to
     return findings + changes
+
+
+def _modelled(evidence: Evidence) -> Iterator[Finding]:
+    """The optional model's claims, as they are."""
+    for sentence in evidence.sentences:
+        if sentence.remark.triple:
+            subject, predicate, value = sentence.remark.triple
+            subject = evidence.speaker(sentence) if subject == "I" else evidence.cast.find(subject) or subject
+            tag = _TAGS.get(predicate, "FACT")
+            finding = Finding(
+                sentence, tag, subject, predicate, value, sentence.remark.text, sentence.terms(0, len(sentence.folded))
+            )
+            finding.slot = predicate if predicate == "lives_in" else ""
+            finding.due = next((when.seconds for when in sentence.dates if tag == "NEXT"), None)
+            yield evidence.weigh(finding, 0.3, 0.9)
 
 
 def _without_repeats(findings: list[Finding], changes: list[Finding]) -> list[Finding]:

@@ -57,6 +57,7 @@ class History:
         """By first character: the Chinese names that were learnt, longest first."""
         self.chats, self.word, self.nameness = cache(self._chats), cache(self._word), cache(self._nameness)
         self.rarity, self.term = cache(self._rarity), cache(self._term)
+        self.names = cache(self._names)
         self._join_aliases()
 
     def learn(self, compounds: Mapping[str, list[int]]) -> None:
@@ -65,7 +66,7 @@ class History:
                 self._words[name] = [name]
                 self.compounds[name[0]] = sorted([*self.compounds[name[0]], name], key=len, reverse=True)
             self._by_word[name] = sorted({*self._by_word[name], *chats})
-        for remembered in (self.chats, self.nameness, self.rarity) if compounds else ():
+        for remembered in (self.chats, self.nameness, self.rarity, self.names) if compounds else ():
             remembered.cache_clear()
 
     def _term(self, word: str) -> str:
@@ -87,7 +88,12 @@ class History:
         word, count = self.word(term), len(self.chats(term))
         kind, cued = word_class(word), language_of(word).kinds(word)
         rare = RARE_WORD + 0.1 * min(3, count - 1)
-        if "common" in cued or "role" in cued or word[0].isdigit() or (word.endswith("lly") and stem(word) not in self._runs):
+        if (
+            "common" in cued
+            or "role" in cued
+            or word[0].isdigit()
+            or (word.endswith("lly") and stem(word) not in self._runs)
+        ):
             return 0.0
         if has_cjk(word):
             if word in self.compounds.get(word[0], ()):
@@ -101,7 +107,14 @@ class History:
             return 0.0
         runs = self._runs.get(term, {})
         if kind in ("name", "unknown"):
-            return NAME if runs or not word.replace("-", "").isalpha() and any(map(str.isdigit, word)) or (kind == "name" and zipf(word) < 4.5) else rare * (zipf(word) < _UNCOMMON)
+            return (
+                NAME
+                if runs
+                or not word.replace("-", "").isalpha()
+                and any(map(str.isdigit, word))
+                or (kind == "name" and zipf(word) < 4.5)
+                else rare * (zipf(word) < _UNCOMMON)
+            )
         capitals = sum(times for run, times in runs.items() if not run.isupper())  # a word in capitals is shouted
         return NAME if kind != "other" and capitals and 2 * capitals >= count else 0.0
 
@@ -121,7 +134,11 @@ class History:
         for run, count in self._runs.get(term, {}).items():
             forms.update({word: count for word in run.split() if stem(word.lower()) == term})
         word = self.word(term)
-        return min(forms, key=lambda form: (form.lower() != word, -forms[form], form.isupper(), form), default=word.title() if word_class(word) == "name" else word)
+        return min(
+            forms,
+            key=lambda form: (form.lower() != word, -forms[form], form.isupper(), form),
+            default=word.title() if word_class(word) == "name" else word,
+        )
 
     def full_name(self, term: str) -> str:
         """With the words that it is usually written with, as in `Quay Street`."""
@@ -133,12 +150,15 @@ class History:
         """The ways in which it is written, but for those that are everyday words too."""
         return [word for word in self._words.get(term, ()) if zipf(word) < _RARE]
 
-    def names(self) -> list[str]:
+    def _names(self) -> list[str]:
         """The terms written with a capital, or in no dictionary, that more than one chat holds."""
         return [
             term
             for term, words in self._words.items()
-            if (term in self._runs or zipf(words[0]) < _RARE) and len(self.chats(term)) > 1 and self.nameness(term)
+            if len(words) + len(self._by_word[words[0]]) > 2
+            and (term in self._runs or zipf(words[0]) < _RARE)
+            and len(self.chats(term)) > 1
+            and self.nameness(term)
         ]
 
     def _join_aliases(self) -> None:
@@ -146,20 +166,24 @@ class History:
         names = sorted(term for term in self.names() if term.isascii() and zipf(self.word(term)) < _RARE)
         by_opening = defaultdict(list)
         for name in names:
-            by_opening[name[:2]].append(name)
+            by_opening[name[:3]].append(name)
         for term in sorted(self._words):
-            if len(term) >= _SHORTEST_ALIAS and not term[0].isdigit() and (name := self._name_for(term, by_opening.get(term[:2], []))):
+            if (
+                term[:3] in by_opening
+                and len(term) >= _SHORTEST_ALIAS
+                and (name := self._name_for(term, by_opening[term[:3]]))
+            ):
                 self.aliases[term] = name
         for term, name in self.aliases.items():
             if name not in self.aliases:
                 self._words[name] += self._words.pop(term)
         self.aliases = {term: name for term, name in self.aliases.items() if name not in self.aliases}
-        for remembered in (self.chats, self.word, self.nameness):
+        for remembered in (self.chats, self.word, self.nameness, self.names):
             remembered.cache_clear()
 
     def _name_for(self, term: str, names: list[str]) -> str | None:
         word = self._words[term][0]
-        if not names or zipf(word) > 4.2:
+        if zipf(word) > 4.2:
             return None
         unlisted = zipf(word) == UNLISTED and word_class(word) == "unknown"
         for name in names:
@@ -169,7 +193,12 @@ class History:
             together = len(term) < len(name) and 2 * len({*self.chats(term)} & {*self.chats(name)}) >= len(
                 self.chats(term)
             )
-            if lesser and not (term[len(name) :] or name[len(term) :])[0].isdigit() and abs(len(name) - len(term)) <= 3 and (unlisted or together):
+            if (
+                lesser
+                and not (term[len(name) :] or name[len(term) :])[0].isdigit()
+                and abs(len(name) - len(term)) <= 3
+                and (unlisted or together)
+            ):
                 return name
         if unlisted and term.isalpha() and term not in self._runs and len(self.chats(term)) == 1:
             slip = process.extractOne(term, names, scorer=OSA.distance, score_cutoff=1)

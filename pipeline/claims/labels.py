@@ -38,7 +38,13 @@ def name_of(term: str, evidence: Evidence) -> str:
         return evidence.cast.short(term.removeprefix(PERSON))
     if evidence.history.nameness(term) == NAME and term.isascii():
         return evidence.history.full_name(term)
-    said = (s.remark.text[w.start : w.end] for m in evidence.holding[term] for s in m.sentences for w in s.words if w.term == term)
+    said = (
+        s.remark.text[w.start : w.end]
+        for m in evidence.holding[term]
+        for s in m.sentences
+        for w in s.words
+        if w.term == term
+    )
     return next(said, term) if not term.isascii() else evidence.history.word(term)
 
 
@@ -58,7 +64,9 @@ def label_for(old: str, new: str, evidence: Evidence) -> tuple[str, list[str]]:
     for term in places:
         of_old, of_new = nearness[0].get(term, {}), nearness[1].get(term, {})
         total = sum({**of_old, **of_new}.values()) + min(sum(of_old.values()), sum(of_new.values()))
-        scores[term] = (len({*of_old, *of_new}) > 1) * total * min(2.0, 0.5 + evidence.rarity(term)) * (1.0 if of_new else 0.7)
+        scores[term] = (
+            (len({*of_old, *of_new}) > 1) * total * min(2.0, 0.5 + evidence.rarity(term)) * (1.0 if of_new else 0.7)
+        )
     best = max(scores, key=lambda term: (scores[term], term), default=None)
     if best is None or scores[best] < 3.2:
         return "", []

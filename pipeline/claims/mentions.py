@@ -67,7 +67,12 @@ def _note(mentions: Mentions, word: Word, sentence: Parsed, nearby: set[str]) ->
     start = 0.8 * (sentence.remark.standing == "adopted")
     if clause.sure and "negation" not in before:
         moving = "change" in clause.kinds
-        start = max(start, 0.8 * ("starts_last" in after), 0.4 * ("change" in nearby), moving * (0.5 + 0.5 * ("starts_next" in before)))
+        start = max(
+            start,
+            0.8 * ("starts_last" in after),
+            0.4 * ("change" in nearby),
+            moving * (0.5 + 0.5 * ("starts_next" in before)),
+        )
         if "returns" in before:
             mentions.returns[chat] = clause
     mentions.starts[chat] = max(start, mentions.starts.get(chat, 0.0))

@@ -30,7 +30,9 @@ def meet(sentence: Parsed, history: History, cast: Cast) -> bool:
             if name := _name(sentence, *found.span("who"), history):
                 cast.add_owner(name)
                 break
-    titled = [found.span() for found in sentence.language.matches("person", sentence.folded) if found.lastgroup == "surname"]
+    titled = [
+        found.span() for found in sentence.language.matches("person", sentence.folded) if found.lastgroup == "surname"
+    ]
     spans = titled + [found.span("who") for found in sentence.language.matches("tie", sentence.mask)]
     if sentence.kinds & {"role", "kin"}:
         spans += [found.span("who") for found in sentence.language.matches("introduction", sentence.mask)]
@@ -40,7 +42,9 @@ def meet(sentence: Parsed, history: History, cast: Cast) -> bool:
             & {*person_spans(sentence)}
         )
     for start, end in spans:
-        if ((start, end) in titled or not _person(sentence, start, end)) and (name := _name(sentence, start, end, history)):
+        if ((start, end) in titled or not _person(sentence, start, end)) and (
+            name := _name(sentence, start, end, history)
+        ):
             cast.add(name)
     return len(cast.by_alias) > before
 
@@ -199,7 +203,11 @@ def _of_owner(finding: Finding, frame: str, start: int, end: int, evidence: Evid
                 finding.statement += " " + sentence.remark.text[slice(*found.span("name"))]
                 finding.terms += sentence.terms(*found.span("name"))
                 break
-    named = "N" in sentence.mask[start:end].rpartition("R")[2] or "W" in sentence.mask[start:end] or finding.statement != finding.object
+    named = (
+        "N" in sentence.mask[start:end].rpartition("R")[2]
+        or "W" in sentence.mask[start:end]
+        or finding.statement != finding.object
+    )
     alone = {"role": 0.6, "introduction": 0.6, "work": 0.55, "home": 0.3, "tenure": 0.0}.get(frame, 0.1)
     return evidence.weigh(finding, alone + 0.35 * (named and alone > 0.5), 0.6 if alone else 0.0)
 
@@ -213,7 +221,9 @@ def _portray(name: str, found: list[Finding], evidence: Evidence) -> None:
         (
             f
             for f in found[1:]
-            if f.predicate != best.predicate and (f.predicate != "associated_with" or best.predicate == "relation") and {t[:3] for t in f.terms} - {t[:3] for t in best.terms} - {"cha"}
+            if f.predicate != best.predicate
+            and (f.predicate != "associated_with" or best.predicate == "relation")
+            and {t[:3] for t in f.terms} - {t[:3] for t in best.terms} - {"cha"}
         ),
         None,
     )

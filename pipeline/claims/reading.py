@@ -1,10 +1,11 @@
 """What the people of one conversation say in their own voice: the evidence that facts are drawn from."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from palace.formats.chat import Chat, Turn
+from palace.formats.text import CJK
 from palace.pipeline.claims.assent import adopted
 from palace.pipeline.claims.folding import fold
 from palace.pipeline.claims.language import content_set, language_of
@@ -13,16 +14,29 @@ from palace.pipeline.claims.sentences import Sentence, sentences
 Standing = Literal["asserted", "question", "adopted", "instructed"]
 """`adopted` is a proposal that somebody took up; `instructed` comes from standing instructions or a saved memory."""
 
-_CAPITALS = re.compile(r"[A-Z][A-Za-z0-9]*(?:(?:[-'][A-Z]|\.js| (?:& )?[A-Z])[A-Za-z0-9]*){0,3}")
-_LOWER_OPENING = re.compile(r"[a-z0-9]*$")
-_PROMISING = {"role": 2, "kin": 2, "habit": 2, "decision": 2, "change": 1.5, "ends_last": 1.5, "standing": 1.5, "naming": 1}
+_WORD = r"[A-Z][A-Za-z0-9]*(?:[-'][A-Z][A-Za-z0-9]*|\.js)?"
+_CAPITALS = re.compile(
+    rf"(?:(?<=[\w,:&] )|(?<=[({CJK}])|(?<![A-Za-z0-9])(?=[A-Z][a-z]*[A-Z0-9]))(?:[a-z]{{1,5}}(?=[A-Z]))?{_WORD}(?: (?:& )?{_WORD}){{0,3}}"
+)
+"""Capitalised words that do not open a sentence, or have a capital inside."""
+_PROMISING = {
+    "role": 2,
+    "kin": 2,
+    "habit": 2,
+    "decision": 2,
+    "change": 1.5,
+    "ends_last": 1.5,
+    "standing": 1.5,
+    "naming": 1,
+}
 _PROMISING |= {"event": 1, "measure": 1, "workplace": 1, "liking": 1, "speaker": 1, "ban": 0.5, "hedge": -1.5}
+_CERTAIN = 99.0
 _REDACTED = re.compile(r"\[REDACTED:[\w-]+\]")
 _LONGEST_SENTENCE = 1200
 _SENTENCES_OF_A_TURN = 24
 """A longer message is mostly pasted matter: only its opening and close are read."""
 
-_REPLIES, _REPLY_CHARACTERS = 3, 1200
+_REPLIES, _REPLY_CHARACTERS = 3, 700
 
 
 class Remark(NamedTuple):
@@ -34,8 +48,10 @@ class Remark(NamedTuple):
     """Empty for the owner talking to an AI."""
     standing: Standing
     text: str
-    rank: float = 0.0
-    """The share of the conversation's remarks that look more likely to hold a fact."""
+    promise: float
+    """A quick guess at how much it tells, from its cue words and capitals."""
+    triple: Sequence[str] = ()
+    """The subject, predicate and object, where the optional model gave them."""
 
 
 class Reading(NamedTuple):
@@ -47,11 +63,19 @@ class Reading(NamedTuple):
 
 def read(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> Reading:
     remarks = list(_remarks(chat, spoken))
-    for place, at in enumerate(sorted(range(len(remarks)), key=lambda at: -_promise(remarks[at]))):
-        remarks[at] = remarks[at]._replace(rank=round(place / len(remarks), 2))
+    for claim in chat.model_claims:
+        if claim.predicate:
+            turn, triple = chat.turns[claim.turn], (claim.subject, claim.predicate, claim.object)
+            remarks.append(
+                Remark(claim.drawer, claim.turn, turn.time, _speaker(turn), "asserted", claim.text, _CERTAIN, triple)
+            )
+    remarks.sort(key=lambda remark: remark.turn)
     words = content_set(fold("\n".join(remark.text for remark in remarks)))
     replies = [turn.text[:_REPLY_CHARACTERS] for turn in chat.turns if turn.role == "assistant"][:_REPLIES]
-    capitals = {run for text in (*(remark.text for remark in remarks), *replies) for run in _capitals(text, words)}
+    capitals = {
+        *_capitals("\n".join(remark.text for remark in remarks), words, shown=""),
+        *_capitals(replied := "\n".join(replies), words, shown=replied),
+    }
     return Reading(remarks, sorted(words), sorted(capitals))
 
 
@@ -72,17 +96,21 @@ def _remarks(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> Iterator[Remar
                 standing = "instructed"
             drawer = chat.drawer_at(index, sentence.start)
             if drawer is not None and len(sentence.text) <= _LONGEST_SENTENCE:
-                speaker = turn.speaker if turn.role == "person" else ""
-                yield Remark(drawer, index, turn.time, speaker, standing, _REDACTED.sub("…", sentence.text))
+                text = _REDACTED.sub("…", sentence.text)
+                yield Remark(drawer, index, turn.time, _speaker(turn), standing, text, _promise(text, standing))
 
 
-def _promise(remark: Remark) -> float:
-    """A quick guess at how much a sentence tells, from its cue words and capitals."""
-    if remark.standing in ("adopted", "instructed"):
-        return 99.0
-    kinds = language_of(remark.text).kinds_among(fold(remark.text))
-    promise = sum(weight for kind, weight in _PROMISING.items() if kind in kinds) + 1.5 * (not remark.text[1:].replace("I", "").islower())
-    return promise * (0.4 if remark.standing == "question" else 1.0) - len(remark.text) / 200
+def _speaker(turn: Turn) -> str:
+    return turn.speaker if turn.role == "person" else ""
+
+
+def _promise(text: str, standing: Standing) -> float:
+    if standing in ("adopted", "instructed"):
+        return _CERTAIN
+    kinds = language_of(text).kinds_among(fold(text))
+    capitals = not text[1:].replace("I", "").islower()
+    promise = sum(_PROMISING[kind] for kind in kinds & _PROMISING.keys()) + capitals
+    return round(promise * (0.4 if standing == "question" else 1.0) - len(text) / 150, 1)
 
 
 def _noted(turn: Turn) -> list[Sentence]:
@@ -90,14 +118,8 @@ def _noted(turn: Turn) -> list[Sentence]:
     return [one._replace(text=language_of(one.text).rewrite("first_person", one.text)) for one in sentences(turn.text)]
 
 
-def _capitals(text: str, words: set[str]) -> Iterator[str]:
-    for found in _CAPITALS.finditer(text):
-        run, start = found[0], found.start()
-        before = text[max(0, start - 2) : start]
-        if before[-1:].isascii() and before[-1:].isalnum():  # as in iPhone
-            run = _LOWER_OPENING.findall(text, max(0, start - 8), start)[0] + run.partition(" ")[0]
-        elif not (before.strip(" ,(")[-1:].isalnum() or before in (", ", " (", ": ")) and run[1:2].islower():
-            first, _, rest = run.partition(" ")
-            run = run if not first[1:].islower() else rest.removeprefix("& ")  # any sentence opens with a capital
-        if len(run) > 1 and any(word in words and word not in text for word in run.lower().split()):
+def _capitals(text: str, words: set[str], *, shown: str) -> Iterator[str]:
+    """A word that `shown` has in lower case too owes its capital to a heading."""
+    for run in set(_CAPITALS.findall(text)):
+        if len(run) > 1 and any(word in words and word not in shown for word in run.lower().split()):
             yield run

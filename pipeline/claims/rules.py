@@ -40,7 +40,10 @@ class Rules:
 def _force(clause: Clause) -> float:
     """How much it sounds like a standing rule or taste, from 0 to 1."""
     sentence, kinds = clause.sentence, clause.kinds
-    if not (kinds & _RULE_CUES or sentence.kinds & {"henceforth", "reminding"}) and sentence.remark.standing != "instructed":
+    if (
+        not (kinds & _RULE_CUES or sentence.kinds & {"henceforth", "reminding"})
+        and sentence.remark.standing != "instructed"
+    ):
         return 0.0
     start, _ = trim(sentence, clause.start, clause.end)
     commands = is_order(clause)
@@ -50,13 +53,25 @@ def _force(clause: Clause) -> float:
     if _is_experience(clause):
         return 0.0
     lasting = "habit" in kinds
-    nearby = lasting or "reminding" in sentence.kinds or any(cue.kind == "henceforth" and cue.start == sentence.clause_at(cue.start).start for cue in sentence.cues) or "habit" in sentence.kinds or sentence.remark.standing == "instructed"
+    nearby = (
+        lasting
+        or "reminding" in sentence.kinds
+        or any(cue.kind == "henceforth" and cue.start == sentence.clause_at(cue.start).start for cue in sentence.cues)
+        or "habit" in sentence.kinds
+        or sentence.remark.standing == "instructed"
+    )
     if sentence.language.spaced and (kinds & {"third", "plan"} or sentence.folded.startswith(("it ", "they "), start)):
         return 0.0
-    if "style" in kinds and (forbids or nearby or "liking" in kinds or ("duty" in kinds and (commands or "self" not in kinds))):
+    if "style" in kinds and (
+        forbids or nearby or "liking" in kinds or ("duty" in kinds and (commands or "self" not in kinds))
+    ):
         return 1.0 if forbids or nearby or "liking" in kinds else 0.8
     if lasting:
-        return 1.0 if forbids or commands or not sentence.language.spaced or kinds & {"speaker", "duty", "ban", "style"} else 0.5
+        return (
+            1.0
+            if forbids or commands or not sentence.language.spaced or kinds & {"speaker", "duty", "ban", "style"}
+            else 0.5
+        )
     if "liking" in kinds or "fondness" in kinds:
         return 0.8 if "liking" in kinds else 0.5
     if forbids or (commands and sentence.remark.standing == "instructed"):
@@ -71,7 +86,9 @@ def is_order(clause: Clause) -> bool:
     start, _ = trim(sentence, clause.start, clause.end, speaker=False)
     first = next((unit for left, _, unit in sentence.units if left >= start), "")
     polite = sentence.folded.startswith("please ", max(0, start - 7))
-    return polite or english_tag(first) == "VB" or any(cue.kind == "request" and cue.start == start for cue in clause.cues)
+    return (
+        polite or english_tag(first) == "VB" or any(cue.kind == "request" and cue.start == start for cue in clause.cues)
+    )
 
 
 def _is_experience(clause: Clause) -> bool:

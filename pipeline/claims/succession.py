@@ -60,7 +60,11 @@ class Succession:
         chance = 1 / (1 + exp(1.3 * log(max(1.0, len(self._evidence.history.times) / _USUAL_CHATS)) - odds))
         if not signs["met first"]:
             chance = min(chance, UNSAID) if not signs["ended"] else chance**2
-        return chance if any(signs[sign] for sign in ("ended", "troubled", "looked back on", "parallel")) else min(chance, UNSAID)
+        return (
+            chance
+            if any(signs[sign] for sign in ("ended", "troubled", "looked back on", "parallel"))
+            else min(chance, UNSAID)
+        )
 
     def signs(self, old: str, new: str) -> dict[str, float]:
         """Each from 0 to 1, for two values of which `old` was mentioned first."""
@@ -88,7 +92,7 @@ class Succession:
             "met": float(bool(shared)),
             "met first": float(news[0] in shared),
             "same clause": float(any(was.clauses[c] is now.clauses[c] for c in shared if c in now.clauses)),
-            "likeness": min(1.0, 3 * self._likeness(old, new)),
+            "likeness": min(1.0, 3 * self._likeness(old, new)) if lingering < 3 else 0.0,
             "parallel": float(not was.leading.isdisjoint(now.leading)),
             "old name": self._nameness(old),
             "new name": self._nameness(new),

@@ -78,7 +78,12 @@ def word(sentence: Parsed, start: int, end: int, history: History) -> str:
             and word_class(written.lower()) not in ("name", "unknown")
             and sentence.mask[left] != "R"
         ):
-            edits += [(left, right, written.lower())] if (written.isupper() and (len(written) > 3 or zipf(written.lower()) > 5)) or (left == start and written[1:].islower()) else []
+            edits += (
+                [(left, right, written.lower())]
+                if (written.isupper() and (len(written) > 3 or zipf(written.lower()) > 5))
+                or (left == start and written[1:].islower())
+                else []
+            )
     parts, position = [], start
     for left, right, replacement in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
         if position <= left and left < end:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from math import log
 
 import orjson
 
@@ -15,6 +16,7 @@ from palace.pipeline.claims.evidence import Evidence
 from palace.pipeline.claims.finding import find_all
 from palace.pipeline.claims.folding import fold
 from palace.pipeline.claims.history import History
+from palace.pipeline.claims.language import content_set
 from palace.pipeline.claims.people import meet
 from palace.pipeline.claims.reading import Remark
 from palace.pipeline.facts.entities import load_cast, save_entities
@@ -24,8 +26,11 @@ from palace.pipeline.stage import Run
 _BATCH = 1500
 """Conversations weighed together."""
 
-_READ_WHOLE, _LEAST_SHARE = 2500, 0.1
-"""A history of more sentences than this is read in part: the most promising of each chat, and at least this share."""
+_READ_WHOLE = 2000
+"""Of a history with more sentences than this, only the promising ones are read."""
+
+_HIGHEST_BAR = 4.5
+_NAME_PROMISE = 2.0
 
 _EARLIER = 150
 """So many earlier conversations, those most related, are weighed again with new ones."""
@@ -64,14 +69,27 @@ def _related(store: Store, history: History, batch: list[int], waiting: set[int]
     return sorted(settled, key=lambda chat: (shared[chat], chat))[-_EARLIER:]
 
 
+def _most_promising(remarks: list[tuple[int, Remark]], history: History) -> list[tuple[int, Remark]]:
+    """The bar rises with the length of the history. A name that keeps coming up helps a sentence over it."""
+    if history.sentences <= _READ_WHOLE:
+        return remarks
+    bar = min(_HIGHEST_BAR, 1.5 * log(history.sentences / _READ_WHOLE) - 1)
+    names = {form for term in history.names() if history.rarity(term) > 1.5 for form in history.distinct_forms(term)}
+    return [
+        (chat, remark)
+        for chat, remark in remarks
+        if remark.promise >= bar
+        or (remark.promise + _NAME_PROMISE >= bar and not names.isdisjoint(content_set(fold(remark.text))))
+    ]
+
+
 def _read(store: Store, history: History, cast: Cast, chats: Sequence[int]) -> Evidence:
     """Whoever is introduced anywhere is known everywhere, so sentences that name them are parsed again."""
     query = f"SELECT conversation, sentences FROM remarks WHERE conversation IN {LISTED}"
     saved = dict(store.db.execute(query, (listed(history.conversations[chat] for chat in chats),)))
     known = set(cast.by_alias)
     remarks = [(chat, Remark(*row)) for chat in chats for row in orjson.loads(saved[history.conversations[chat]])]
-    share = max(_LEAST_SHARE, _READ_WHOLE / history.sentences)
-    remarks = [(chat, remark) for chat, remark in remarks if remark.rank < share or remark.standing in ("adopted", "instructed")]
+    remarks = _most_promising(remarks, history)
     history.learn(find_compounds((chat, fold(remark.text)) for chat, remark in remarks if has_cjk(remark.text)))
     sentences = [parse(remark, chat, history, cast) for chat, remark in remarks]
     for sentence in sentences:

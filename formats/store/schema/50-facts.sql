@@ -10,7 +10,7 @@ CREATE TABLE readings (
 
 CREATE TABLE remarks (
     conversation INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
-    sentences TEXT NOT NULL           -- JSON: [drawer, turn, time, speaker, standing, text, rank] for each
+    sentences TEXT NOT NULL           -- JSON: each as a `Remark`
 );
 
 CREATE TABLE facts (
