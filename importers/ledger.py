@@ -15,6 +15,12 @@ def is_finding(item: Item) -> bool:
     return not isinstance(item, Checkpoint) and not (isinstance(item, Skipped) and item.reason in _NO_CHATS)
 
 
+def to_read_again(checkpoint: Checkpoint) -> Checkpoint:
+    """One that matches nothing and resumes nothing, but keeps the ids that a document or project was given."""
+    resumes = checkpoint.cursor.startswith(f"{Kind.CLAUDE_CODE} ")
+    return Checkpoint(checkpoint.location, "", "" if resumes else checkpoint.cursor)
+
+
 class Ledger:
     """A checkpoint's cursor is the input's kind, a space, and its importer's own note."""
 

@@ -11,6 +11,7 @@ from palace.formats.records import Checkpoint, Failure, Mode
 from palace.formats.store.core import Store
 from palace.formats.text import one_line, valid
 from palace.formats.tokens import is_exact
+from palace.importers.ledger import to_read_again
 from palace.importers.reading import read_path
 from palace.pipeline.derive import derive
 from palace.pipeline.intake import Intake
@@ -74,10 +75,10 @@ def _read(store: Store, intake: Intake, source: Source, *, remember: bool) -> No
         else:
             report.failed.append(Failure(path, "no such file or folder; expected an export folder, zip or file"))
         return
-    seen = {}
-    if row == (stored or (path, "", "")):
-        query = "SELECT location, fingerprint, cursor, conversations FROM checkpoints WHERE source = ?"
-        seen = {saved[0]: Checkpoint(*saved) for saved in db.execute(query, (path,))}
+    query = "SELECT location, fingerprint, cursor, conversations FROM checkpoints WHERE source = ?"
+    seen = {saved[0]: Checkpoint(*saved) for saved in db.execute(query, (path,))}
+    if row != (stored or (path, "", "")):
+        seen = {location: to_read_again(checkpoint) for location, checkpoint in seen.items()}
     found = report.added + report.unchanged
     intake.take(read_path(source.path, mode=source.mode, seen=seen, ignore=store.folder), path, source.wing)
     if remember and row != stored and report.added + report.unchanged > found:

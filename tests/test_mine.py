@@ -32,6 +32,16 @@ def test_with_no_path_it_mines_what_it_has_seen_with_the_same_wing(cli, export):
     assert cli("status", "--json").json()["wings"] == {"studio": 2}
 
 
+def test_a_document_mined_again_with_a_wing_still_supersedes_its_old_text(cli, tmp_path):
+    note = tmp_path / "glaze.md"
+    note.write_text("The celadon glaze fires at cone 9.")
+    cli("mine", note)
+    note.write_text("The celadon glaze fires at cone 10.")
+    cli("mine", note, "--wing", "studio")
+    drawer = cli("export", "drawers").json()
+    assert "cone 10" in drawer["text"] and drawer["wing"] == "studio"
+
+
 def test_a_dry_run_counts_and_writes_nothing(cli, export, home):
     assert "Would add 1 conversation" in cli("mine", export, "--dry-run").out
     assert not home.exists()

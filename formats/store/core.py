@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from palace.formats.errors import PalaceError
+from palace.formats.live.locks import lock_file, take
 from palace.formats.settings import load_settings
 from palace.formats.store.versions import prepare
 
@@ -89,23 +90,16 @@ class Store:
         if self._writing:
             yield
             return
-        from filelock import FileLock, Timeout  # deferred: start-up time
-
-        lock = FileLock(self.folder / WRITE_LOCK)
-        try:
-            try:
-                lock.acquire(timeout=0)
-            except Timeout:
+        with lock_file(self.folder / WRITE_LOCK) as lock:
+            if not take(lock):
                 (on_wait or self._say_waiting)()
-                lock.acquire(timeout=timeout)
-        except Timeout as error:
-            raise PalaceError(f"Another process is writing to {self.folder}. Try again when it is done.") from error
-        self._writing = True
-        try:
-            yield
-        finally:
-            self._writing = False
-            lock.release()
+                if not take(lock, timeout if timeout >= 0 else float("inf")):
+                    raise PalaceError(f"Another process is writing to {self.folder}. Try again when it is done.")
+            self._writing = True
+            try:
+                yield
+            finally:
+                self._writing = False
 
     def _say_waiting(self) -> None:
         import logging  # deferred: start-up time

@@ -9,7 +9,6 @@ import sqlite3
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -66,17 +65,16 @@ def _options(
     ctx.obj = palace
 
 
-def build_app(names: Sequence[str] = tuple(MODULES)) -> typer.Typer:
+def build_command(names: Sequence[str] = tuple(MODULES)) -> Any:
     """The application with these commands. A module's `app` holds its commands under their explicit names."""
     app = typer.Typer(
         callback=_options,
         no_args_is_help=True,
         add_completion=False,
-        pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for panel, commands in PANELS.items():
-        for name in (name for name in commands if name in names and find_spec(f"palace.cli.{commands[name]}")):
+        for name in (name for name in commands if name in names):
             holder: typer.Typer = import_module(f"palace.cli.{commands[name]}").app
             kinds: list[tuple[list[Any], list[Any]]] = [
                 (holder.registered_commands, app.registered_commands),
@@ -86,7 +84,17 @@ def build_app(names: Sequence[str] = tuple(MODULES)) -> typer.Typer:
                 for command in (command for command in offered if command.name == name):
                     command.rich_help_panel = panel
                     registered.append(command)
-    return app
+    return _without_flag_types(typer.main.get_command(app))
+
+
+def _without_flag_types(command: Any) -> Any:
+    """Help would show `<bool>` beside each flag, as if it took a value."""
+    for param in command.get_params(typer.Context(command, **command.context_settings)):
+        if getattr(param, "is_flag", False):
+            param.metavar = ""
+    for inner in getattr(command, "commands", {}).values():
+        _without_flag_types(inner)
+    return command
 
 
 def _hoist_palace(args: list[str]) -> tuple[list[str], list[str]]:
@@ -107,7 +115,7 @@ def main(args: Sequence[str] | None = None) -> None:
     palace, rest = _hoist_palace(list(sys.argv[1:] if args is None else args))
     names = rest[:1] if rest and (rest[0] in MODULES or rest[0] == "--version") else tuple(MODULES)
     try:
-        build_app(names)(args=palace + rest, prog_name="palace")
+        build_command(names)(args=palace + rest, prog_name="palace")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

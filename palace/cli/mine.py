@@ -35,7 +35,8 @@ class Extract(StrEnum):
 def mine(
     ctx: typer.Context,
     paths: Annotated[
-        list[Path] | None, typer.Argument(help="Export folders, zips or files. Default: those mined before.")
+        list[Path] | None,
+        typer.Argument(metavar="PATH...", help="Export folders, zips or files. Default: those mined before."),
     ] = None,
     wing: Annotated[str | None, typer.Option(metavar="WING", help="File it all in this wing.")] = None,
     mode: Annotated[Mode | None, typer.Option(help="Read the paths as chats, or as project files.")] = None,
