@@ -73,6 +73,17 @@ def test_a_suggestion_counts_once_it_is_taken_up(live, reply, taken):
 
 
 @pytest.mark.parametrize(
+    ("reply", "stands"),
+    [("hmm, actually revert that", False), ("算了，先这样", False), ("whatever happens we won't revert that", True)],
+)
+def test_the_next_turn_may_take_a_decision_back(live, reply, stands):
+    live.user("Let's use tabs everywhere.")
+    live.user("Let's use pendulum for dates.")
+    live.user(reply)
+    assert memory_of(live).decisions == ["Let's use tabs everywhere.", "Let's use pendulum for dates."][: 1 + stands]
+
+
+@pytest.mark.parametrize(
     "sentence",
     [
         "Let's keep shard_{0} on pg-{0}.internal with max_conn={0}00 for the EU fleet.",

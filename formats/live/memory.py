@@ -31,6 +31,8 @@ class WorkingMemory:
         self.chosen_focus = ""
         """The agent's own wording, which stands until it is cleared."""
         self.decisions: list[str] = []
+        self.just_decided: list[str] = []
+        """Those of the user's last turn, which the next may take back."""
         self.proposal = ""
         """What the assistant has just suggested. It becomes a decision if the user agrees."""
         self.progress = ""

@@ -42,7 +42,10 @@ class Notetaker:
     def _hear_user(self, sentences: list[str]) -> None:
         memory, phrases = self._memory, self._phrases
         proposal, memory.proposal = memory.proposal, ""
-        if sentences and self._agrees(sentences[0]):
+        just_decided, memory.just_decided = memory.just_decided, []
+        if sentences and self._retracts(sentences[0]):
+            memory.decisions = [decision for decision in memory.decisions if decision not in just_decided]
+        elif sentences and self._agrees(sentences[0]):
             if proposal:
                 self._decide(f"agreed to: {proposal}")
             sentences = sentences[1:]
@@ -72,6 +75,11 @@ class Notetaker:
         self._memory.proposal = proposal
         self._memory.progress = progress or self._memory.progress
 
+    def _retracts(self, sentence: str) -> bool:
+        """Only a clause that opens with it: in the middle of one, it may be denied or about something else."""
+        points = (self._phrases.after("openers", spaced(clause)) for clause in re.split(_CLAUSE_END, sentence))
+        return any(self._phrases.opens("retracts", point) for point in points)
+
     def _agrees(self, sentence: str) -> bool:
         """A bare yes, with no request or objection of its own."""
         phrases, words = self._phrases, spaced(sentence)
@@ -94,6 +102,7 @@ class Notetaker:
     def _decide(self, sentence: str) -> None:
         kept = [old for old in self._memory.decisions if old != sentence]
         self._memory.decisions = [*kept, sentence][-KEPT_ITEMS:]
+        self._memory.just_decided.append(sentence)
 
     def _note_numbers(self, sentence: str) -> None:
         """A new figure takes the place of one in the same words."""
