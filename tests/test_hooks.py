@@ -154,6 +154,20 @@ def test_the_start_is_right_whatever_the_cache_holds(home, project, started, cli
     assert "no meetings before 10" in LiveChat(home, project).start()
 
 
+def test_a_project_starts_with_its_own_wing_and_the_users_preferences(home, project, started):
+    lately = (datetime.now(UTC) - timedelta(days=9)).date().isoformat()
+    with Store(home, create=True) as store:
+        remember(
+            store,
+            chat("a", lately, f"user: {DECISION}", wing="docks", project=str(project)),
+            chat("b", lately, "user: I always prefer short answers with no emoji.", wing="life"),
+            chat("c", lately, "user: We decided to use Caddy for the proxy instead of nginx.", wing="shop"),
+        )
+        warm_wake_ups(store)
+    context = LiveChat(home, project).start()
+    assert "Valkey" in context and "short answers" in context and "Caddy" not in context
+
+
 def test_what_was_muted_trashed_or_forgotten_is_not_passed_on(home, project, started, cli):
     live = LiveChat(home, project)
     live.turn(DECISION)

@@ -13,6 +13,7 @@ def main() -> None:
     try:
         with Store(palace) as store:
             sys.stdout.buffer.write(wake_up(store, wing or None).encode())
+            wake_up(store)  # the hook wants the general file next
     except Exception as error:  # the edge of a process that nobody watches
         log_fault(palace, "wake-up", error)
 

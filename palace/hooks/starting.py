@@ -21,7 +21,7 @@ from palace.hooks.recalling import WAIT_SECONDS
 from palace.hooks.saving import request_refresh, request_save
 from palace.importers.repository import repository_root, wing_of
 from palace.wakeup.live.projects import project_wing
-from palace.wakeup.live.start import active_rooms, is_over, recent_decisions
+from palace.wakeup.live.start import active_rooms, is_over, other_preferences, recent_decisions, statements_in
 from palace.wakeup.live.working import details, glance, last_turns
 from palace.wakeup.wake import cached_wake_up
 
@@ -60,16 +60,18 @@ def _palace_memory(palace: Path, event: Event) -> Iterator[Section]:
     project = repository_root(event.cwd)
     with Store(palace, wait=WAIT_SECONDS) as store:
         earlier = _earlier_chats(palace, event, project, store.now() - store.settings.forgetting.fade_days * DAY)
-        wake_up = _wake_up(store, project_wing(store.db, project, wing_of(project)))
+        wing = project_wing(store.db, project, wing_of(project))
+        wake_up = _wake_up(store, wing)
+        preferences = other_preferences(_wake_up(store, None), wake_up) if wing else []
         own = [
             (f"Wake-up file, read on {iso_day(store.now())}", wake_up.splitlines()),
+            ("From outside this project", preferences),
             ("Rooms active in the last day", active_rooms(store)),
             ("Decided in this project's last chats (latest last)", recent_decisions(store, earlier)),
         ]
         yield from own
         record_use(store, [], "shown", chat=event.conversation, tokens=rough_tokens(wrap(own)))
-        said = [statement for line in wake_up.splitlines() for statement in line.split(": ", 1)[-1].split(" | ")]
-        add_seen(palace, event.chat, [line_key(statement) for statement in said])
+        add_seen(palace, event.chat, [line_key(text) for text in statements_in("\n".join([wake_up, *preferences]))])
         yield from _working_set(store, event)
 
 

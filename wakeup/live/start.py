@@ -13,6 +13,7 @@ from palace.wakeup.live.projects import project_wing
 from palace.wakeup.wake import wake_up
 
 _ROOMS_TOKENS = 42
+_PREFERENCES_TOKENS = 45
 _DECISIONS_TOKENS = 120
 _DECISION_TOKENS = 45
 _WARM_PROJECTS = 8
@@ -29,6 +30,19 @@ def warm_wake_ups(store: Store) -> None:
     with suppress(PalaceError):  # a broken template is for `wake-up` to report
         for wing in {None, *(project_wing(store.db, project) for (project,) in rows)}:
             wake_up(store, wing)
+
+
+def statements_in(wake_up_file: str, tag: str = "") -> list[str]:
+    """Those of every line, or of the lines with this tag."""
+    lines = (line.partition(": ") for line in wake_up_file.splitlines())
+    return [text for head, _, rest in lines if rest and tag in ("", head) for text in rest.split(" | ")]
+
+
+def other_preferences(general_file: str, wing_file: str) -> list[str]:
+    """A wing's file keeps to its wing, but the user's standing preferences hold in every project."""
+    missing = [text for text in statements_in(general_file, "PREF") if text not in wing_file]
+    kept = first_within(missing, _PREFERENCES_TOKENS)
+    return [f"PREF: {' | '.join(kept)}"] if kept else []
 
 
 def active_rooms(store: Store) -> list[str]:
