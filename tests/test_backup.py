@@ -64,6 +64,13 @@ def test_a_palace_is_replaced_only_when_asked_and_is_kept(backup, store, home, c
     assert not (home / "set-aside").exists()
 
 
+def test_a_folder_with_a_cache_of_its_own_is_not_restored_into(backup, cli, tmp_path):
+    (tmp_path / "work/cache").mkdir(parents=True)
+    (tmp_path / "work/cache/mine.txt").write_text("not the palace's")
+    assert cli("restore", backup, "--palace", tmp_path / "work").code == 1
+    assert [path.name for path in (tmp_path / "work").rglob("*")] == ["cache", "mine.txt"]
+
+
 def test_a_ruined_palace_is_restored(backup, store, home, cli):
     before = contents(home)
     store.close()

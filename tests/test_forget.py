@@ -223,9 +223,11 @@ def test_the_command_shows_first_and_needs_a_yes(cli, home, tmp_path, monkeypatc
     assert (asked.code, f"{NAME} plans" in asked.out, "--yes" in asked.err) == (1, True, True)
     assert cli("forget", "--text", NAME, "--dry-run", "--yes", "--json").json()["matches"] == 4
     assert traces_of(home)
+    (home / "context.txt").write_text(f"ME: works at {NAME}")
     monkeypatch.setattr("sys.stdin", io.StringIO(f"{NAME}\n"))
     done = cli("forget", "--text", "-", "--yes")
-    assert (done.code, NAME in done.out, traces_of(home)) == (0, False, [])
+    assert (done.code, NAME in done.out, traces_of(home)) == (0, False, ["context.txt"])
+    assert "context.txt holds the text too" in done.err
     assert cli("forget", "--text", NAME, "--yes").code == 1
     assert cli("forget", "--source", export, "--yes", "--json").json()["sources"] == [str(export)]
     assert cli("mine", export, "--json").json()["skipped"] == {"forgotten": 2}

@@ -17,6 +17,7 @@ from palace.formats.times import iso_day
 from palace.pipeline.care.integrity import count_record, find_damage
 from palace.pipeline.care.replacing import flush, install, set_aside, workshop
 from palace.pipeline.derive import derive
+from palace.pipeline.forgetting.erasing import DERIVED_FOLDERS
 from palace.pipeline.index.vectors import clear_vectors
 from palace.pipeline.stage import Progress, no_progress
 from palace.wakeup.live.start import warm_wake_ups
@@ -107,6 +108,9 @@ def restore(backup: Path, folder: Path, *, replace: bool = False, progress: Prog
     """Make `folder` the palace in a backup. Nothing changes until the backup has proved sound."""
     if not backup.is_file():
         raise PalaceError(f"{backup}: no such file; expected a zip made by `palace backup`")
+    taken = [name for name in DERIVED_FOLDERS if (folder / name).exists()]
+    if taken and not (replace or (folder / DATABASE).exists()):
+        raise PalaceError(f"A restore would empty {folder / taken[0]}. Choose another folder, or add --yes.")
     with workshop(folder) as scratch:
         if (folder / DATABASE).exists() and not replace:
             raise PalaceError(f"There is a palace in {folder} already. Add --yes to replace it; a copy is kept.")

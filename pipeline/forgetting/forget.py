@@ -1,5 +1,7 @@
 """`forget` and `purge`: out of the record, off the disk, and then everything derived is made again without it."""
 
+import logging
+
 from palace.formats.files import write_atomically
 from palace.formats.settings import load_settings
 from palace.formats.store.core import Store
@@ -44,6 +46,10 @@ def _edit_files(store: Store, chosen: Selection) -> None:
     if chosen.phrase:
         for path, text in list(matches.in_files(store.folder, chosen.phrase)):
             write_atomically(path, text)
+        for path in matches.in_other_files(store.folder, chosen.phrase):
+            logging.getLogger(__name__).warning(
+                "%s holds the text too. It is your own file, so it is left to you", path
+            )
         store.settings = load_settings(store.folder)
 
 

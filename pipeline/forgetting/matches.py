@@ -1,5 +1,6 @@
 """Where a phrase stands in the record and in the files that the user edits."""
 
+import os
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -7,7 +8,9 @@ from pathlib import Path
 
 from palace.formats.files import read_edited
 from palace.formats.settings import IDENTITY_FILE, SETTINGS_FILE
+from palace.formats.store.core import DATABASE
 from palace.formats.store.texts import Texts
+from palace.formats.store.usage import SPOOL
 from palace.pipeline.forgetting.phrases import Phrase
 
 LABELS = {
@@ -17,6 +20,7 @@ LABELS = {
 }
 """The columns of what was mined that hold free text, apart from the text of messages."""
 
+_LARGEST_OTHER_FILE = 100_000_000
 _TOML_TEXT = r""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*'|#.*"""
 
 
@@ -51,6 +55,17 @@ def in_files(folder: Path, phrase: Phrase) -> Iterator[tuple[Path, str]]:
         yield folder / IDENTITY_FILE, phrase.blot(identity)
     if (blotted := re.sub(_TOML_TEXT, lambda part: _blot_inside(part[0], phrase), settings)) != settings:
         yield folder / SETTINGS_FILE, blotted
+
+
+def in_other_files(folder: Path, phrase: Phrase) -> list[Path]:
+    """Files that were put beside the palace's own, such as a template or a saved wake-up file, and hold the phrase."""
+    others = [path for path in sorted(folder.iterdir()) if path.is_file() and not _is_ours(path.name)]
+    readable = [path for path in others if os.access(path, os.R_OK) and path.stat().st_size <= _LARGEST_OTHER_FILE]
+    return [path for path in readable if phrase.spans(path.read_text("utf-8", "replace"))]
+
+
+def _is_ours(name: str) -> bool:
+    return name in (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm", IDENTITY_FILE, SETTINGS_FILE, SPOOL)
 
 
 def _blot_inside(part: str, phrase: Phrase) -> str:
