@@ -84,8 +84,10 @@ def _telling_end(sentence: Parsed, start: int, end: int, evidence: Evidence) -> 
 def soundness(clause: Clause) -> float:
     """From 0 to 1: how well the clause would stand alone, and stay true."""
     start, end = trim(clause.sentence, clause.start, clause.end)
-    kinds = {cue.kind for cue in clause.cues if start <= cue.start and cue.end <= end}
-    share = 1.0
+    inside = [cue for cue in clause.cues if start <= cue.start and cue.end <= end]
+    kinds, share = {cue.kind for cue in inside}, 1.0
+    if "vague" in kinds and len(clause.terms) > 2 and all(cue.start > start for cue in inside if cue.kind == "vague"):
+        kinds, share = kinds - {"vague"}, 0.7  # what it refers to may well be in the clause
     for kind in kinds & _FLAWS.keys():
         share *= _FLAWS[kind] if not (kind == "third" and _names_somebody(clause)) else 0.9
     return round(share, 6)
@@ -154,7 +156,7 @@ def _classify(clause: Clause, rules: Rules, evidence: Evidence) -> tuple[str, st
         restated = min(1.0, rules.restated(clause)) ** 0.5
         concrete = "style" in kinds or any(word_class(evidence.history.word(term)) != "verb" for term in clause.terms)
         sure = max(force**2, restated * force**0.5) * (1.0 if concrete else 0.3)
-        return "PREF", "prefers", 0.3 * force * sure + 0.45 * restated * sure, 0.8 * sure
+        return "PREF", "prefers", 0.42 * force**2 * sure + 0.45 * restated * sure, 0.8 * sure
     if "decision" in kinds and len(clause.terms) > 1:
         return "DEC", "decided", 0.2, 0.7
     if (
@@ -174,7 +176,7 @@ def _classify(clause: Clause, rules: Rules, evidence: Evidence) -> tuple[str, st
     if sentence.remark.standing == "instructed":
         return "FACT", "states", 0.4, 0.6
     named = any(evidence.history.nameness(term) == NAME for term in clause.terms)
-    return "FACT", "states", 0.13 * (personal and named), 0.9 if "kin" in kinds else 0.75 if personal or named else 0.55
+    return "FACT", "states", 0.13 * (personal and named), 0.9 if "kin" in kinds else 0.65 if personal or named else 0.5
 
 
 def _extend(finding: Finding, clause: Clause, evidence: Evidence) -> None:
@@ -225,7 +227,7 @@ def _adopted(sentence: Parsed, evidence: Evidence) -> Iterator[Finding]:
     clause = sentence.clause_at(start)
     start, end = trim(sentence, start, clause.end)
     text, terms = word(sentence, start, shorten(sentence, start, end, 14), evidence.history), sentence.terms(start, end)
-    if not terms or cost(text) > _LONGEST or any(c.kind == "vague" and start <= c.start < end for c in clause.cues):
+    if all(term[0].isdigit() for term in terms) or cost(text) > _LONGEST or any(c.kind == "vague" and start <= c.start < end for c in clause.cues):
         return
     if sentence.remark.speaker and found and " i " in f" {found[0][: start - found.start()]}":
         text = sentence.language.forms["said_by"].format(evidence.cast.short(evidence.speaker(sentence)), text)

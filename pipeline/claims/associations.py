@@ -17,13 +17,14 @@ Place = tuple[Parsed, Word]
 
 
 def find_associations(evidence: Evidence) -> Iterator[Finding]:
-    """For each named person, and each relative who goes by "my dad" or the like."""
+    """For each named person, and each relative who goes by "my dad" or the like, and each ailment."""
     for term in evidence.holding:
         word = evidence.history.word(term)
         named = term.startswith(PERSON)
         if named and term[1:] == evidence.cast.subject:
             continue
-        if len(evidence.chats(term)) < (2 if named else 3) or not (named or "kin" in language_of(word).kinds(word)):
+        kinds = language_of(word).kinds(word)
+        if len(evidence.chats(term)) < (3 if "kin" in kinds else 2) or not (named or "kin" in kinds or "ailment" in kinds):
             continue
         if not (nouns := _nouns_with(term, evidence)):
             continue
@@ -90,4 +91,4 @@ def _as_written(term: str, evidence: Evidence) -> str:
         for w in s.words
         if w.term == term
     ]
-    return min(forms, key=len) if len(forms) > 2 else ""
+    return min(forms, key=len) if len(forms) > 1 else ""

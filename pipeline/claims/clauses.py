@@ -15,7 +15,7 @@ from palace.pipeline.claims.language import Cue, Language, Span, content, langua
 from palace.pipeline.claims.lexicon import english_tag
 from palace.pipeline.claims.reading import Remark
 
-_MARKS = re.compile(r"[;；，。()（）…—]|,(?!\d{3})|[:：](?!\d|//)| [-–] |\.{2,}|[.!?]+ ")
+_MARKS = re.compile(r"[;；，。()（）…—]|,(?!\d{3})|[:：](?!\d|//)| [-–] |\.{2,}|[!?]+ ")
 _HAN_SPACES = re.compile(f"(?<=[{CJK}]) +(?=[{CJK}])")
 _ALL_SPACES = re.compile(f"(?<=[{CJK}]) +(?![!-~]+ [{CJK}])|(?<=[{CJK}])([!-~]+) +(?=[{CJK}a-z])|^([!-~]+) (?=[{CJK}])")
 _MASKS = {"workplace": "W", "kin": "K", "role": "R"}
@@ -179,6 +179,8 @@ def _punctuation(sentence: Parsed) -> Iterator[tuple[int, int]]:
 
 def _joints(sentence: Parsed) -> Iterator[tuple[int, int]]:
     """Where a new clause opens with no mark: at `but` or `so`, at a new subject, or at a question."""
+    text = sentence.remark.text
+    runs_on = sentence.language.spaced and not (text[0].isupper() and text.endswith(".") and not text.endswith(".."))
     position = {start: at for at, (start, _, _) in enumerate(sentence.units)}
     subjects = {cue.start for cue in sentence.cues if cue.kind in ("subject", "asking")}
     for kind, start, end in sentence.cues:
@@ -200,7 +202,7 @@ def _joints(sentence: Parsed) -> Iterator[tuple[int, int]]:
             following = sentence.mask[end + 1 : end + 60]
             if end + 1 in subjects or re.match(r"(?:my |our )?[NK]+(?:'s| is| has| was| [a-z]+s) ", following):
                 yield start, start
-        elif start in subjects and sentence.language.spaced and not sentence.mask[start].isupper():
+        elif start in subjects and runs_on and not sentence.mask[start].isupper():
             before = sentence.units[at - 1]
             tag = english_tag(before[2]) or "NN"
             inverted = tag == "RB" and before[2] in ("not", "just", "how", "when", "where")

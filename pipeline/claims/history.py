@@ -47,11 +47,11 @@ class History:
         self._by_word = by_word
         self._words: dict[str, list[str]] = defaultdict(list)
         for word in by_word:
-            self._words[stem(word)].append(word)
+            self._words[_stem(word)].append(word)
         self._runs: dict[str, Counter[str]] = defaultdict(Counter)
         for run, count in runs.items():
             for word in run.lower().split():
-                self._runs[stem(word)][run] += count
+                self._runs[_stem(word)][run] += count
         self.aliases: dict[str, str] = {}
         self.compounds: dict[str, list[str]] = defaultdict(list)
         """By first character: the Chinese names that were learnt, longest first."""
@@ -70,7 +70,7 @@ class History:
             remembered.cache_clear()
 
     def _term(self, word: str) -> str:
-        term = stem(word)
+        term = _stem(word)
         return self.aliases.get(term, term)
 
     def _chats(self, term: str) -> list[int]:
@@ -92,7 +92,7 @@ class History:
             "common" in cued
             or "role" in cued
             or word[0].isdigit()
-            or (word.endswith("lly") and stem(word) not in self._runs)
+            or (word.endswith("lly") and _stem(word) not in self._runs)
         ):
             return 0.0
         if has_cjk(word):
@@ -132,7 +132,7 @@ class History:
         """The one word as it is properly written."""
         forms: Counter[str] = Counter()
         for run, count in self._runs.get(term, {}).items():
-            forms.update({word: count for word in run.split() if stem(word.lower()) == term})
+            forms.update({word: count for word in run.split() if _stem(word.lower()) == term})
         word = self.word(term)
         return min(
             forms,
@@ -204,3 +204,9 @@ class History:
             slip = process.extractOne(term, names, scorer=OSA.distance, score_cutoff=1)
             return slip[0] if slip else None
         return None
+
+
+def _stem(word: str) -> str:
+    """A little blunter than Snowball, so that a noun in -y meets its adjective in -ic."""
+    term = stem(word)
+    return term.removesuffix("i") if len(term) > 5 else term

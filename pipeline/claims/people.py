@@ -91,7 +91,7 @@ def _about_people(sentence: Parsed, evidence: Evidence) -> Iterator[Finding]:
     if "self" in sentence.kinds or "role" in sentence.kinds or not sentence.language.spaced:
         frames += ["role"] if "role" in sentence.kinds else []
         frames += ["work", "home"] if "N" in sentence.mask or "workplace" in sentence.kinds else []
-        frames += ["own_duty"]
+        frames += ["trade", "own_duty"]
     if any(word.term.startswith(PERSON) for word in sentence.words):
         frames += ["introduction", "tie", "duty"]
     if "been" in sentence.folded or "joined" in sentence.folded or not sentence.language.spaced:
@@ -132,7 +132,7 @@ def _finding(sentence: Parsed, found: re.Match[str], frame: str, subject: str, e
     if sentence.language.spaced or frame != "duty":
         end = min(end, sentence.clause_at(start).end)
     duty = frame in ("duty", "own_duty")
-    most = _LONGEST_WORK if frame in ("work", "role") else _LONGEST_DUTY if duty else _LONGEST_ROLE
+    most = _LONGEST_WORK if frame in ("work", "trade", "role") else _LONGEST_DUTY if duty else _LONGEST_ROLE
     start, end = trim(sentence, start, shorten(sentence, start, _phrase_end(sentence, start, end), most))
     what = word(sentence, start, end, evidence.history)
     terms = [term for term in sentence.terms(start, end) if term != PERSON + subject]
@@ -148,14 +148,14 @@ def _finding(sentence: Parsed, found: re.Match[str], frame: str, subject: str, e
     if (
         frame == "work"
         and "W" not in sentence.mask[start:end]
-        and not any(evidence.history.nameness(t) == NAME for t in terms)
+        and not any(evidence.history.nameness(t) > 0.65 for t in terms)
         and " at N" not in sentence.mask[start:end]
     ):
         return
     if frame == "own_duty" and subject != evidence.cast.subject and not found[0].startswith("the"):
         what = sentence.language.rewrite("third_person", what)
     forms, name, mask = sentence.language.forms, evidence.cast.short(subject), sentence.mask[start:end]
-    predicate = {"work": "works_at", "home": "lives_in", "tenure": "tenure"}.get(frame, "works_on" if duty else "role")
+    predicate = {"work": "works_at", "trade": "works_on", "home": "lives_in", "tenure": "tenure"}.get(frame, "works_on" if duty else "role")
     predicate = "relation" if predicate == "role" and "K" in mask and "R" not in mask else predicate
     finding = Finding(sentence, "TEAM", subject, predicate, what, forms["bracket"].format(name, what), terms)
     if frame in ("home", "tenure"):
@@ -191,7 +191,7 @@ def _of_owner(finding: Finding, frame: str, start: int, end: int, evidence: Evid
     """The first line of the wake-up file takes in an aside, or a name, that follows."""
     sentence = finding.sentence
     finding.tag = "ME"
-    if frame in ("role", "work", "introduction", "own_duty", "duty"):
+    if frame in ("role", "work", "trade", "introduction", "own_duty", "duty"):
         finding.statement = finding.object
         if aside := _ASIDE.match(sentence.mask, end):
             finding.statement = sentence.language.forms["bracket"].format(
@@ -208,7 +208,7 @@ def _of_owner(finding: Finding, frame: str, start: int, end: int, evidence: Evid
         or "W" in sentence.mask[start:end]
         or finding.statement != finding.object
     )
-    alone = {"role": 0.6, "introduction": 0.6, "work": 0.55, "home": 0.3, "tenure": 0.0}.get(frame, 0.1)
+    alone = {"role": 0.6, "introduction": 0.6, "work": 0.55, "trade": 0.35, "home": 0.3, "tenure": 0.0}.get(frame, 0.1)
     return evidence.weigh(finding, alone + 0.35 * (named and alone > 0.5), 0.6 if alone else 0.0)
 
 

@@ -21,7 +21,7 @@ def find_phrases(evidence: Evidence) -> Iterator[Finding]:
     for sentence in evidence.sentences:
         if not sentence.language.spaced or not evidence.by_owner(sentence):
             continue
-        if sum(evidence.importance(word.term) >= _TELLING for word in sentence.words) > 1:
+        if sum(evidence.importance(word.term) for word in sentence.words) >= 2 * _TELLING:
             for clause in sentence.clauses:
                 if not clause.kinds & {"negation", "hedge", "condition", "ends_next", "ends_last"}:
                     yield from _phrases(clause, evidence)
@@ -36,7 +36,7 @@ def _phrases(clause: Clause, evidence: Evidence) -> Iterator[Finding]:
         terms = sentence.terms(start, end)
         telling = [term for term in terms if evidence.importance(term) >= _TELLING and not term.startswith(PERSON)]
         owned = found.start() and units[found.start() - 1][2] in ("my", "our", "the", "her", "his")
-        if len(telling) > 1 and len(found[0]) <= _LONGEST and sentence.mask[start:end].strip("N &"):
+        if sum(map(evidence.importance, telling)) >= 2 * _TELLING and len(terms) > 1 and len(found[0]) <= _LONGEST and sentence.mask[start:end].strip("N &"):
             text = word(sentence, start, end, evidence.history)
             finding = Finding(sentence, "FACT", evidence.cast.subject, "mentions", text, text, terms)
             evidence.weigh(finding, 0.0, 1.0 if clause.kinds & {"standing", "kin"} else 0.75 if owned else 0.5)
