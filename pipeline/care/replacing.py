@@ -1,5 +1,6 @@
 """Putting another database in place of a palace's own, which may be too damaged to open."""
 
+import logging
 import os
 import shutil
 import sqlite3
@@ -9,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import mkdtemp
 
+from palace.formats.live.locks import lock_file, take
 from palace.formats.store.core import DATABASE, WRITE_LOCK
 from palace.pipeline.care.integrity import is_passing
 from palace.pipeline.forgetting.erasing import DERIVED_FOLDERS, SET_ASIDE, remove_folders
@@ -19,10 +21,10 @@ _WAIT_SECONDS = 600
 @contextmanager
 def workshop(folder: Path) -> Iterator[Path]:
     """Hold the writer's lock, and lend an empty folder on the palace's disk. What a kill leaves, `forget` finds."""
-    from filelock import FileLock  # deferred: start-up time
-
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with FileLock(folder / WRITE_LOCK):
+    with lock_file(folder / WRITE_LOCK) as lock:
+        if not take(lock):
+            logging.getLogger(__name__).warning("Waiting for another process that is writing to %s", folder)
+            take(lock, float("inf"))
         scratch = folder / SET_ASIDE / "unfinished"
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.parent.mkdir(mode=0o700, exist_ok=True)
