@@ -111,7 +111,7 @@ def test_it_runs_in_the_bare_environment_of_cron(tmp_path):
         done = subprocess.run(
             [sys.executable, "-m", "palace", *args], env=env, cwd="/", capture_output=True, check=True
         )
-    assert "面馆" in done.stdout.decode()
+    assert "小林" in done.stdout.decode()
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,7 @@ PANELS = {
 }
 """Each command's module, under its heading in `--help`."""
 
+_HELP = ["-h", "--help"]
 MODULES = {name: module for commands in PANELS.values() for name, module in commands.items()}
 
 
@@ -71,7 +72,7 @@ def build_command(names: Sequence[str] = tuple(MODULES)) -> Any:
         callback=_options,
         no_args_is_help=True,
         add_completion=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": _HELP},
     )
     for panel, commands in PANELS.items():
         for name in (name for name in commands if name in names):
@@ -89,7 +90,7 @@ def build_command(names: Sequence[str] = tuple(MODULES)) -> Any:
 
 def _without_flag_types(command: Any) -> Any:
     """Help would show `<bool>` beside each flag, as if it took a value."""
-    for param in command.get_params(typer.Context(command, **command.context_settings)):
+    for param in command.get_params(typer.Context(command, help_option_names=_HELP)):
         if getattr(param, "is_flag", False):
             param.metavar = ""
     for inner in getattr(command, "commands", {}).values():
