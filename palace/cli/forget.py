@@ -96,7 +96,7 @@ def _run(store: Store, request: Request, *, go: bool) -> Removal:
 
 def _found(removal: Removal) -> Removal:
     if removal.is_empty:
-        raise PalaceError("Nothing in the palace matches, so there is nothing to forget.")
+        raise PalaceError("Nothing matches, so nothing was erased. `palace status` names its wings and sources.")
     return removal
 
 
