@@ -64,5 +64,5 @@ def test_starting_loads_nothing_heavy_and_writes_nothing(code, home):
 
 def test_a_cached_wake_up_loads_nothing_heavy(cli):
     cli("pin", "tea, not coffee")
-    assert "jinja2" in loaded_by(command("wake-up"))
-    assert loaded_by(command("wake-up")) & HEAVY == set()
+    assert "jinja2" in loaded_by(command("wake-up", "--budget", "99"))
+    assert loaded_by(command("wake-up", "--budget", "99")) & HEAVY == set()

@@ -42,6 +42,12 @@ def test_a_document_mined_again_with_a_wing_still_supersedes_its_old_text(cli, t
     assert "cone 10" in drawer["text"] and drawer["wing"] == "studio"
 
 
+def test_a_folder_with_a_cache_of_its_own_is_not_taken_over(cli, export, home):
+    (home / "cache").mkdir(parents=True)
+    assert "take over" in cli("mine", export).err
+    assert [path.name for path in home.iterdir()] == ["cache"]
+
+
 def test_a_dry_run_counts_and_writes_nothing(cli, export, home):
     assert "Would add 1 conversation" in cli("mine", export, "--dry-run").out
     assert not home.exists()

@@ -11,7 +11,7 @@ from typing import Self
 
 from palace.formats.errors import PalaceError
 from palace.formats.live.locks import lock_file, take
-from palace.formats.settings import load_settings
+from palace.formats.settings import IDENTITY_FILE, SETTINGS_FILE, load_settings
 from palace.formats.store.versions import prepare
 
 DATABASE = "palace.db"
@@ -127,6 +127,9 @@ def _make_private(folder: Path, database: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise PalaceError(f"{folder} is a file, but a palace is a folder")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if {path.name for path in folder.iterdir()} <= {"palace.toml", "identity.txt"}:
+    names = {path.name for path in folder.iterdir()}
+    if names & {"cache", "vectors"} and not names & {DATABASE, WRITE_LOCK, SETTINGS_FILE}:
+        raise PalaceError(f"{folder} has a cache or vectors folder, which a palace would take over. Choose another.")
+    if names <= {SETTINGS_FILE, IDENTITY_FILE}:
         folder.chmod(0o700)
     database.touch(mode=0o600)

@@ -9,6 +9,7 @@ from palace.cli.output import show_json, show_table, tell
 from palace.formats.errors import PalaceError
 from palace.formats.store.facts import Fact
 from palace.pipeline.graph import Graph
+from palace.wakeup.live.start import warm_wake_ups
 
 app = typer.Typer()
 facts = typer.Typer()
@@ -70,6 +71,7 @@ def add(
     """
     with opened(ctx, create=True) as store:
         _show([Graph(store).add_triple(subject, predicate, object, valid_from, valid_to)], as_json)
+        warm_wake_ups(store)
 
 
 @facts.command("invalidate")
@@ -89,6 +91,7 @@ def invalidate(
     """
     with opened(ctx) as store:
         found = Graph(store).invalidate(subject, predicate, object, ended)
+        warm_wake_ups(store)
     if not found:
         raise PalaceError(f"No such fact holds: {subject} {predicate} {object}. `palace facts query` lists them.")
     _show(found, as_json)

@@ -112,6 +112,7 @@ def _correct(
     ctx: typer.Context, action: Action, text: str | None, wing: str | None, remove: bool, as_json: bool
 ) -> None:
     from palace.pipeline.redact import redact  # deferred: as above
+    from palace.wakeup.live.start import warm_wake_ups
 
     words = one_line(redact(valid(text or "")))
     if not words and (remove or text is not None):
@@ -123,6 +124,7 @@ def _correct(
                     add_correction(db, action, Correction(words, wake.known_wing(store, wing) or "", store.now()))
                 elif not remove_correction(db, action, words):
                     raise PalaceError(f"There is no such {action}. `palace {action}` lists them.")
+            warm_wake_ups(store)
         standing = corrections(store.db, action)
     if as_json:
         show_json([{"text": found.text, "wing": found.wing or None} for found in standing])
