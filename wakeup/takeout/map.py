@@ -10,7 +10,7 @@ import jinja2
 
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import Drawer, drawers_by_number
-from palace.formats.store.facts import Fact, load_facts
+from palace.formats.store.facts import Fact, Held, load_facts
 from palace.formats.text import printable
 from palace.formats.times import DAY
 from palace.wakeup.browse import Wing, tree, tunnels
@@ -105,9 +105,13 @@ def _changes(store: Store) -> list[Change]:
     """The latest facts that ended, each with the drawers that said the old value and the new."""
     facts, now = [fact for fact in load_facts(store.db) if not fact.void], store.now()
     starting = {(fact.object, fact.start): fact for fact in facts}
-    ended = sorted((fact for fact in facts if fact.end is not None and fact.end <= now), key=lambda f: -(f.end or 0))
+    ended = [fact for fact in facts if fact.end is not None and fact.end <= now]
+    ended.sort(key=lambda fact: (-(fact.end or 0), len(fact.object)))
+    firsts: dict[tuple[str, float | None], Held] = {}
+    for fact in ended:  # one change ends every fact that held the old value; the shortest stands for them
+        firsts.setdefault((fact.replaced_by or fact.statement, fact.end), fact)
     changes = []
-    for old in ended[:_MOST_CHANGES]:
+    for old in list(firsts.values())[:_MOST_CHANGES]:
         new = starting.get((old.replaced_by or "", old.end))
         numbers = [fact.drawer for fact in (new, old) if fact and fact.drawer]
         sources = list(drawers_by_number(store.db, numbers).values())
