@@ -3,12 +3,13 @@
 import sqlite3
 from collections.abc import Collection, Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import polars as pl
 
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.times import DAY
-from palace.formats.words import content_words
+from palace.formats.words import terms
 from palace.pipeline.closets.neighbours import RARE, sharing_keywords
 
 MOST_LINKS = 5
@@ -19,6 +20,12 @@ Link = tuple[int, int, str]
 """A closet, its target, and the kind."""
 
 _SCHEMA = {"n": pl.Int64, "wing": pl.String, "room": pl.String, "time": pl.Float64, "keywords": pl.String}
+
+
+class _Held(NamedTuple):
+    n: int
+    time: float
+    terms: frozenset[str]
 
 
 def relink(db: sqlite3.Connection, closets: Collection[int]) -> None:
@@ -43,26 +50,31 @@ def relink(db: sqlite3.Connection, closets: Collection[int]) -> None:
 
 
 def _overrides(db: sqlite3.Connection) -> Iterator[Link]:
-    """From the closet that states a fact to the one that states what it replaced."""
+    """From the closet that states a fact to an older one that states what it replaced, and does not know of it."""
     replaced = db.execute(
         "SELECT new.drawer, new.object, old.drawer, old.object FROM facts old JOIN facts new ON new.n = old.replaced_by"
     ).fetchall()
-    held: dict[int, list[tuple[int, str]]] = {}
-    for drawer, closet, text in db.execute(
-        "SELECT cd.drawer, c.n, c.text FROM closet_drawers cd JOIN closets c ON c.n = cd.closet"
+    held: dict[int, list[_Held]] = {}
+    for drawer, closet, time, text in db.execute(
+        "SELECT cd.drawer, c.n, coalesce(c.time, 0), c.text FROM closet_drawers cd JOIN closets c ON c.n = cd.closet"
         f" WHERE cd.drawer IN {LISTED} AND c.hall != 'advice' ORDER BY c.hall != 'facts', c.id",
         (listed({drawer for row in replaced for drawer in row[::2]}),),
     ):
-        held.setdefault(drawer, []).append((closet, " ".join(content_words(text))))
+        held.setdefault(drawer, []).append(_Held(closet, time, terms(text)))
 
-    def stating(drawer: int, value: str) -> int | None:
-        words = content_words(value)
-        return next((n for n, text in held.get(drawer, ()) if words and all(word in text for word in words)), None)
+    def stating(drawer: int, value: str) -> _Held | None:
+        words = terms(value)
+        return next((closet for closet in held.get(drawer, ()) if words and _states(closet, words)), None)
 
     for new_drawer, new_value, old_drawer, old_value in replaced:
         new, old = stating(new_drawer, new_value), stating(old_drawer, old_value)
-        if new and old and new != old:
-            yield new, old, "overrides"
+        if new and old and old.time < new.time and not terms(new_value) <= old.terms:
+            yield new.n, old.n, "overrides"
+
+
+def _states(closet: _Held, words: frozenset[str]) -> bool:
+    """A closet shortens what was said, so most of a value's words are enough."""
+    return len(words & closet.terms) > len(words) / 2
 
 
 def _within_conversations(db: sqlite3.Connection, wanted: Collection[int]) -> Iterator[Link]:
