@@ -113,6 +113,15 @@ def test_questions_suppositions_quotations_code_and_orders_are_not_facts(said):
     assert kept(f"user: {said}") == []
 
 
+def test_of_a_long_paste_only_the_introduction_is_the_users():
+    talk_show = (
+        "Welcome back to the show. Donors give more in winter. I raised $9,000 in Tulsa. Letters work well. " * 30
+    )
+    assert kept(f"user: I chair the Larkfield choir, with 40 singers.\n{talk_show}") == [
+        "FACT: chair Larkfield choir, with 40 singers"
+    ]
+
+
 def test_a_pronoun_comes_with_what_it_stands_for():
     assert kept("user: I got a sewing machine. It was $210 at Brandt's.") == [
         "EVENT: got sewing machine; it was $210 at Brandt's"

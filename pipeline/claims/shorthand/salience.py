@@ -28,7 +28,7 @@ _WEIGHTS: dict[str, float] = {
     "rule": 0.3, "pronoun": -0.1, "hedge": -0.1, "you": -0.4,
     # Where it stands.
     "aside": 1.0, "answering": 1.0, "support": 0.8, "opening": 0.35, "echo": -0.8, "long": -1.7,
-    "confided": 0.2, "detached": -0.3, "impersonal": -1.7,
+    "confided": 0.4, "detached": -0.3, "impersonal": -1.7,
 }  # fmt: skip
 """What each feature adds to the logarithm of a clause's odds of being worth keeping."""
 

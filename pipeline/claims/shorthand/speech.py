@@ -1,9 +1,10 @@
 """The clauses in which people state something, each with its salience, its cost and what it depends on."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from palace.formats.chat import Chat
+from palace.formats.chat import Chat, Turn
 from palace.formats.text import has_cjk
 from palace.pipeline.claims.folding import fold
 from palace.pipeline.claims.sentences import Sentence
@@ -17,6 +18,8 @@ LONG_MESSAGE = 1200
 _LONGEST_SENTENCE = 1000
 _LONGEST_CLAUSE = 70
 _HEARD_CHARACTERS = 4000
+_INTRODUCTION = 600
+_CONFIDING = 0.7
 _DANGLING = 0.6
 _SCRAP = 0.2
 """What is left of a clause's salience if nothing says what its pronoun means, or if it is less than a statement."""
@@ -45,29 +48,49 @@ def candidates(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> list[Candida
     """In the order said. Suppositions, quotations, code and what is in the trash are left out."""
     people = {fold(turn.speaker).partition(" ")[0] for turn in chat.turns if turn.role == "person"}
     names = {name[:length] for name in people for length in (2, 3, 4, len(name))}
-    filed = _filed(chat)
+    whole = _whole_turns(chat)
     found: list[Candidate] = []
     seen: set[str] = set()
     for index, split in spoken.items():
         turn, previous = chat.turns[index], chat.turns[index - 1]
         sentences = split if turn.text.isascii() else list(_rejoined(split, turn.text))
-        own = [s for s in sentences if s.stance in ("asserted", "question") and len(s.text) < _LONGEST_SENTENCE]
-        personal = [s for s in own if phrasing_of(s.text).personal.search(fold(s.text))]
-        long = len(turn.text) > LONG_MESSAGE and turn.role == "user"
-        wanted = {*personal, *(s for s in own if not long and (s.stance == "asserted" or has_cjk(s.text)))}
-        if filed.get(index, 0) < len(turn.text):
+        wanted, personal = _own_words(turn, sentences)
+        if index not in whole:
             wanted = {
-                s for s in wanted if None not in (chat.drawer_at(index, s.start + n) for n in (0, len(s.text) - 1))
+                s for s in wanted if all(chat.drawer_at(index, s.start + n) is not None for n in (0, len(s.text) - 1))
             }
-        if wanted and not _is_handed_over(turn.text):
-            whole = index and previous.speaker != turn.speaker and filed.get(index - 1) == len(previous.text)
-            heard = previous.text[:_HEARD_CHARACTERS].lower() if whole else ""
-            asked = turn.role == "person" and ("?" in heard[-200:] or "？" in heard[-60:])
-            formal, opening = turn.text[:1].isupper(), turn.speaker not in seen
-            setting = Setting(heard, turn.role == "user", bool(personal), formal, opening, long, asked)
+        if wanted:
+            follows = index - 1 in whole and previous.speaker != turn.speaker
+            heard = previous.text[:_HEARD_CHARACTERS].lower() if follows else ""
+            setting = Setting(
+                heard=heard,
+                to_assistant=turn.role == "user",
+                personal=personal,
+                formal=turn.text[:1].isupper(),
+                opening=turn.speaker not in seen,
+                long=turn.role == "user" and len(turn.text) > LONG_MESSAGE,
+                answering=turn.role == "person" and ("?" in heard[-200:] or "？" in heard[-60:]),
+            )
             found += _of_turn(index, [s if s in wanted else None for s in sentences], setting, names)
         seen.add(turn.speaker)
     return found
+
+
+def _own_words(turn: Turn, sentences: list[Sentence]) -> tuple[set[Sentence], bool]:
+    """The sentences that may state something of the speaker's, and whether any is about the speaker.
+
+    A very long message to an assistant was pasted, but for its first lines, unless it is about its writer throughout.
+    """
+    own = [s for s in sentences if s.stance in ("asserted", "question") and len(s.text) < _LONGEST_SENTENCE]
+    personal = {s for s in own if phrasing_of(s.text).personal.search(fold(s.text))}
+    if _is_handed_over(turn.text):
+        return set(), False
+    if turn.role != "user" or len(turn.text) <= LONG_MESSAGE:
+        return personal | {s for s in own if s.stance == "asserted" or has_cjk(s.text)}, bool(personal)
+    if len(turn.text) > 2 * LONG_MESSAGE and len(personal) < _CONFIDING * len(own):
+        introduction = turn.text.find("\n", 0, _INTRODUCTION)
+        personal = {s for s in personal if s.start < introduction}
+    return personal, True
 
 
 def _rejoined(sentences: list[Sentence], text: str) -> Iterator[Sentence]:
@@ -89,13 +112,13 @@ def _is_handed_over(text: str) -> bool:
     return len(ending) < len(text) / 2 and phrasing_of(ending).reworking_above.search(fold(ending)) is not None
 
 
-def _filed(chat: Chat) -> dict[int, int]:
-    """How many characters of each turn are in drawers: all of them, unless some are in the trash."""
-    filed: dict[int, int] = {}
+def _whole_turns(chat: Chat) -> set[int]:
+    """The turns of which no part is in the trash."""
+    filed: Counter[int] = Counter()
     for cut in chat.drawers:
         for index, start, end in cut.spans:
-            filed[index] = filed.get(index, 0) + end - start
-    return filed
+            filed[index] += end - start
+    return {index for index, size in filed.items() if size == len(chat.turns[index].text)}
 
 
 def _of_turn(index: int, sentences: list[Sentence | None], setting: Setting, names: set[str]) -> Iterator[Candidate]:
@@ -112,7 +135,12 @@ def _of_turn(index: int, sentences: list[Sentence | None], setting: Setting, nam
             ordering = clause.kind == "order" and setting.to_assistant and not clause.tail
             briefing = briefing or ordering
             unsaid = ordering or clause.kind in UNSAID or (briefing and not _is_own(clause, phrasing, before))
-            if unsaid or (clause.tail and before is None) or _cost(clause.text) > _LONGEST_CLAUSE:
+            if (
+                unsaid
+                or clause.folded in names
+                or (clause.tail and before is None)
+                or _cost(clause.text) > _LONGEST_CLAUSE
+            ):
                 before = None
                 continue
             before = _candidate(index, sentence.start, clause, phrasing, setting, before)
