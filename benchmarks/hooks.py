@@ -23,6 +23,7 @@ from tempfile import TemporaryDirectory
 import anyio
 
 from palace.formats.live.locks import lock_file, take
+from palace.formats.settings import SETTINGS_FILE
 from palace.formats.store.core import DATABASE, Store
 from palace.formats.tokens import count_tokens
 from palace.hooks.saving import saver_lock
@@ -124,6 +125,7 @@ def main() -> None:
         with Store(args.palace) as store:
             store.db.backup(copy := sqlite3.connect(palace / DATABASE))
             copy.close()
+        (palace / SETTINGS_FILE).write_text("[hooks]\nsave_every = 15\n")  # most palaces have settings to parse
         measure(palace, args.runs)
         if (faults := palace / "cache" / "hook-faults.log").exists():
             sys.exit(f"Hooks failed, so the times mean nothing:\n{faults.read_text()}")

@@ -28,6 +28,7 @@ def main() -> None:
         output = answer(sys.stdin.buffer.read(), _given_palace(args)).encode()
         while output:
             output = output[os.write(1, output) :]
+    gc.freeze()  # nor is there a need to collect on the way out
 
 
 def answer(data: bytes, given_palace: str | None) -> str:
