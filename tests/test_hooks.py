@@ -205,8 +205,7 @@ def test_no_hook_loads_anything_heavy(home, project, started):
 @pytest.mark.parametrize(
     "data", [b"", b"\xff\xfe{", b"[" * 100_000, b'{"hook_event_name": "Stop", "session_id": 7}'], ids=len
 )
-def test_bad_input_exits_0_in_silence(home, data):
-    home.mkdir()
+def test_bad_input_exits_0_in_silence(home, store, data):
     done = run_hook(data, "--no-such-flag")
     assert (done.returncode, done.stdout) == (0, b"") and " input: " in fault_log(home).read_text()
 
@@ -223,9 +222,15 @@ def test_a_palace_in_a_bad_state_never_stops_a_chat(home, project, started, stat
         holder = sqlite3.connect(home / "palace.db", isolation_level=None)
         holder.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
     live = LiveChat(home, project)
-    assert live.start() == live.turn(DECISION) == live.tool("Read", {"file_path": "a.py"}) == ""
+    assert quoted(live.start()) == [] and live.turn(DECISION) == live.tool("Read", {"file_path": "a.py"}) == ""
     assert ("Valkey" in live.compact()) == (state != "a file")
     assert fault_log(home).exists() == (state in ("damaged", "locked"))
+
+
+def test_a_folder_that_is_no_palace_is_left_alone(home, project, started, capsys):
+    (home / "cache").mkdir(parents=True)
+    assert LiveChat(home, project).turn(DECISION) == answer(b"", str(home)) == ""
+    assert [path.name for path in home.rglob("*")] == ["cache"] and "palace-hook: " in capsys.readouterr().err
 
 
 def test_an_odd_session_id_stays_inside_the_palace(home, project, started, tmp_path):
@@ -235,8 +240,7 @@ def test_an_odd_session_id_stays_inside_the_palace(home, project, started, tmp_p
     assert "Valkey" in live.compact() and not list(tmp_path.rglob("outside*"))
 
 
-def test_the_fault_log_is_capped_and_redacted(home):
-    home.mkdir()
+def test_the_fault_log_is_capped_and_redacted(home, store):
     for n in range(400):
         log_fault(home, "Stop", f"fault {n} with ghp_{'a1B2c3D4e5F6' * 3} " + "x" * 500)
     text = fault_log(home).read_text()

@@ -9,7 +9,7 @@ from palace.wakeup.live.working import details, glance
 
 
 @pytest.fixture
-def live(home, tmp_path, monkeypatch):
+def live(home, store, tmp_path, monkeypatch):
     monkeypatch.setattr("palace.hooks.saving.start_detached", lambda *args, **options: None)
     return LiveChat(home, tmp_path / "harbour")
 

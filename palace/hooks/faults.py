@@ -8,6 +8,7 @@ from pathlib import Path
 
 from palace.formats.errors import PalaceError
 from palace.formats.files import write_atomically
+from palace.formats.store.core import DATABASE
 from palace.formats.text import one_line
 from palace.pipeline.redact import redact
 
@@ -25,6 +26,7 @@ def log_fault(palace: Path, where: str, fault: BaseException | str) -> None:
     line = f"{time.strftime(_STAMP, time.gmtime())} {one_line(redact(f'{where}: {_cause(fault)}'), _LINE_CHARACTERS)}\n"
     path = fault_log(palace)
     try:
+        (palace / DATABASE).stat()  # nothing is written to a folder that is no palace
         path.parent.mkdir(mode=0o700, exist_ok=True)
         with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as log:
             log.write(line.encode())

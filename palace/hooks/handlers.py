@@ -2,13 +2,16 @@
 
 from pathlib import Path
 
+from palace.formats.store.core import DATABASE, Store
 from palace.hooks.event import Event
+
+_CREATE_SECONDS = 1
 
 
 def handle(palace: Path, event: Event) -> str:
     """The text to add to the chat, if any."""
-    if not palace.is_dir():
-        palace.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not (palace / DATABASE).exists():  # the database comes first, as it is what makes a folder a palace
+        Store(palace, create=True, wait=_CREATE_SECONDS).close()
     match event.name:
         case "SessionStart":
             from palace.hooks.starting import on_start

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from palace.formats.live.chats import add_seen, chat_lock, read_seen
 from palace.formats.live.wrapper import wrap
-from palace.formats.store.core import DATABASE, Store
+from palace.formats.store.core import Store
 from palace.hooks.event import Event
 
 WAIT_SECONDS = 0.05
@@ -49,8 +49,6 @@ def on_tool(palace: Path, event: Event) -> str:
 
 def _once(palace: Path, event: Event, heading: str, find: Callable[[Store, set[str]], Found]) -> str:
     """Tool calls run side by side, so their hooks take turns, or two could show one line."""
-    if not (palace / DATABASE).exists():
-        return ""
     with Store(palace, wait=WAIT_SECONDS) as store, chat_lock(palace, event.chat, _TURN_SECONDS) as had:
         if not had:
             return ""

@@ -11,7 +11,7 @@ from palace.formats.live.chats import add_seen, short_name
 from palace.formats.live.memory import WorkingMemory, chats_since
 from palace.formats.live.sizes import rough_tokens
 from palace.formats.live.wrapper import Section, line_key, wrap
-from palace.formats.store.core import DATABASE, Store
+from palace.formats.store.core import Store
 from palace.formats.store.usage import record_use
 from palace.formats.times import DAY, iso_day
 from palace.hooks.children import start_detached
@@ -55,8 +55,6 @@ def _own_memory(palace: Path, event: Event) -> Iterator[Section]:
 
 
 def _palace_memory(palace: Path, event: Event) -> Iterator[Section]:
-    if not (palace / DATABASE).exists():
-        return
     project = repository_root(event.cwd)
     with Store(palace, wait=WAIT_SECONDS) as store:
         earlier = _earlier_chats(palace, event, project, store.now() - store.settings.forgetting.fade_days * DAY)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from zlib import crc32
 from palace.formats.errors import PalaceError
 from palace.formats.live.chats import chat_lock
 from palace.formats.live.memory import WorkingMemory, load_memory, save_memory
+from palace.formats.store.core import Store
 
 _MARK_BYTES = 256
 _BYTES_A_MESSAGE = 64_000
@@ -44,10 +46,6 @@ def open_memory(palace: Path, chat: str, transcript: str) -> WorkingMemory:
 
 
 def _has_forgotten(palace: Path) -> bool:
-    import sqlite3  # deferred: once in a chat
-
-    from palace.formats.store.core import Store
-
     with suppress(PalaceError, sqlite3.DatabaseError), Store(palace, wait=0) as store:
         return bool(store.db.execute("SELECT 1 FROM tombstones UNION ALL SELECT 1 FROM phrase_tombstones").fetchone())
     return False
