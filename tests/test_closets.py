@@ -78,6 +78,14 @@ def test_closets_of_different_wings_or_subjects_stay_apart(store):
     assert len(texts(store)) == 3
 
 
+def test_a_long_topic_is_spread_over_closets_of_a_readable_size(store):
+    sales = [f"Ana: I sold {n + 100} jars to Stall{n}. " + "That sounds good to me. " * 12 for n in range(90)]
+    remember(store, said("a", "2026-03-01", *sales))
+    closets = list(all_closets(store.db))
+    assert sum(closet.text.count("Stall") for closet in closets) == 90
+    assert max(closet.text.count("Stall") for closet in closets) < 20
+
+
 def test_ids_last_while_the_text_does(store):
     remember(store, said("a", "2026-03-01", HIVES))
     before = store.db.execute("SELECT n, id FROM closets").fetchall()

@@ -1,9 +1,11 @@
 """Drafts: the statements of one topic in one hall, before any merging."""
 
 import sqlite3
+from bisect import bisect_right
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import zip_longest
+from sys import intern
 from typing import NamedTuple
 
 from palace.formats import aaak
@@ -14,6 +16,9 @@ from palace.pipeline.claims.shorthand.salience import telling_words
 from palace.pipeline.claims.shorthand.writing import pieces
 
 MOST_KEYWORDS = 16
+_FULL = 14
+"""With this many statements, a closet takes in no further drawer."""
+
 _DECISION_WEIGHT = 0.9
 _ALREADY_SAID = 0.7
 _PLACE = "d.n, d.position, d.conversation, c.id, d.topic, d.wing, d.room"
@@ -57,7 +62,8 @@ class Draft:
         return self.time or 0, self.place.conversation_id, self.start, self.hall
 
 
-Drafts = dict[tuple[Place, str], Draft]
+Drafts = dict[tuple[Place, str], list[Draft]]
+"""By place and hall. A long topic has several, each with drawers of its own."""
 
 
 def load_drafts(db: sqlite3.Connection, conversations: Collection[int]) -> list[Draft]:
@@ -68,19 +74,17 @@ def load_drafts(db: sqlite3.Connection, conversations: Collection[int]) -> list[
         f" WHERE k.conversation IN {LISTED} ORDER BY k.n",
         (listed(conversations),),
     ):
-        entry = Entry(aaak.Statement(tag, text, stars), drawer, time, weight, words.split())
-        _add(drafts, Place(*place), hall, position, entry)
+        entry = Entry(aaak.Statement(tag, text, stars), drawer, time, weight, list(map(intern, words.split())))
+        shelf = drafts.setdefault((Place(*place), hall), [])
+        if not shelf or (len(shelf[-1].entries) >= _FULL and shelf[-1].entries[-1].drawer != drawer):
+            shelf.append(Draft(Place(*place), hall, position))
+        shelf[-1].entries.append(entry)
     _add_decisions(db, drafts, conversations)
-    for draft in drafts.values():
+    found = [draft for shelf in drafts.values() for draft in shelf]
+    for draft in found:
         draft.text = aaak.write(entry.statement for entry in draft.entries)
         draft.keywords = best_keywords([entry.keywords for entry in sorted(draft.entries, key=lambda e: -e.weight)])
-    return sorted(drafts.values(), key=Draft.order)
-
-
-def _add(drafts: Drafts, place: Place, hall: str, position: int, entry: Entry) -> None:
-    if (place, hall) not in drafts:
-        drafts[place, hall] = Draft(place, hall, position)
-    drafts[place, hall].entries.append(entry)
+    return sorted(found, key=Draft.order)
 
 
 def _add_decisions(db: sqlite3.Connection, drafts: Drafts, conversations: Collection[int]) -> None:
@@ -93,12 +97,18 @@ def _add_decisions(db: sqlite3.Connection, drafts: Drafts, conversations: Collec
         (listed(conversations),),
     ):
         place, text = Place(*where), next(pieces(text))
-        own = [drafts[place, hall] for hall in aaak.HALL_TAGS if hall != "advice" and (place, hall) in drafts]
-        if not any(_says(entry.statement.text, text) for draft in own for entry in draft.entries):
-            statement = aaak.Statement(aaak.as_tag(speaker) if speaker else "DEC", text)
-            _add(
-                drafts, place, "facts", position, Entry(statement, drawer, time, _DECISION_WEIGHT, telling_words(text))
-            )
+        own = [_holding(drafts.get((place, hall), []), position) for hall in aaak.HALL_TAGS if hall != "advice"]
+        if any(_says(entry.statement.text, text) for draft in own if draft for entry in draft.entries):
+            continue
+        shelf = drafts.setdefault((place, "facts"), [Draft(place, "facts", position)])
+        statement = aaak.Statement(aaak.as_tag(speaker) if speaker else "DEC", text)
+        entry = Entry(statement, drawer, time, _DECISION_WEIGHT, telling_words(text))
+        (_holding(shelf, position) or shelf[0]).entries.append(entry)
+
+
+def _holding(shelf: list[Draft], position: int) -> Draft | None:
+    """The draft that the drawer at this position falls in."""
+    return shelf[max(0, bisect_right(shelf, position, key=lambda draft: draft.start) - 1)] if shelf else None
 
 
 def _says(statement: str, decision: str) -> bool:

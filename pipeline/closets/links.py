@@ -78,7 +78,7 @@ def _states(closet: _Held, words: frozenset[str]) -> bool:
 
 
 def _within_conversations(db: sqlite3.Connection, wanted: Collection[int]) -> Iterator[Link]:
-    """Advice or a discovery triggers what was later said or done about it; a chat's other closets are related."""
+    """Advice or a discovery triggers what was later said or done about it; a chat's closets follow each other."""
     chats: dict[int, list[tuple[int, str, float, set[str]]]] = {}
     for conversation, closet, hall, time, words in db.execute(
         "SELECT p.conversation, c.n, c.hall, coalesce(c.time, 0), c.keywords"
@@ -94,7 +94,8 @@ def _within_conversations(db: sqlite3.Connection, wanted: Collection[int]) -> It
                 for other, other_hall, other_time, other_words in closets[max(0, position - 4) : position + 5]:
                     if other_hall in ("facts", "events") and other_time > time and words & other_words:
                         yield closet, other, "triggers"
-        yield from ((later[0], earlier[0], "related") for earlier, later in pairwise(closets))
+        for earlier, later in pairwise(closets):
+            yield later[0], earlier[0], "continues" if later[1] == earlier[1] else "related"
 
 
 def _by_keywords(db: sqlite3.Connection, wanted: Collection[int]) -> Iterator[Link]:
