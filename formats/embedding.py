@@ -26,6 +26,12 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
+def products(rows: Floats, others: Floats) -> Floats:
+    """Each row's dot product with each other row. For so few, the threads that `@` starts cost more than they save."""
+    table: Floats = np.einsum("id,jd->ij", rows, others)
+    return table
+
+
 class Model:
     """Safe to share between threads."""
 

@@ -25,20 +25,22 @@ _LEAST_WEIGHT = 0.08
 
 _REST_WEIGHT = 0.7
 _HEADING_WEIGHT = 0.3
-_LONGEST_WORD = 60
+_SIGNS = b"!\"#%&'()*+,-./:;<=>?@[\\]^_`{|}~"
+_SPACED = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
+_LONGEST_WORD = 120
 _KEPT_WORDS = 300_000
 
 
-class _WordPieces(dict[str, bytes]):
+class _WordPieces(dict[bytes, bytes]):
     """Each word's pieces, packed. Looking words up is several times faster than running the tokenizer on text."""
 
     def __init__(self, split: Callable[[str], bytes]) -> None:
         self._split = split
 
-    def __missing__(self, word: str) -> bytes:
+    def __missing__(self, word: bytes) -> bytes:
         if len(self) >= _KEPT_WORDS:
             self.clear()
-        pieces = self[word] = self._split(word[:_LONGEST_WORD])
+        pieces = self[word] = self._split(word[:_LONGEST_WORD].decode(errors="ignore"))
         return pieces
 
 
@@ -59,7 +61,7 @@ class Encoder:
 
     def pieces(self, text: str) -> Pieces:
         """The pieces of `text` that tell something."""
-        words = self.model.readable(text).lower().split()
+        words = self.model.readable(text).lower().encode(errors="ignore").translate(_SPACED).split()
         return np.frombuffer(b"".join(map(self._words.__getitem__, words)), dtype=np.int32)
 
     def vector(self, pieces: Pieces) -> Floats:
@@ -116,5 +118,5 @@ def _weights(model: Model) -> Floats:
     for language in ("en", "zh") if model.reads_chinese else ("en",):
         for word, zipf in frequencies(language).items():
             frequency[model.pieces(word)] += 10 ** (zipf - 9)
-    frequency[model.pieces(" ".join("!\"#%&'()*+,-./:;<=>?@[\\]^_`{|}~’“”‘—–…•，。、！？：；（）\U0001f9ff"))] = 1
+    frequency[model.pieces(" ".join(_SIGNS.decode() + "’“”‘—–…•，。、！？：；（）\U0001f9ff"))] = 1
     return (_HALF_WEIGHT_FREQUENCY / (_HALF_WEIGHT_FREQUENCY + frequency)).astype(np.float32)

@@ -63,7 +63,9 @@ def states(store):
     return [check.state for check in search_checks(store)]
 
 
-def test_meaning_finds_what_words_do_not(store):
+@pytest.mark.parametrize("longest_list", [0, 100])
+def test_meaning_finds_what_words_do_not(store, monkeypatch, longest_list):
+    monkeypatch.setattr(vector_index, "_LONGEST_LIST", longest_list)
     searcher = Searcher(store)
     assert (first(searcher, "dog"), first(searcher, "doctor"), first(searcher, "dog", fast=True)) == (
         "pet",

@@ -20,6 +20,8 @@ DRAWERS, CLOSETS = "drawers", "closets"
 
 _OPTIONS = {"new_table_data_storage_version": "2.2"}
 _TOLERATED_VERSIONS = 40
+_LONGEST_LIST = 4000
+"""A longer list of keys is slow as a filter, so more vectors are fetched instead and the others dropped."""
 
 
 class VectorIndex:
@@ -98,9 +100,15 @@ class VectorIndex:
             return {}
         with self._guarded():
             query = self._table(name).search(vector).distance_type("dot").select(["key", "_distance"]).limit(count)
-            found = (query if among is None else query.where(_among(among), prefilter=True)).to_arrow()
+            if among is not None and len(among) <= _LONGEST_LIST:
+                query = query.where(_among(among), prefilter=True)
+            elif among is not None:
+                first, last = min(among), max(among)
+                spare = 2 * (last - first + 1) // len(among)
+                query = query.where(f"key BETWEEN {first:d} AND {last:d}", prefilter=True).limit(count * spare)
+            found = query.to_arrow()
             pairs = zip(found["key"].to_pylist(), found["_distance"].to_pylist(), strict=True)
-            return {key: 1 - distance for key, distance in pairs}
+            return dict([(key, 1 - distance) for key, distance in pairs if among is None or key in among][:count])
 
 
 def _among(keys: Iterable[int]) -> str:

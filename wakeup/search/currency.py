@@ -86,6 +86,8 @@ class Trail:
                 "follows": max(follows, default=0),
                 "follows_change": max(follows, default=0) * bool(change.search(text)),
                 "successor": sum(leader.chance for leader in self._leaders if _succeeds(candidate, text, leader)),
+                "inherit": max((l.candidate.score-candidate.score for l in self._leaders[:3] if _succeeds(candidate,text,l) and l.candidate.score>candidate.score and _about(pool,l)),default=0)/3,
+                "succ_about": max((l.chance/self._leaders[0].chance for l in self._leaders if _succeeds(candidate,text,l) and _about(pool,l)),default=0),
                 "fresh": -sum(bool(lead.overtaken_by) for lead in self._leaders if lead.candidate.n == candidate.n),
             }
             candidate.signals |= {name: present * value for name, value in signals.items()}
@@ -102,3 +104,8 @@ def _said(pool: Pool, candidate: Candidate, best: int | None = None) -> str:
     """People's own words in a candidate, or in its `best` few passages, folded."""
     passages = sorted((n for n in candidate.passages if pool.passages[n].said), key=lambda n: -pool.fits[n])
     return folded("\n".join(pool.passages[n].text for n in passages[:best]))
+
+
+def _about(pool,l):
+    a=pool.question.answer
+    return not a or any(re.search(a,folded(c.new)) for c in l.overtaken_by)

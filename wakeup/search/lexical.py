@@ -4,6 +4,7 @@ FTS5 ranks only rows, so the counts are read from its vocabulary table and score
 """
 
 import heapq
+import json
 import math
 import sqlite3
 from collections import Counter, defaultdict
@@ -17,7 +18,6 @@ Counts = Mapping[int, float]
 
 _K1 = 1.2
 _B = 0.6
-_COLUMNS = ", ".join(f"group_concat(doc) FILTER (WHERE col = '{column}')" for column in ("said", "rest", "heading"))
 
 
 class Postings(NamedTuple):
@@ -37,16 +37,26 @@ class Row(NamedTuple):
 
 
 def read_postings(db: sqlite3.Connection, term: Term) -> Postings:
-    postings = Postings(term.weight, {}, {})
-    reads = [(1.0, "term = ?", form) for form in term.forms]
+    said: Counter[int] = Counter()
+    anywhere: Counter[int] = Counter()
+    for form in term.forms:
+        in_said, in_any = _instances(db, "term = ?", form)
+        said.update(in_said)
+        anywhere.update(in_any)
+    postings = Postings(term.weight, dict(said), dict(anywhere))
     if term.prefix:
-        reads.append((term.prefix, "term >= ?1 || char(1) AND term <= ?1 || char(1114111)", term.forms[0]))
-    for weight, condition, form in reads:
-        columns = db.execute(f"SELECT {_COLUMNS} FROM drawer_terms WHERE {condition}", (form,)).fetchone()
-        for column, counts in ((0, postings.said), *((column, postings.anywhere) for column in range(3))):
-            for n, count in Counter(map(int, columns[column].split(",") if columns[column] else ())).items():
-                counts[n] = counts.get(n, 0) + weight * count
+        longer = _instances(db, "term >= ?1 || char(1) AND term <= ?1 || char(1114111)", term.forms[0])
+        for counts, rows in zip((postings.said, postings.anywhere), longer, strict=True):
+            for n, count in Counter(rows).items():
+                counts[n] = counts.get(n, 0) + term.prefix * count
     return postings
+
+
+def _instances(db: sqlite3.Connection, condition: str, term: str) -> tuple[list[int], list[int]]:
+    """The row of each use in what people said, and of each use at all."""
+    query = f"SELECT group_concat(doc) FILTER (WHERE col = 'said'), group_concat(doc) FROM drawer_terms WHERE {condition}"
+    said, anywhere = db.execute(query, (term,)).fetchone()
+    return json.loads(f"[{said or ''}]"), json.loads(f"[{anywhere or ''}]")
 
 
 def rarity(rows: float, among: float) -> float:
@@ -92,7 +102,7 @@ class Matches:
     def best(self, count: int, allowed: set[int] | None) -> list[int]:
         """Drawers that may rank well, by a score that is quick to work out. Of equals, the later is taken."""
         among = self._rough.keys() if allowed is None else self._rough.keys() & allowed
-        return heapq.nlargest(count, among, key=lambda n: (self._rough[n], n))
+        return heapq.nlargest(count, sorted(among, reverse=True), key=self._rough.__getitem__)
 
     def rows(self, drawers: Iterable[int]) -> dict[int, Row]:
         """Every drawer of the conversations that these drawers belong to."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from palace.formats.embedding import Floats, pooled, unit
+from palace.formats.embedding import Floats, pooled, products, unit
 from palace.formats.static_vectors import Encoder
 from palace.wakeup.search.pool import Pool
 
@@ -46,7 +46,7 @@ class Meaning:
         rows = [encoder.pieces(f"{titles[passage.drawer]} {passage.text}") for passage in pool.passages]
         rows = [row if row.size else np.zeros(1, dtype=np.int32) for row in rows]
         distinct, places = np.unique(np.concatenate(rows), return_inverse=True)
-        likeness = encoder.vectors[distinct] @ encoder.vectors[asked].T
+        likeness = products(encoder.vectors[distinct], encoder.vectors[asked])
         nearest = np.maximum.reduceat(likeness[places], np.cumsum([0, *map(len, rows[:-1])]))
         shares = _note_nearest(pool, "near", nearest, _shares(encoder.weights[asked], nearest > _SAME_PIECE))
         vector = encoder.vector(encoder.pieces(pool.question.text))
@@ -65,7 +65,7 @@ class Meaning:
         question, *vectors = self._encode([asked, *chosen.values()])
         pieces = unit(question[-1 - len(asked) : -1])
         wholes = np.array([pooled(several) for several in vectors])
-        nearest = np.array([(unit(several) @ pieces.T).max(axis=0) for several in vectors])
+        nearest = np.array([products(unit(several), pieces).max(axis=0) for several in vectors])
         holds = np.array([[piece in row for piece in asked] for row in map(set, chosen.values())])
         read, count = list(chosen), len(pool.passages)
         weights = _shares(self.encoder.weights[list(asked)], holds)
@@ -142,7 +142,7 @@ def _kinship(pool: Pool, read: list[int], vectors: Floats, fits: Floats) -> Floa
     chats = np.array([conversation[pool.passages[n].drawer] for n in read])
     merits = fits[read] + 0.05 * np.array([pool.is_wanted_voice(n) for n in read])
     votes = np.exp(_SHARPNESS * (merits - merits.max())) * (chats[:, None] != chats)
-    kinship: Floats = (vectors @ vectors.T * votes).sum(axis=1) / (votes.sum(axis=1) + 1e-12)
+    kinship: Floats = (products(vectors, vectors) * votes).sum(axis=1) / (votes.sum(axis=1) + 1e-12)
     return kinship
 
 
