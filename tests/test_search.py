@@ -61,7 +61,7 @@ def keys(hits):
         ("parseInvoiceTotal", "camel", "parseInvoiceTotal"),
         ("retry_after_ms", "snake", "retry_after_ms"),
         ("src/net/backoff.py", "snake", "src/net/backoff.py"),
-        ('"the backoff talk"', "scattered", "backoff talk"),
+        ('"the backoff talk"', "scattered", "the backoff talk"),
         ("9f3ab27", "hash", "9f3ab27c41d0e88"),
         ("Will", "name", "Will"),
         ("what did Will say?", "name", "Will"),

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from palace.formats.store.sql import LISTED, listed
+from palace.formats.terms import phrase
 from palace.wakeup.search.question import Question, Term
 
 Counts = Mapping[int, float]
@@ -87,7 +88,7 @@ class Matches:
         self.literal: Counter[int] = Counter()
         """How many of the question's literals each drawer holds."""
         for literal in question.literals:
-            self.literal.update(n for (n,) in db.execute("SELECT rowid FROM drawer_words(?)", (literal,)))
+            self.literal.update(n for (n,) in db.execute("SELECT rowid FROM drawer_words(?)", (phrase(literal),)))
         self._rough: dict[int, float] = defaultdict(float)
         for weight, postings in zip(self.rarities, self._postings, strict=True):
             for counts in (postings.anywhere, postings.said):

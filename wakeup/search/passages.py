@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from palace.formats.store.parts import Part
-from palace.formats.terms import TOKENIZER, index_text, stems
+from palace.formats.terms import TOKENIZER, index_text, phrase, stems
 from palace.formats.text import CJK, has_cjk
 from palace.formats.words import simplified
 from palace.wakeup.search.lexical import read_postings
@@ -77,7 +77,7 @@ def coverage(question: Question, rarities: Sequence[float], texts: Sequence[str]
             for n, count in read_postings(db, term).anywhere.items():
                 shares[n] += min(count, 1) * rarity / sum(rarities)
         for literal in question.literals:
-            for (n,) in db.execute("SELECT rowid FROM words(?)", (literal,)):
+            for (n,) in db.execute("SELECT rowid FROM words(?)", (phrase(literal),)):
                 shares[n] += 1 / len(question.literals)
     return shares
 
@@ -91,12 +91,12 @@ def highlights(question: Question, texts: Sequence[str]) -> list[Spans]:
     spellings = {word: index_text(word).split() for word in {found[0] for several in words for found in several}}
     stem = stems(spelling for several in spellings.values() for spelling in several)
     matching = {spelling for spelling, term in stem.items() if term in forms or term.startswith(prefixes)}
-    pairs = [form for form in forms if has_cjk(form)]
+    exact = [re.escape(simplified(text)) for text in (*filter(has_cjk, forms), *question.literals)]
     return [
         _merged(
             text,
             [found.span() for found in several if matching.intersection(spellings[found[0]])]
-            + [found.span() for pair in pairs for found in re.finditer(re.escape(pair), simplified(text))],
+            + [found.span() for pattern in exact for found in re.finditer(pattern, simplified(text), re.IGNORECASE)],
         )
         for text, several in zip(texts, words, strict=True)
     ]

@@ -36,7 +36,7 @@ class Question:
     text: str
     terms: tuple[Term, ...]
     literals: tuple[str, ...]
-    """FTS5 phrases for what was quoted, and for paths and identifiers."""
+    """What was quoted, and paths and identifiers."""
     period: Period | None
     present: float
     """How surely it asks about how things stand now, from 0 to 1."""
@@ -66,7 +66,7 @@ def read_question(query: str, now: float) -> Question:
     period = find_period(plain, now, languages)
     kinds = (kind for language in languages for kind in load_cues("query")[language]["kinds"])
     quoted = [next(filter(None, groups)) for groups in re.findall(_LITERAL, text, re.ASCII)]
-    literals = dict.fromkeys(filter(None, map(phrase, quoted)))
+    literals = dict.fromkeys(filter(phrase, quoted))
     framing = [load_cues("query")[language]["framing"] for language in languages]
     framing += [re.escape(period.words)] if period and period.words else []
     subject = re.sub("|".join(reversed(framing)), " ", simplified(text), flags=re.IGNORECASE)
@@ -74,7 +74,7 @@ def read_question(query: str, now: float) -> Question:
     present = 1.0 if says("current") else 0.0 if says("past") else 0.7 if says("question") else 0.3
     return Question(
         text=text,
-        terms=_terms(simplified(text), subject, quoted),
+        terms=_terms(simplified(text), subject),
         literals=tuple(literals)[:_MOST_LITERALS],
         period=period,
         present=0.0 if timeless else present,
@@ -95,10 +95,9 @@ def _other_forms() -> dict[str, list[str]]:
     return {word: group for group in groups for word in group}
 
 
-def _terms(text: str, subject: str, quoted: list[str]) -> tuple[Term, ...]:
+def _terms(text: str, subject: str) -> tuple[Term, ...]:
     """`subject` is `text` less its framing. A query of nothing but common words is searched for as it stands."""
     weights = dict(_words(subject, _stop_words())) or dict(_words(text, frozenset()))
-    weights = dict(_words(" ".join(quoted), frozenset())) | weights
     names = namesakes(text if len(text.split()) > 1 else text.capitalize() if text.islower() else text)
     weights |= {(name + NAME_MARK).lower(): 1.0 for name in names}
     words = sorted(weights, key=lambda word: -weights[word])[:_MOST_TERMS]
