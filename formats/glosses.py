@@ -21,7 +21,7 @@ _SENSES = 2
 _LONGEST_SENSE = 4
 _LONGEST_WORD = 4
 _PUNCTUATION = str.maketrans("，。、！？：；", ",.,!?:;")
-_NOT_A_SENSE = rf"[{CJK}]|variant of|^surname|^abbr|^see |^used |^classifier|particle|prefix|suffix"
+_NOT_A_SENSE = rf"[{CJK}]|variant of|^surname|^abbr|^see |^used |^classifier|particle|prefix|suffix|\bpr\.|\["
 
 
 def in_english(text: str) -> str:

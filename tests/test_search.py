@@ -174,7 +174,8 @@ def test_fast_loads_nothing_heavy(kilns, monkeypatch):
     monkeypatch.delenv("PALACE_MODEL")
     code = (
         "import sys, palace; hits = palace.Palace().search('which kiln 窑炉?', fast=True);"
-        "print(len(hits), {'numpy', 'lancedb', 'onnxruntime', 'polars', 'rjieba', 'huggingface_hub'} & set(sys.modules))"
+        "heavy = {'numpy', 'lancedb', 'onnxruntime', 'polars', 'rjieba', 'huggingface_hub'};"
+        "print(len(hits), heavy & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "3 set()\n"
 

@@ -1,12 +1,15 @@
 """A drawer taken apart by speaker, for search to weigh what people said apart from the rest."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.store.texts import Texts
+
+_PASTED = r'((?<!\S)"[^"\s][^"]{120,}"(?!\w)|“[^“”]{80,}”|「[^「」]{40,}」)'
 
 
 class Part(NamedTuple):
@@ -16,8 +19,11 @@ class Part(NamedTuple):
     text: str
 
 
-def is_said(role: str, kind: str) -> bool:
-    return role in ("user", "person") and kind in ("speech", "instructions")
+def to_parts(role: str, kind: str, speaker: str, text: str) -> list[Part]:
+    """A message, or a stretch of one. A long quotation in it was pasted, so it is not the speaker's own."""
+    if role not in ("user", "person") or kind not in ("speech", "instructions"):
+        return [Part(speaker, False, text)]
+    return [Part(speaker, n % 2 == 0, piece) for n, piece in enumerate(re.split(_PASTED, text)) if piece]
 
 
 def parts_by_drawer(db: sqlite3.Connection, drawers: Iterable[int]) -> dict[int, list[Part]]:
@@ -25,11 +31,11 @@ def parts_by_drawer(db: sqlite3.Connection, drawers: Iterable[int]) -> dict[int,
     rows = db.execute(f"SELECT n, spans FROM drawers WHERE n IN {LISTED}", (listed(drawers),))
     spans = {n: json.loads(text) for n, text in rows}
     wanted = {span[0] for several in spans.values() for span in several}
-    heads = db.execute(f"SELECT n, speaker, role, kind FROM messages WHERE n IN {LISTED}", (listed(wanted),))
-    voices = {n: (speaker, is_said(role, kind)) for n, speaker, role, kind in heads}
+    heads = db.execute(f"SELECT n, role, kind, speaker FROM messages WHERE n IN {LISTED}", (listed(wanted),))
+    voices = {n: (role, kind, speaker) for n, role, kind, speaker in heads}
     bodies = Texts(db).of(wanted)
     return {
-        n: [Part(*voices[message], bodies[message][start:end]) for message, start, end in several]
+        n: [part for key, start, end in several for part in to_parts(*voices[key], bodies[key][start:end])]
         for n, several in spans.items()
     }
 

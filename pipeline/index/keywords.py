@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from palace.formats.chat import Chat
 from palace.formats.store.core import Store
-from palace.formats.store.parts import Part, is_said, parts_by_drawer
+from palace.formats.store.parts import Part, parts_by_drawer, to_parts
 from palace.formats.terms import index_text
 from palace.pipeline.stage import Analyser, Saved
 
@@ -35,7 +35,7 @@ def drawer_entries(chat: Chat) -> list[Entry]:
     entries = []
     for cut in chat.drawers:
         turns = ((chat.turns[turn], start, end) for turn, start, end in cut.spans)
-        parts = [Part(turn.speaker, is_said(turn.role, turn.kind), turn.text[start:end]) for turn, start, end in turns]
+        parts = [part for t, start, end in turns for part in to_parts(t.role, t.kind, t.speaker, t.text[start:end])]
         entries.append(_entry(chat.title, parts))
     return entries
 

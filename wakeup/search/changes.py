@@ -5,6 +5,7 @@ import sqlite3
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from palace.formats.store.facts import Held, load_facts
@@ -29,8 +30,19 @@ class Change(NamedTuple):
 
 def mentions(text: str, value: str) -> bool:
     """Whether `text`, which has been through `folded`, holds `value` as whole words."""
-    plain = folded(value)
-    return plain in text and bool(re.search(rf"(?<![a-z0-9]){re.escape(plain)}s?(?![a-z0-9])", text))
+    return position(text, value) is not None
+
+
+def position(text: str, value: str) -> int | None:
+    """Where `mentions` finds it. A title such as "Dr" may be left out."""
+    plain = _bare(value)
+    found = plain in text and re.search(rf"(?<![a-z0-9]){re.escape(plain)}s?(?![a-z0-9])", text)
+    return found.start() if found else None
+
+
+@lru_cache(maxsize=4096)
+def _bare(value: str) -> str:
+    return re.sub(cue("title"), "", folded(value)) or folded(value)
 
 
 def load_changes(db: sqlite3.Connection) -> list[Change]:
@@ -65,7 +77,7 @@ class Changes:
     def causes(self, question: str) -> dict[int, float]:
         """The drawers in which the changes were made that a question may be about, and how surely it is."""
         plain = folded(question)
-        named = [c for c in self._changes if any(_is_name(v) and mentions(plain, v) for v in (c.old, c.new))]
+        named = [c for c in self._changes if any(is_name(v) and mentions(plain, v) for v in (c.old, c.new))]
         if named:
             return {change.new_drawer: 1 for change in named if change.new_drawer}
         latest = self._changes[-_LATEST_CHANGES:] if re.search(cue("change"), plain) else []
@@ -79,12 +91,12 @@ class Changes:
             for change in self._changes
             if (time or 0) < change.time
             and change.new_drawer != drawer
-            and (change.old_drawer == drawer or _is_name(change.old))
+            and (change.old_drawer == drawer or is_name(change.old))
             and mentions(text, change.old)
         }
         return list(found.values())
 
 
-def _is_name(value: str) -> bool:
+def is_name(value: str) -> bool:
     """A sum, a date or a word as short as "Go" is known for the same value only where it was stated."""
     return len(value.encode()) >= _SHORTEST_NAME and not re.search(r"(?<![A-Za-z])\d", value)

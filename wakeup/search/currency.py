@@ -8,13 +8,16 @@ import math
 import re
 import sqlite3
 from collections import Counter
+from collections.abc import Collection
+from operator import mul
 from typing import NamedTuple
 
 from palace.formats.terms import phrase
 from palace.formats.words import content_words, zipf
-from palace.wakeup.search.changes import Change, Changes, mentions
+from palace.wakeup.search.changes import Change, Changes, is_name, mentions, position
+from palace.wakeup.search.passages import Spans, highlights
 from palace.wakeup.search.pool import Candidate, Pool
-from palace.wakeup.search.question import cue, folded
+from palace.wakeup.search.question import Question, cue, folded
 
 _LEADERS = 10
 _DOUBT = 1.5
@@ -24,13 +27,15 @@ _COMMONEST_NAME = 3.6
 _NAMES = 6
 _LEAST_CHANCE = 0.15
 _LATEST_MENTIONS = 3
+_ASIDE = 0.3
+"""How much a change counts when the old value seems only to be named in passing."""
 
 
 class Leader(NamedTuple):
     candidate: Candidate
     chance: float
-    passage: str
-    overtaken_by: list[Change]
+    overtaken_by: dict[Change, float]
+    """With each change, how surely it is the one that the question is about."""
 
 
 class Trail:
@@ -39,11 +44,12 @@ class Trail:
     def __init__(self, pool: Pool, changes: Changes, *, follow_names: bool) -> None:
         best = pool.candidates[:_LEADERS]
         odds = [math.exp((candidate.score - best[0].score) / _DOUBT) for candidate in best]
-        self._leaders = []
-        for candidate, odd in zip(best, odds, strict=True):
-            passage = pool.best_passage(candidate)
-            overtaken_by = changes.overtaking(candidate.n, candidate.row.time, passage)
-            self._leaders.append(Leader(candidate, odd / sum(odds), passage, overtaken_by))
+        texts = [_said(pool, candidate, best=2) or folded(pool.best_passage(candidate)) for candidate in best]
+        marks = highlights(pool.question, texts)
+        self._leaders = [
+            Leader(c, odd / sum(odds), _concerns(pool.question, changes.overtaking(c.n, c.row.time, text), text, spans))
+            for c, odd, text, spans in zip(best, odds, texts, marks, strict=True)
+        ]
         self._names = self._find_names(pool) if follow_names else {}
 
     def _find_names(self, pool: Pool) -> dict[str, float]:
@@ -51,7 +57,7 @@ class Trail:
         chances: Counter[str] = Counter()
         for leader in self._leaders:
             words = content_words(_said(pool, leader.candidate, best=2))
-            for name in sorted({word for word in words if word[0].isalpha() and zipf(word) <= _COMMONEST_NAME}):
+            for name in sorted({word for word in words if _may_be_value(word, pool.question)}):
                 chances[name] += leader.chance
         asked, texts = folded(pool.question.text), [_said(pool, candidate) for candidate in pool.candidates]
         shares = {name: sum(name in text for text in texts) / len(texts) for name in chances if name not in asked}
@@ -68,36 +74,68 @@ class Trail:
         return drawers
 
     def weigh(self, pool: Pool) -> None:
-        """Note how each candidate stands in time to the leaders."""
-        present, change = pool.question.present, re.compile(cue("change"))
-        pool.note_pattern("change", change.pattern)
+        """Note how each candidate stands in time to the leaders, as far as the question is about the present."""
+        pool.note_pattern("change", cue("change"))
         texts = {candidate.n: _said(pool, candidate) for candidate in pool.candidates}
-        times = {name: [c.row.time or 0 for c in pool.candidates if name in texts[c.n]] for name in self._names}
+        times = {candidate.n: candidate.row.time or 0 for candidate in pool.candidates}
+        named = {name: [times[n] for n, text in texts.items() if name in text] for name in self._names}
         for candidate in pool.candidates:
-            time, text = candidate.row.time or 0, texts[candidate.n]
-            follows = [
-                weight * (sum(other < time for other in times[name]) / (len(times[name]) - 1 or 1))
-                for name, weight in self._names.items()
-                if name in text
-            ]
+            time, text = times[candidate.n], texts[candidate.n]
+            later = sum(leader.chance for leader in self._leaders if times[leader.candidate.n] < time)
+            chances = [leader.chance * _succeeds(candidate, text, leader) for leader in self._leaders]
+            gaps = (max(leader.candidate.score - candidate.score, 0) for leader in self._leaders)
+            follows = (weight * _lateness(time, named[name]) for name, weight in self._names.items() if name in text)
             signals = {
-                "later": sum(leader.chance for leader in self._leaders if (leader.candidate.row.time or 0) <= time),
+                "recent": _lateness(time, times.values()),
+                "later": later,
+                "later_answer": later * candidate.signals.get("answer", 0),
                 "change": candidate.signals["change"],
                 "follows": max(follows, default=0),
-                "follows_change": max(follows, default=0) * bool(change.search(text)),
-                "successor": sum(leader.chance for leader in self._leaders if _succeeds(candidate, text, leader)),
-                "inherit": max((l.candidate.score-candidate.score for l in self._leaders[:3] if _succeeds(candidate,text,l) and l.candidate.score>candidate.score and _about(pool,l)),default=0)/3,
-                "succ_about": max((l.chance/self._leaders[0].chance for l in self._leaders if _succeeds(candidate,text,l) and _about(pool,l)),default=0),
-                "fresh": -sum(bool(lead.overtaken_by) for lead in self._leaders if lead.candidate.n == candidate.n),
+                "successor": sum(chances),
+                "inherited": max(map(mul, chances, gaps)) / self._leaders[0].chance,
             }
-            candidate.signals |= {name: present * value for name, value in signals.items()}
+            candidate.signals |= {name: pool.question.present * value for name, value in signals.items()}
+
+    def put_successor_first(self, pool: Pool) -> None:
+        """If the best hit's answer has surely been replaced, the best that gives the new one goes before it."""
+        first = pool.candidates[0]
+        for leader in (leader for leader in self._leaders if leader.candidate is first):
+            if heir := next((c for c in pool.candidates if _succeeds(c, _said(pool, c), leader) == 1), None):
+                heir.signals["heir"] = first.score - heir.score + 0.01
 
 
-def _succeeds(candidate: Candidate, text: str, leader: Leader) -> bool:
-    return any(
-        change.new_drawer == candidate.n or ((candidate.row.time or 0) > change.time and mentions(text, change.new))
-        for change in leader.overtaken_by
+def _lateness(time: float, times: Collection[float]) -> float:
+    """From 0 for the first of `times` to 1 for the last."""
+    return sum(other < time for other in times) / (len(times) - 1 or 1)
+
+
+def _concerns(question: Question, changes: list[Change], text: str, marks: Spans) -> dict[Change, float]:
+    """Of the old values in a text, the question is about the one that stands nearest to its words."""
+
+    def distance(change: Change) -> int:
+        at = position(text, change.old) or 0
+        return min((max(start - at - len(change.old), at - end, 0) for start, end in marks), default=0)
+
+    def is_asked_for(change: Change) -> bool:
+        if question.present < (1 if mentions(folded(question.text), change.old) else 0.5):
+            return False
+        if question.answer:
+            return bool(re.search(question.answer, folded(change.new))) or not is_name(change.new)
+        return question.asks_name == is_name(change.new)
+
+    nearest = min(map(distance, changes), default=0)
+    return {change: 1 if distance(change) == nearest and is_asked_for(change) else _ASIDE for change in changes}
+
+
+def _succeeds(candidate: Candidate, text: str, leader: Leader) -> float:
+    """How surely the candidate gives what replaced the leader's answer."""
+    time = candidate.row.time or 0
+    sureties = (
+        surety
+        for change, surety in leader.overtaken_by.items()
+        if change.new_drawer == candidate.n or (time > change.time and mentions(text, change.new))
     )
+    return max(sureties, default=0)
 
 
 def _said(pool: Pool, candidate: Candidate, best: int | None = None) -> str:
@@ -106,6 +144,8 @@ def _said(pool: Pool, candidate: Candidate, best: int | None = None) -> str:
     return folded("\n".join(pool.passages[n].text for n in passages[:best]))
 
 
-def _about(pool,l):
-    a=pool.question.answer
-    return not a or any(re.search(a,folded(c.new)) for c in l.overtaken_by)
+def _may_be_value(word: str, question: Question) -> bool:
+    """A rare word, or a number when one is asked for."""
+    if word[0].isdigit():
+        return bool(question.answer) and len(word) > 2
+    return zipf(word) <= _COMMONEST_NAME

@@ -55,7 +55,9 @@ def read_postings(db: sqlite3.Connection, term: Term) -> Postings:
 
 def _instances(db: sqlite3.Connection, condition: str, term: str) -> tuple[list[int], list[int]]:
     """The row of each use in what people said, and of each use at all."""
-    query = f"SELECT group_concat(doc) FILTER (WHERE col = 'said'), group_concat(doc) FROM drawer_terms WHERE {condition}"
+    query = (
+        f"SELECT group_concat(doc) FILTER (WHERE col = 'said'), group_concat(doc) FROM drawer_terms WHERE {condition}"
+    )
     said, anywhere = db.execute(query, (term,)).fetchone()
     return json.loads(f"[{said or ''}]"), json.loads(f"[{anywhere or ''}]")
 

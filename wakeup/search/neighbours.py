@@ -11,7 +11,14 @@ from palace.formats.store.core import Store
 from palace.formats.store.parts import parts_by_drawer
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.store.vector_index import CLOSETS, DRAWERS, VectorIndex
-from palace.formats.store.vector_state import FOLDER, VectorIndexError, VectorState, files_mark, mark_damaged, read_state
+from palace.formats.store.vector_state import (
+    FOLDER,
+    VectorIndexError,
+    VectorState,
+    files_mark,
+    mark_damaged,
+    read_state,
+)
 from palace.wakeup.search.meaning import Meaning
 from palace.wakeup.search.ranking import Leads, Reach
 

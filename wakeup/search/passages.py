@@ -18,7 +18,6 @@ Spans = tuple[tuple[int, int], ...]
 _LENGTH = 280
 _CJK_LENGTH = 100
 _SENTENCE_END = r"[.!?]\s+|[。！？；\n]\s*"
-_PASTED = r'\n((?:"[^"]{80,}"|“[^“”]{40,}”|「[^「」]{30,}」))(?=\n|$)'
 _ROLES = ("user", "assistant", "")
 
 
@@ -32,7 +31,7 @@ class Passage(NamedTuple):
 def cut_passages(drawer: int, parts: Sequence[Part]) -> list[Passage]:
     """Short turns of several people share a passage. An assistant's words never share one with a person's."""
     passages: list[Passage] = []
-    for speaker, said, whole in (voice for part in parts for voice in _voices(part)):
+    for speaker, said, whole in parts:
         length = _CJK_LENGTH if len(whole.encode()) > 2 * len(whole) else _LENGTH
         label = "" if speaker in _ROLES else f"{speaker}: "
         for text in _windows(whole, length):
@@ -41,12 +40,6 @@ def cut_passages(drawer: int, parts: Sequence[Part]) -> list[Passage]:
             else:
                 passages.append(Passage(drawer, said, label + text))
     return passages
-
-
-def _voices(part: Part) -> list[Part]:
-    """A long quotation on lines of its own was pasted, so it is not the speaker's."""
-    pieces = re.split(_PASTED, part.text) if part.said else [part.text]
-    return [Part(part.speaker, part.said and n % 2 == 0, text) for n, text in enumerate(pieces)]
 
 
 def _windows(text: str, length: int) -> Iterator[str]:

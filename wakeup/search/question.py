@@ -42,6 +42,7 @@ class Question:
     """How surely it asks about how things stand now, from 0 to 1."""
     why: bool
     asks_assistant: bool
+    asks_name: bool
     answer: str
     """A pattern for the kind of answer it wants, such as a sum or a date; empty for any."""
 
@@ -80,6 +81,7 @@ def read_question(query: str, now: float) -> Question:
         present=0.0 if timeless else present,
         why=says("why"),
         asks_assistant=says("assistant"),
+        asks_name=says("name"),
         answer=next((kind["answer"] for kind in kinds if re.search(kind["asks"], plain)), ""),
     )
 

@@ -55,6 +55,8 @@ def rank(
             _examine(db, pool, matches, meaning, final)
         trail.weigh(pool)
         pool.rank(final | weights.CURRENT)
+        trail.put_successor_first(pool)
+        pool.rank(final | weights.CURRENT)
     pool.candidates = list(filter(_is_relevant, pool.candidates))
     return pool
 

@@ -1,35 +1,72 @@
-"""How much each signal counts."""
+"""How much each signal counts in each round of ranking.
 
-_SPECIAL = {"answer": 1.7, "period": 3.5, "literal": 4, "event": 6, "reason": 1.5, "cause": 3}
-_WORDS = {
+`FULL`, `FAST` and `CURRENT` are on the scale of log odds. They were fitted by listwise logistic regression on
+LongMemEval, LoCoMo and stories together, then rounded; the rest were set by judgement.
+
+In a signal's name, `chat` means the whole conversation and `drawer` the whole drawer, rather than its best passage.
+`voice` means only people's own words, unless the question is about what the assistant said.
+"""
+
+_NOMINATING = {"chat_words": 0.7, "chat_said": 0.7, "period": 1.2, "literal": 2, "closet": 0.5, "event": 3, "cause": 2}
+
+FIRST = _NOMINATING | {"words": 1, "said": 0.6, "static": 3}
+"""Chooses the drawers whose text is read."""
+
+SKIMMED = _NOMINATING | {
     "words": 0.5,
     "said": 0.4,
-    "chat_words": 0.7,
-    "chat_said": 0.7,
-    "period": 1.2,
-    "literal": 2,
-    "event": 3,
-    "cause": 2,
-    "trail": 1.5,
+    "static": 2,
+    "near_voice": 1,  # each piece of the question beside its nearest, by static vectors
+    "chat_near": 1,
+    "gist_voice": 1,  # the cosine of static vectors
+    "trail": 1.5,  # found by following a name
+}
+"""Chooses the passages that the model reads."""
+
+_FINAL = {
+    "answer": 1.7,  # a good passage holds the kind of answer asked for
+    "period": 3.2,  # nearness to the time asked for
+    "literal": 4,  # holds the quoted words, path or identifier
+    "event": 6,  # its coding event matches
+    "reason": 1.5,  # for "why": a good passage gives a reason
+    "cause": 3,  # for "why": the change was made here
 }
 
-FIRST = _WORDS | {"words": 1, "said": 0.6, "static": 3, "closet": 0.5}
-SKIMMED = _WORDS | {"static": 2, "near_voice": 1, "gist_voice": 1, "chat_near": 1, "closet": 0.5}
-FULL = _SPECIAL | {
-    "period": 3,
+FAST = _FINAL | {
+    "words": 1.7,  # BM25
+    "said": 0.8,  # BM25 on people's own words
+    "chat_words": 1.9,
+    "passage": 2.4,  # the share of the question's terms in one passage
+    "passage_voice": 2.6,
+}
+
+FULL = _FINAL | {
     "words": 0.4,
     "said": 1.1,
     "chat_said": 0.3,
     "passage": 0.8,
     "near_voice": 1.6,
-    "match": 4,
+    "match": 4,  # each piece of the question beside its nearest, by the full model
     "match_voice": 2.6,
     "drawer_match": 3,
     "chat_match": 2.4,
     "chat_match_voice": 2.1,
-    "sense_voice": 1,
-    "kin": 6.5,
+    "sense_voice": 1,  # the cosine of the full model's vectors
+    "kin": 6.5,  # likeness to the best passages of other conversations
+    "closet": 0.3,  # the cosine of its closet, if that is among the nearest
 }
-FAST = _SPECIAL | {"chat_words": 1.9, "passage": 2.4, "passage_voice": 2.6, "said": 0.8, "words": 1.7}
-CURRENT = {"later": 0.8, "change": 0.3, "follows": 2, "follows_change": 2.5, "successor": 4.5, "fresh": 0.3}
+
+CURRENT = {
+    "recent": 0.7,  # its place in time among the candidates
+    "later": 1.2,  # the chance of the leaders that it comes after
+    "later_answer": 1,
+    "change": 1,  # a good passage speaks of a change
+    "follows": 1.8,  # a late mention of a name from the leaders
+    "successor": 4,  # gives what replaced a leader's value
+    "inherited": 0.4,  # how far it then lies behind that leader
+    "heir": 1,  # what it takes to pass a first hit that was replaced
+}
+"""Added for a question about the present."""
+
 ENOUGH = {"words": 0, "event": 0, "cause": 0, "successor": 0.1, "follows": 0.1, "sense": 0.15}
+"""A hit has more than this of at least one signal."""
