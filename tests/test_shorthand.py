@@ -159,7 +159,11 @@ def test_steps_are_not_named_things_and_a_warning_is_never_turned_into_a_recomme
     steps = "Here are some tips for sleep:\n1. **Keep a schedule**: daily.\n2. **Avoid screens**: at night."
     assert kept("user: Any tips?", f"assistant: {steps}") == []
     toxic = "Here are some houseplants that you should avoid:\n1. Oleander\n2. Philodendron\n3. Foxglove"
-    assert kept("user: Which houseplants are there?", f"assistant: {toxic}") == []
+    assert kept("user: Which houseplants are there?", f"assistant: {toxic}") == [
+        "ADVICE: houseplants that you should avoid: Oleander, Philodendron, Foxglove"
+    ]
+    toxic = "Keep cats away from these, which are poisonous:\n1. Oleander\n2. Philodendron\n3. Foxglove"
+    assert kept("user: Can you recommend houseplants?", f"assistant: {toxic}") == []
 
 
 def test_a_long_chat_keeps_its_facts_within_a_small_share_of_its_tokens():

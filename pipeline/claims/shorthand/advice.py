@@ -58,6 +58,7 @@ class _Cues(NamedTuple):
     refusal: re.Pattern[str]
     warning: re.Pattern[str]
     general: re.Pattern[str]
+    unfinished: re.Pattern[str]
     leaning: re.Pattern[str]
     aside: re.Pattern[str]
     named: re.Pattern[str]
@@ -171,11 +172,8 @@ def _topic(intro: str, request: str, cues: _Cues, phrasing: Phrasing) -> str:
         (request, found) for found in asks[:1] if not asks[1:] or not introduced
     ]
     phrases = [_phrase(text[found.start(1) : found.end(1)], cues, phrasing) for text, found in sources]
-    if any(
-        cues.warning.search(found[1]) and not cues.warning.search(fold(phrase))
-        for (_, found), phrase in zip(sources, phrases, strict=True)
-    ):
-        return ""
+    if cues.warning.search(" ".join([fold(intro.rstrip().rpartition("\n")[2][-120:]), *(f[1] for _, f in sources)])):
+        phrases = [phrase for phrase in phrases if cues.warning.search(fold(phrase))]
     topic = max(phrases, key=lambda phrase: min(2.5, _information(phrase, cues, phrasing)), default="")
     if _information(topic, cues, phrasing) < _LEAST_TOPIC:
         return ""
@@ -186,15 +184,15 @@ def _topic(intro: str, request: str, cues: _Cues, phrasing: Phrasing) -> str:
 
 
 def _phrase(text: str, cues: _Cues, phrasing: Phrasing) -> str:
-    """The opening noun phrase of `text`, ending where a part of it does."""
-    cut = cues.cut.search(fold(text))
+    """The opening noun phrase of `text`, ending where a part of it does, and never before a warning."""
+    folded = fold(text)
+    warning = cues.warning.search(folded)
+    cut = cues.cut.search(folded, warning.end() if warning else 0)
     words = shorten(text[: cut.start() if cut else None].strip(" *"), phrasing).split()
     stop = stop_words()
     if len(words) > _TOPIC_WORDS:
         words = words[: next((n for n in range(_TOPIC_WORDS, 1, -1) if words[n] in stop), 0)]
-    while words and (
-        words[-1] in stop or (len(words) > 2 and words[-1].endswith(("ed", "known", "using")) and words[-1].islower())
-    ):
+    while words and (words[-1] in stop or (len(words) > 2 and cues.unfinished.fullmatch(words[-1]))):
         words.pop()
     return "" if words and words[0] in stop else " ".join(words)
 
