@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import onnxruntime
 import tokenizers
 from numpy.typing import NDArray
 
@@ -36,6 +35,10 @@ class Model:
     """Safe to share between threads."""
 
     def __init__(self, files: ModelFiles) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # else it reports to its maker over the network
+        import onnxruntime  # deferred: it reads that as it loads
+
+        onnxruntime.disable_telemetry_events()
         self.fingerprint = files.fingerprint
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # short texts run faster side by side than split across cores

@@ -58,6 +58,7 @@ def obtain_model(model: str, palace: Path) -> ModelFiles:
     if files := find_model(model, palace):
         return files
     folder = cache_folder(model)
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         weights, tokenizer = _from_hub_cache(model) or _from_hub(model)
         folder.mkdir(parents=True, exist_ok=True)

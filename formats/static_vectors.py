@@ -1,6 +1,7 @@
 """Vectors that cost no run of the model: a weighted sum of one stored vector for each word piece."""
 
 import io
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -19,6 +20,7 @@ Pieces = NDArray[np.int32]
 
 _DIMENSIONS = 256
 _BATCH = 256
+_QUICKLY_DISTILLED = 2000
 _HALF_WEIGHT_FREQUENCY = 3e-4
 _LEAST_WEIGHT = 0.08
 """Pieces below this, such as "the" and punctuation, are left out."""
@@ -90,8 +92,9 @@ def _cached_table(model: Model) -> Floats:
     path = download_folder() / "models" / f"static-1-{model.fingerprint}.npy"
     with suppress(OSError, ValueError, EOFError):
         return np.asarray(np.load(path, mmap_mode="r"))
-    weights = _weights(model)
-    table = np.column_stack((weights, _distil(model))).astype(np.float32)
+    if model.vocabulary > _QUICKLY_DISTILLED:
+        logging.getLogger(__name__).warning("Preparing the search model. This takes some seconds, and is done once.")
+    table = np.column_stack((_weights(model), _distil(model))).astype(np.float32)
     with suppress(OSError):
         packed = io.BytesIO()
         np.save(packed, table)

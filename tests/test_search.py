@@ -138,6 +138,12 @@ def test_filters(kilns, filters, found):
     assert sorted(keys(kilns.search("kiln", **filters))) == list(found)
 
 
+def test_a_speaker_must_have_said_it(varied, kilns):
+    assert kilns.search("kiln", speaker="Bo") == []
+    assert keys(varied.search("heron", speaker="user")) == ["heron"]
+    assert [hit.passage for hit in varied.search("heron", speaker="assistant")] == ["Otters hold hands. Herons do not."]
+
+
 def test_bad_arguments_are_named(kilns, cli):
     with pytest.raises(PalaceError, match="preferences"):
         kilns.search("kiln", hall="attic")

@@ -205,6 +205,7 @@ def test_a_hub_name_is_fetched_once(tmp_path):
         server.shutdown()
     assert "puppy" in fetched.stdout and again.stdout == fetched.stdout
     assert len(requests) == asked > 0
+    assert [path.name for path in (tmp_path / "cache").iterdir()] == ["palace"]  # no device id for telemetry
 
 
 def test_chinese_is_glossed_in_either_script():

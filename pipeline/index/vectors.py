@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 def update_vectors(run: Run, *, finish: bool = False) -> None:
     """Give every drawer its vector, and the weightiest closets theirs, or with `finish` all of them."""
     store = run.store
-    if run.conversations:
+    if run.conversations or finish:
         from palace.pipeline.index.keywords import tidy_keywords  # deferred: start-up time
 
         tidy_keywords(store)

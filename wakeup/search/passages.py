@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from palace.formats.store.parts import Part
 from palace.formats.terms import TOKENIZER, index_text, phrase, stems
-from palace.formats.text import CJK, has_cjk
+from palace.formats.text import has_cjk
 from palace.formats.words import simplified
 from palace.wakeup.search.lexical import read_postings
 from palace.wakeup.search.question import Question
@@ -18,6 +18,8 @@ Spans = tuple[tuple[int, int], ...]
 _LENGTH = 280
 _CJK_LENGTH = 100
 _SENTENCE_END = r"[.!?]\s+|[。！？；\n]\s*"
+_WORD = r"[0-9A-Za-z\u00c0-\u0fff\u1e00-\u1fff]+(?:\+\+|#)?"
+"""In the scripts that put spaces between words."""
 _ROLES = ("user", "assistant", "")
 
 
@@ -80,7 +82,7 @@ def highlights(question: Question, texts: Sequence[str]) -> list[Spans]:
     whole = [term for term in question.terms if term.weight == 1] or question.terms
     forms = {form for term in whole for form in term.forms}
     prefixes = tuple(term.forms[0] for term in whole if term.prefix)
-    words = [list(re.finditer(rf"[^\W_{CJK}]+(?:\+\+|#)?", text)) for text in texts]
+    words = [list(re.finditer(_WORD, text)) for text in texts]
     spellings = {word: index_text(word).split() for word in {found[0] for several in words for found in several}}
     stem = stems(spelling for several in spellings.values() for spelling in several)
     matching = {spelling for spelling, term in stem.items() if term in forms or term.startswith(prefixes)}

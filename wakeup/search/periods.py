@@ -40,9 +40,11 @@ def find_period(text: str, now: float, languages: tuple[str, ...]) -> Period | N
     assert moment
     for cues in (load_cues("periods")[language] for language in languages):
         words = cues["words"]
+        present = {name: [word for word in table if word in text] for name, table in words.items()}
+        choices = {name: "|".join(sorted(found, key=len, reverse=True)) for name, found in present.items()}
         for kind, pattern in cues["patterns"]:
-            for name, table in words.items():
-                pattern = pattern.replace(f"{{{name}}}", "|".join(sorted(table, key=len, reverse=True)))
+            for name, choice in choices.items():
+                pattern = pattern.replace(f"{{{name}}}", choice or "(?!)")
             if not (match := re.search(pattern, text)):
                 continue
             groups = {name: word for name, word in match.groupdict().items() if word}

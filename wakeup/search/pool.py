@@ -63,14 +63,21 @@ class Pool:
         """Load the candidates' text, and note how much of the question each passage holds."""
         numbers = [candidate.n for candidate in self.candidates]
         parts = parts_by_drawer(db, numbers)
+        speaker = self.question.speaker.lower()
         titles = titles_by_drawer(db, numbers)
         for candidate in self.candidates:
-            candidate.title, candidate.parts = titles[candidate.n], parts[candidate.n]
+            candidate.title = titles[candidate.n]
+            candidate.parts = [
+                p for p in parts[candidate.n] if not speaker or f" {speaker} " in f" {p.speaker.lower()} "
+            ]
             first = len(self.passages)
             self.passages += cut_passages(candidate.n, candidate.parts)
             candidate.passages = list(range(first, len(self.passages)))
         self.fits = coverage(self.question, matches.rarities, [passage.text for passage in self.passages])
         self.note("passage", self.fits)
+        for candidate in self.candidates:
+            if speaker and not candidate.signals["passage"]:
+                candidate.signals["words"] = 0  # it was somebody else who used them
 
     def note(self, name: str, values: Sequence[float]) -> None:
         """Give each candidate its best passage's value, and the best among the voice that the question asks about."""

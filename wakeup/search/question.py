@@ -42,6 +42,8 @@ class Question:
     """How surely it asks about how things stand now, from 0 to 1."""
     why: bool
     asks_assistant: bool
+    speaker: str
+    """If given, only this speaker's words are read."""
     asks_name: bool
     answer: str
     """A pattern for the kind of answer it wants, such as a sum or a date; empty for any."""
@@ -56,21 +58,21 @@ def folded(text: str) -> str:
     return simplified(text.lower())
 
 
-def read_question(query: str, now: float) -> Question:
+def read_question(query: str, now: float, speaker: str = "") -> Question:
     text = " ".join(unicodedata.normalize("NFKC", valid(query[:_LONGEST_QUERY])).replace("\0", " ").split())
     plain = folded(text)
-    languages = tuple(code for code in load_cues("query") if code == "en" or not text.isascii())
+    languages = tuple(code for code, cues in load_cues("query").items() if re.search(cues["script"], plain))
 
     def says(name: str) -> bool:
         return any(re.search(load_cues("query")[language][name], plain) for language in languages)
 
-    period = find_period(plain, now, languages)
+    period = find_period(plain, now, languages) if says("time") else None
     kinds = (kind for language in languages for kind in load_cues("query")[language]["kinds"])
     quoted = [next(filter(None, groups)) for groups in re.findall(_LITERAL, text, re.ASCII)]
     literals = dict.fromkeys(filter(phrase, quoted))
     framing = [load_cues("query")[language]["framing"] for language in languages]
     framing += [re.escape(period.words)] if period and period.words else []
-    subject = re.sub("|".join(reversed(framing)), " ", simplified(text), flags=re.IGNORECASE)
+    subject = re.sub("|".join(reversed(framing)) or "$", " ", simplified(text), flags=re.IGNORECASE)
     timeless = period or literals or says("former") or says("why")
     present = 1.0 if says("current") else 0.0 if says("past") else 0.7 if says("question") else 0.3
     return Question(
@@ -80,7 +82,8 @@ def read_question(query: str, now: float) -> Question:
         period=period,
         present=0.0 if timeless else present,
         why=says("why"),
-        asks_assistant=says("assistant"),
+        asks_assistant=says("assistant") or speaker.lower() == "assistant",
+        speaker=speaker,
         asks_name=says("name"),
         answer=next((kind["answer"] for kind in kinds if re.search(kind["asks"], plain)), ""),
     )

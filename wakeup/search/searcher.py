@@ -62,7 +62,7 @@ class Searcher:
         end = min((parse_moment(end, end=True) for end in (until, as_of) if end), default=None)
         start = parse_moment(since) if since else None
         scope = Scope(wing=wing, room=room, hall=hall, source=source, speaker=speaker, since=start, until=end)
-        question = read_question(query, now)
+        question = read_question(query, now, speaker or "")
         if not question.terms or not limit:
             return []
         neighbours = None if fast else self._load()
