@@ -38,8 +38,8 @@ class Analysis(NamedTuple):
     """Why an analyser gave no result. The drawers are kept all the same."""
 
 
-def analyse_batch(db: sqlite3.Connection, conversations: Sequence[int]) -> list[Analysis]:
-    texts = Texts(db)
+def analyse_batch(store: Store, conversations: Sequence[int]) -> list[Analysis]:
+    db, texts = store.db, Texts(store.db)
     trashed: dict[tuple[str, str], list[tuple[int, int]]] = {}
     for key, version, start, end in db.execute("SELECT message, version, start, end FROM trash"):
         trashed.setdefault((key, version), []).append((start, end))
@@ -69,26 +69,34 @@ def _row(chat: Chat, cut: Cut) -> DrawerRow:
     return DrawerRow(cut.id, cut.topic, turns[0].time, cut.tokens, speakers, spans)
 
 
-def save_batch(store: Store, analyses: list[Analysis], rebuilding: bool) -> dict[int, str]:
+def save_batch(store: Store, analyses: list[Analysis]) -> dict[int, str]:
     """Save in one transaction, or one by one if that fails. Returns the faults by conversation."""
     try:
-        with store.transaction():
-            for analysis in analyses:
-                _save(store, analysis, rebuilding)
+        _save(store, analyses)
     except Exception as error:  # as above
         if is_store_fault(error):
             raise
         if len(analyses) > 1:
-            return {n: fault for one in analyses for n, fault in save_batch(store, [one], rebuilding).items()}
-        with store.transaction():
-            _save(store, analyses[0]._replace(results=[None] * len(ANALYSERS)), rebuilding)
+            return {n: fault for one in analyses for n, fault in save_batch(store, [one]).items()}
+        _save(store, [analyses[0]._replace(results=[None] * len(ANALYSERS))])
         return {analyses[0].conversation: f"internal error while saving: {error!r}"}
     return {analysis.conversation: analysis.fault for analysis in analyses if analysis.fault}
 
 
-def _save(store: Store, analysis: Analysis, rebuilding: bool) -> None:
+def _save(store: Store, analyses: list[Analysis]) -> None:
+    """One analyser after another, since FTS5 writes out a segment whenever other statements come between its own."""
+    with store.transaction() as db:
+        saved = [_save_drawers(db, analysis) for analysis in analyses]
+        for position, analyser in enumerate(ANALYSERS):
+            for conversation, analysis in zip(saved, analyses, strict=True):
+                if (result := analysis.results[position]) is not None:
+                    analyser.save(store, conversation, result)
+        db.executemany("UPDATE conversations SET state = ? WHERE n = ?", [(ANALYSED, each.n) for each in saved])
+
+
+def _save_drawers(db: sqlite3.Connection, analysis: Analysis) -> Saved:
     """Drawers that are the same as before keep their rows, so that their vectors stay good."""
-    db, n = store.db, analysis.conversation
+    n = analysis.conversation
     ids = listed(row.id for row in analysis.drawers)
     db.execute(f"DELETE FROM drawers WHERE conversation = ? AND id NOT IN {LISTED}", (n, ids))
     known = dict(db.execute(f"SELECT id, n FROM drawers WHERE id IN {LISTED}", (ids,)))
@@ -102,8 +110,4 @@ def _save(store: Store, analysis: Analysis, rebuilding: bool) -> None:
             numbers.append(
                 db.execute(f"INSERT INTO drawers ({columns}) VALUES ({values})", (n, position, *row)).lastrowid
             )
-    saved = Saved(n, numbers, set(numbers) if rebuilding else set(numbers) - set(known.values()))
-    for analyser, result in zip(ANALYSERS, analysis.results, strict=True):
-        if result is not None:
-            analyser.save(store, saved, result)
-    db.execute("UPDATE conversations SET state = ? WHERE n = ?", (ANALYSED, n))
+    return Saved(n, numbers)

@@ -10,6 +10,7 @@ from palace.formats.records import Failure
 from palace.formats.store.core import ANALYSED, RECORDED, SETTLED, Store
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.tokens import is_exact
+from palace.pipeline.children import core_count
 from palace.pipeline.forgetting.erasing import finish_erasing
 from palace.pipeline.index.vectors import update_vectors
 from palace.pipeline.stage import Progress, Run, no_progress
@@ -89,22 +90,21 @@ def _analyse(store: Store, progress: Progress) -> dict[int, Failure]:
     if not pending:
         return {}
     from palace.pipeline.analysis import analyse_batch, save_batch  # deferred: as above
-    from palace.pipeline.workers import analyse_in_workers, worker_count
+    from palace.pipeline.workers import analyse_in_workers
 
     batches = list(_batches(store, pending))
-    if len(batches) >= _WORKERS_FROM_BATCHES and worker_count() > 1:
-        results = analyse_in_workers(store.folder, batches, worker_count())
+    if len(batches) >= _WORKERS_FROM_BATCHES and core_count() > 1:
+        results = analyse_in_workers(store, batches)
     else:
-        results = (analyse_batch(store.db, batch) for batch in batches)
-    rebuilding = bool(store.meta("rebuilding"))
+        results = (analyse_batch(store, batch) for batch in batches)
     faults, done = {}, 0
     for analyses in results:
-        for n, fault in save_batch(store, analyses, rebuilding).items():
+        for n, fault in save_batch(store, analyses).items():
             origin, key = store.db.execute("SELECT origin, id FROM conversations WHERE n = ?", (n,)).fetchone()
             faults[n] = Failure(origin or key, f"conversation {key}: {fault}")
         done += len(analyses)
         progress("Making drawers", done, len(pending))
-    if rebuilding or not is_exact():
+    if store.meta("rebuilding") or not is_exact():
         store.set_meta("estimated", "" if is_exact() else "1")
     return faults
 

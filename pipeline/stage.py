@@ -23,8 +23,6 @@ class Saved(NamedTuple):
     n: int
     drawers: list[int]
     """The row numbers of `Chat.drawers`."""
-    new: set[int]
-    """Those that did not exist before; in a rebuild, all."""
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,8 @@ class Store:
             raise ValueError("now must be an aware datetime")
         self.folder = folder
         self.clock = now
-        self._writing = False
+        self.lock: int | None = None
+        """The descriptor of the writer's lock, while this process holds or shares it."""
         self.settings = load_settings(folder)
         path = folder / DATABASE
         if not path.exists():
@@ -87,7 +88,7 @@ class Store:
     @contextmanager
     def writer(self, on_wait: Callable[[], None] | None = None, timeout: float = -1) -> Iterator[None]:
         """Be the one writer of messages and derived data. Entries, such as pins, need only a transaction."""
-        if self._writing:
+        if self.lock is not None:
             yield
             return
         with lock_file(self.folder / WRITE_LOCK) as lock:
@@ -95,11 +96,11 @@ class Store:
                 (on_wait or self._say_waiting)()
                 if not take(lock, timeout if timeout >= 0 else float("inf")):
                     raise PalaceError(f"Another process is writing to {self.folder}. Try again when it is done.")
-            self._writing = True
+            self.lock = lock
             try:
                 yield
             finally:
-                self._writing = False
+                self.lock = None
 
     def _say_waiting(self) -> None:
         import logging  # deferred: start-up time
