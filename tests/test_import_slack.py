@@ -151,3 +151,15 @@ def test_a_bad_day_or_listing_costs_only_itself(tmp_path):
         "2026-03-02.json",
         "2026-03-03.json",
     ]
+
+
+def test_guests_and_old_bots_are_named_from_the_channel_itself(tmp_path):
+    added = "added an integration to this channel: <https://kiln.example/services/B7|thermo>"
+    day = [
+        post(0, added, subtype="bot_add"),
+        post(1, "900 degrees", subtype="bot_message", bot_id="B7", user=None),
+        post(2, "Hello", user="U9", user_profile={"real_name": "Cy"}),
+        post(3, "Welcome <@U9>"),
+    ]
+    said = [(m.speaker, m.text) for m in Read(export(tmp_path, day)).messages]
+    assert said == [("thermo", "900 degrees"), ("Cy", "Hello"), ("Ana Reis", "Welcome @Cy")]
