@@ -14,6 +14,8 @@ from palace.formats.text import one_line
 _OUTPUT_CHARACTERS = 4000
 _LINE_CHARACTERS = 400
 _SHOWN_CHARACTERS = 160
+_SCANNED_CHARACTERS = 500_000
+_MOST_BURIED = 5
 _MOST_SIGNATURES = 8
 _MOST_CANDIDATES = 40
 _TELLING_BYTES = 12
@@ -138,9 +140,9 @@ def find_error(output: str, project: str = "", *, command: str = "", failed: boo
     A pipe hides the exit status, so output is read even when the command has not `failed`, but more strictly.
     """
     if len(output) > 2 * _OUTPUT_CHARACTERS:
-        head, tail = output[:_OUTPUT_CHARACTERS], output[-_OUTPUT_CHARACTERS:]
-        output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
-    if not failed and not any(map(output.lower().__contains__, _HINT.split("|"))):
+        head, tail = output[:_OUTPUT_CHARACTERS].rpartition("\n")[0], output[-_OUTPUT_CHARACTERS:].partition("\n")[2]
+        output = "\n".join([head, *buried_errors(output[len(head) : len(output) - len(tail)]), tail])
+    if not failed and not _has_any(output.lower(), _HINT.split("|")):
         return None
     if command and only_looks(command):
         return None
@@ -148,8 +150,36 @@ def find_error(output: str, project: str = "", *, command: str = "", failed: boo
     innermost_last = "Traceback (most recent call last)" in output
     for places in _candidates(lines, failed):
         if found := _signed(lines, places[::-1] if innermost_last else places):
-            return Error(_shown(next(iter(found.values()))), tuple(found))
+            return Error(_shown(next(iter(found.values()))[1]), tuple(found))
     return None
+
+
+def buried_errors(middle: str) -> list[str]:
+    """The first lines that plainly name an error in the part of a long log that is left out, with their files."""
+    text = middle[: middle.rfind("\n", 0, _SCANNED_CHARACTERS) + 1] if len(middle) > _SCANNED_CHARACTERS else middle
+    if not _has_any(text.lower(), _HINT.split("|")):
+        return []
+    lines = [line for line in _lines(text, "") if len(line) < _LINE_CHARACTERS]  # a cut might leave half a secret
+    for places in _candidates(lines, failed=False):
+        if found := list(_signed(lines, places).values())[:_MOST_BURIED]:
+            return [lines[n] for n in sorted({near for index, _ in found for near in _with_files(lines, index)})]
+    return []
+
+
+def _with_files(lines: list[str], index: int) -> list[int]:
+    """A line's place, and those of the lines that its signature draws on."""
+    if re.match(r"\d+:\d+ ", lines[index]):
+        return [index, *[n for n in range(index) if " " not in lines[n]][-1:]]
+    if lines[index].endswith(("Error:", "Exception:")):
+        return list(range(index, min(index + 2, len(lines))))
+    nearby = (
+        range(max(0, index - 4), min(len(lines), index + 4)) if re.search(_COMMONPLACE, lines[index].lower()) else ()
+    )
+    return [index, *(n for n in nearby if re.search(_LOCATION, lines[n]))]
+
+
+def _has_any(text: str, parts: list[str]) -> bool:
+    return any(map(text.__contains__, parts))
 
 
 def same_error(one: Collection[str], other: Collection[str]) -> bool:
@@ -181,9 +211,7 @@ def _lines(output: str, project: str) -> list[str]:
 
 def _candidates(lines: list[str], failed: bool) -> Iterator[list[int]]:
     """The places of lines that may name the error, the surest kind first. A test's name is less sure than its error."""
-    marked = [
-        n for n, line in enumerate(lines) if any(map(line.__contains__, (":", "E", "rror", "in use", "错误", "**")))
-    ]
+    marked = [n for n, line in enumerate(lines) if _has_any(line, [":", "E", "rror", "in use", "错误", "**"])]
     strong = re.compile(_STRONG).search
     yield [
         index for index in marked if strong(lines[index]) and not re.match(r"(?:FAILED|ERROR) \S+\.py", lines[index])
@@ -192,13 +220,13 @@ def _candidates(lines: list[str], failed: bool) -> Iterator[list[int]]:
     yield [index for index, line in enumerate(lines) if failed_test(line)]
     if failed:
         words = _WEAK.split("|")
-        yield [index for index, line in enumerate(lines) if any(map(line.lower().__contains__, words))]
+        yield [index for index, line in enumerate(lines) if _has_any(line.lower(), words)]
         yield list(range(len(lines))) if len(lines) <= 2 else []
 
 
-def _signed(lines: list[str], places: list[int]) -> dict[str, str]:
-    """The telling lines among those at `places`, by signature."""
-    found: dict[str, str] = {}
+def _signed(lines: list[str], places: list[int]) -> dict[str, tuple[int, str]]:
+    """The telling lines among those at `places`, each after its place, by signature."""
+    found: dict[str, tuple[int, str]] = {}
     for index in places[:_MOST_CANDIDATES]:
         line = lines[index]
         if line.endswith(("Error:", "Exception:")):
@@ -212,7 +240,7 @@ def _signed(lines: list[str], places: list[int]) -> dict[str, str]:
         if len(telling) >= 2 or (telling and len(telling[0].encode("utf-8", "replace")) >= _TELLING_BYTES):
             if re.search(_COMMONPLACE, line.lower()) and not re.search(_LOCATION, line):
                 signed = f"{signed} {_nearest_file(lines, index)}".rstrip()
-            found.setdefault(signed, line)
+            found.setdefault(signed, (index, line))
         if len(found) == _MOST_SIGNATURES:
             break
     return found

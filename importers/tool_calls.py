@@ -5,6 +5,7 @@ import shlex
 from datetime import datetime
 from typing import Literal
 
+from palace.formats.anchors import buried_errors, only_looks
 from palace.formats.records import Trace
 from palace.importers.fields import Record, id_of, list_of, records_of, text_of
 from palace.importers.prompts import without_wrappers
@@ -20,6 +21,8 @@ _TOOLS: dict[Action, str] = {
     "delegate": "task agent plan explore spawnagent delegatetoagent invokeagent",
 }
 _ACTIONS = {name: action for action, names in _TOOLS.items() for name in names.split()}
+_POLLS = ("BashOutput", "TaskOutput")
+"""They show what a command in the background has printed."""
 _PATHS = ("file_path", "notebook_path", "absolute_path", "path", "dir_path")
 _SUBJECTS = ("pattern", "query", "url", "description", "objective", "message", "prompt", "skill")
 _OWN_TOOL = re.compile(r"(?<![a-z])palace[_. ]", re.IGNORECASE)
@@ -68,12 +71,17 @@ class ToolCalls:
             trace.status = "error" if failed else "ok"
             is_memory = trace.action == "run" and _OWN_COMMAND.search(trace.target)
             if not is_memory and (failed or trace.action not in ("read", "edit", "todo")):
-                trace.output = clipped(_ESCAPES.sub("", without_wrappers(output)), _ERROR if failed else _OUTPUT)
+                is_log = trace.tool in _POLLS or (trace.action == "run" and not only_looks(trace.target))
+                text = _ESCAPES.sub("", without_wrappers(output))
+                trace.output = clipped(text, _ERROR if failed else _OUTPUT, errors=is_log)
         return traces
 
 
-def clipped(text: str, limit: int) -> str:
-    """The head and tail. Cuts fall between words, so that no part of a secret is left for the redactor to miss."""
+def clipped(text: str, limit: int, *, errors: bool = False) -> str:
+    """The head and tail, and if asked the `errors` between them.
+
+    Cuts fall between words, so that no part of a secret is left for the redactor to miss.
+    """
     text = text.strip()
     if len(text) <= limit:
         return text
@@ -81,7 +89,9 @@ def clipped(text: str, limit: int) -> str:
     if "PRIVATE KEY" in text:
         head, tail = head.partition("-----BEGIN")[0] + " ", " " + tail.partition("PRIVATE KEY-----")[2]
     tail = tail.partition("\n" if "\n" in tail else " ")[2]
-    return head.rpartition("\n" if "\n" in head else " ")[0] + "\n…\n" + tail
+    head = head.rpartition("\n" if "\n" in head else " ")[0]
+    buried = buried_errors(text[len(head) : len(text) - len(tail)]) if errors else []
+    return "\n…\n".join([head, "\n".join(buried), tail] if buried else [head, tail])
 
 
 def headline(text: str) -> str:

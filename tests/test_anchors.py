@@ -5,6 +5,7 @@ from uuid import UUID
 import pytest
 
 from palace.formats.anchors import find_error, only_looks, project_path, same_error
+from palace.importers.tool_calls import ToolCalls
 
 ROOT = "/srv/shop"
 
@@ -109,3 +110,23 @@ def test_odd_output_takes_no_longer_than_its_share():
     for unit in units + ["".join(chance.sample(units, 3)) for _ in range(5)]:
         line = f"Error: {unit * 400}\n"
         assert cost(line * 3000) < 20 * cost(line * 30) + 0.2
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "ImportError: cannot import name 'Cart' from 'shop'",
+        "TypeError: Cannot read properties of undefined (reading 'id')\n    at total (/srv/shop/cart.js:4:9)",
+        "/srv/shop/cart.js\n  3:7  error  'tax' is never used  no-unused-vars",
+    ],
+)
+@pytest.mark.parametrize("lines", [40, 150, 4000])
+@pytest.mark.parametrize("failed", [True, False])
+def test_an_error_in_the_middle_of_a_long_log_is_in_the_trace_and_meets_the_hooks(error, lines, failed):
+    noise = "".join(f"compiling unit {n} of the shop\n" for n in range(lines))
+    log = f"{noise}{error}\n{noise}could not finish the nightly bundle"
+    calls = ToolCalls()
+    calls.start("1", "1", 0, None, "Bash", {"command": "make"})
+    (trace,) = calls.end("1", log, failed)
+    learnt, met = (find_error(text, "/srv/shop", failed=failed) for text in (trace.output, log))
+    assert learnt == met == find_error(error, "/srv/shop") is not None and len(trace.output) < 2200

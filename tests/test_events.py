@@ -227,3 +227,16 @@ def test_real_transcripts(store, shared, cli):
     assert sum(event.actions for event in found) == calls
     assert all(event.parent_id for event in found if event.kind == "delegated")
     assert any(wall.fix for event in found for wall in event.errors)
+
+
+def test_a_local_command_or_an_answer_does_not_end_the_work_in_hand(store):
+    chat = Coding("a").user("/model").user("It still fails to build the cart").edit("cart.py").user("/compact")
+    remember(store, chat.user("continue").edit("tax.py").user("· Which rate? → Flat").edit("rate.py").chat)
+    assert [(event.intent, event.actions) for event in events(store)] == [("It still fails to build the cart", 3)]
+
+
+def test_a_long_complaint_about_something_else_is_new_work(store):
+    other = "The invoice footer still does not work when printed on narrow paper, so please look at the page margins"
+    chat = Coding("a").user("Rename the cart class").edit("cart.py").reply("Renamed.")
+    remember(store, chat.user(other).edit("print.css").reply("Widened.").chat)
+    assert len(events(store)) == 2

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import filterfalse, pairwise
+from itertools import filterfalse, pairwise, zip_longest
 
 from palace.pipeline.events.speech import gist, only_goes_on, says
 from palace.pipeline.events.steps import Step
+from palace.wakeup.work.finding import anchor_words
 
 INTENT_CHARACTERS = 120
 _FRAGMENT_BYTES = 80
 _FRAGMENT_CALLS = 4
 _FRAGMENT_SECONDS = 900
+_BRIEF_COMPLAINT = 100
 _SPRAWL = 40
 _STRETCH = 15
 _STATUSES = {
@@ -58,10 +60,11 @@ def families(works: list[Work]) -> list[Work]:
 def episodes(steps: list[Step]) -> list[list[Step]]:
     """The main agent's steps, cut at each prompt that asks for something new."""
     found: list[list[Step]] = []
-    for step in steps:
-        if is_delegated(step):
+    own = list(filterfalse(is_delegated, steps))
+    for step, after in zip_longest(own, own[1:]):
+        if found and _is_local_command(step, after):
             continue
-        if not found or (step.action == "prompt" and not _carries_on(step.text)):
+        if not found or (step.action == "prompt" and not _carries_on(step.text, found[-1])):
             found.append([])
         found[-1].append(step)
     return found
@@ -71,10 +74,27 @@ def is_delegated(step: Step) -> bool:
     return bool(step.agent) and step.action != "delegate"
 
 
-def _carries_on(prompt: str) -> bool:
+def _is_local_command(step: Step, after: Step | None) -> bool:
+    """One such as /compact or /model, which the agent never answers, and which does not end the work in hand."""
+    return step.action == "prompt" and step.text.startswith("/") and (after is None or after.action == "prompt")
+
+
+def _carries_on(prompt: str, episode: list[Step]) -> bool:
+    if episode[0].text.startswith("/") and len(episode) == 1:
+        return False
     if says("undo", prompt[:300]) or says("give_up", prompt[:300]):
         return False
-    return only_goes_on(prompt) or says("complaint", prompt[:200])
+    is_answer = prompt.startswith("· ") and "→" in prompt  # how a terminal shows a choice that the agent asked for
+    return is_answer or only_goes_on(prompt) or (says("complaint", prompt[:200]) and _is_about(prompt, episode))
+
+
+def _is_about(complaint: str, episode: list[Step]) -> bool:
+    """A long complaint that shares no word with the work in hand is about other work."""
+    if len(complaint) <= _BRIEF_COMPLAINT or "\n" in complaint.strip():
+        return True
+    words = set(anchor_words(complaint))
+    texts = (f"{step.text[:1000]} {step.output}" for step in (episode[0], *episode[-_STRETCH:]))
+    return any(not words.isdisjoint(anchor_words(text)) for text in texts)
 
 
 def divide(steps: list[Step], cut: list[list[Step]]) -> list[Work]:
