@@ -13,6 +13,7 @@ from palace.importers.names import AGENT_HOMES, JSON_SUFFIXES, PROSE_SUFFIXES
 from palace.importers.tree import File, Folder
 
 _LOOSE = (Kind.OTHER, Kind.EMPTY, Kind.DOCUMENT, Kind.TRANSCRIPT, Kind.ZIP)
+_CHATS = (Kind.CHATS, Kind.EXPORT_ZIP, Kind.CLAUDE_CODE, Kind.CODEX, Kind.GEMINI)
 _PROBED_DAYS = 5
 
 
@@ -42,6 +43,26 @@ class Layout:
         """Whether a service laid it out, so that the documents in it are uploads and not the user's notes."""
         return names.has_conversations(folder) or names.has_slack_listings(folder)
 
+    def is_plain_export(self, folder: Folder) -> bool:
+        """Whether both its names and their content say that it is one. Other folders' files are not opened."""
+        shards = [file for name, file in folder.files.items() if names.CONVERSATIONS_FILE.fullmatch(name)]
+        if shards and not any(map(project_files.is_code, self.files(folder))):
+            return self._ledger.kind(shards[0]) == Kind.CHATS
+        return names.has_slack_listings(folder) and any(map(self.channel_days, folder.folders.values()))
+
+    def export_parts(self, folder: Folder) -> list[File | Folder]:
+        """The files of chats that lie directly in a folder, with their account's files; and its Slack channels."""
+        kinds = {
+            file: self._ledger.kind(file) for file in self.files(folder) if file.suffix in (*JSON_SUFFIXES, ".zip")
+        }
+        wanted = (*_CHATS, Kind.ACCOUNT) if Kind.CHATS in kinds.values() else _CHATS
+        channels = filter(self.channel_days, self.folders(folder)) if names.has_slack_listings(folder) else ()
+        return [*(file for file, kind in kinds.items() if kind in wanted), *channels]
+
+    def is_download(self, file: File) -> bool:
+        """Whether it lies on disk among exports, as a font or a library does in a folder of downloads."""
+        return file.folder.path is not None and self._survey(file.folder, 0)["exports"] > 0
+
     def channel_days(self, folder: Folder) -> list[File]:
         """The files of a Slack channel; none if the folder is something else."""
         days = [file for name, file in folder.files.items() if names.SLACK_DAY.fullmatch(name)]
@@ -53,7 +74,7 @@ class Layout:
         return days if folder.parent and names.has_slack_listings(folder.parent) else []
 
     def is_project(self, folder: Folder, *, in_export: bool) -> bool:
-        if folder.name in AGENT_HOMES or names.is_agent_memory(folder) or self._holds_export(folder):
+        if folder.name in AGENT_HOMES or names.is_agent_memory(folder):
             return False
         if self._is_marked(folder, 0):
             return True
@@ -64,7 +85,7 @@ class Layout:
 
     def _is_marked(self, folder: Folder, depth: int) -> bool:
         """Whether it is plainly a project, so that any exports under it are only its test data."""
-        if self._holds_export(folder):
+        if names.is_catch_all(folder):
             return False
         if project_files.has_manifest(folder):
             return True
@@ -82,7 +103,7 @@ class Layout:
         if folder in self._surveys:
             return self._surveys[folder]
         found = self._surveys[folder] = Counter(exports=self._holds_export(folder))
-        if found["exports"] or depth >= FOLDER_DEPTH:
+        if (found["exports"] and not project_files.is_repository(folder)) or depth >= FOLDER_DEPTH:
             return found
         for file in self.files(folder):
             if project_files.is_code(file):

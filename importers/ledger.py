@@ -1,6 +1,9 @@
 """What the last run saw, so that unchanged input is not opened again."""
 
+import os
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 
 from palace.formats.records import Checkpoint, Conversation, Failure, Item, Skipped, Unchanged
 from palace.importers.kinds import Kind
@@ -18,7 +21,7 @@ def is_finding(item: Item) -> bool:
 def to_read_again(checkpoint: Checkpoint) -> Checkpoint:
     """One that matches nothing and resumes nothing, but keeps the ids that a document or project was given."""
     resumes = checkpoint.cursor.startswith(f"{Kind.CLAUDE_CODE} ")
-    return Checkpoint(checkpoint.location, "", "" if resumes else checkpoint.cursor)
+    return Checkpoint(checkpoint.location, "", "" if resumes else checkpoint.cursor, checkpoint.conversations)
 
 
 class Ledger:
@@ -50,6 +53,19 @@ class Ledger:
         name, _, note = saved.cursor.partition(" ") if saved else ("", "", "")
         return note if name == kind else None
 
+    def mined_under(self, folder: str) -> Iterator[tuple[str, Kind, str]]:
+        """The location, kind and note of each input under `folder` that held a conversation."""
+        inside = os.path.join(folder, "")
+        first, end = (bisect_left(self._locations, bound) for bound in (inside, inside + "\U0010ffff"))
+        for location in self._locations[first:end]:
+            name, _, note = self._seen[location].cursor.partition(" ")
+            if self._seen[location].conversations > 0 and name in tuple(Kind):
+                yield location, Kind(name), note
+
+    @cached_property
+    def _locations(self) -> list[str]:
+        return sorted(self._seen)
+
     def keep(self, location: str, fingerprint: str, kind: Kind, note: str = "") -> Iterator[Item]:
         """A checkpoint for what holds no conversation."""
         checkpoint = Checkpoint(location, fingerprint, f"{kind} {note}")
@@ -57,7 +73,13 @@ class Ledger:
             yield checkpoint
 
     def unit(
-        self, location: str, fingerprint: str, kind: Kind, read: Callable[[Cursor], Iterable[Item]]
+        self,
+        location: str,
+        fingerprint: str,
+        kind: Kind,
+        read: Callable[[Cursor], Iterable[Item]],
+        *,
+        counted: bool = True,
     ) -> Iterator[Item]:
         """What `read` gives and then a checkpoint, unless the input is as it was."""
         saved = self._seen.get(location)
@@ -71,7 +93,7 @@ class Ledger:
             found = found or is_finding(item)
             yield item
         if self._keeps:
-            yield Checkpoint(location, fingerprint, f"{kind} {cursor.text}", count if found else -1)
+            yield Checkpoint(location, fingerprint, f"{kind} {cursor.text}", count if found and counted else -1)
 
     def fail(self, failure: Failure) -> Iterator[Item]:
         """The checkpoint is never saved. It only keeps the failure from being counted against the next input."""

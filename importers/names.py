@@ -2,6 +2,7 @@
 
 import re
 
+from palace.importers.repository import wing_of
 from palace.importers.tree import File, Folder
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".zst")
@@ -19,6 +20,8 @@ AGENT_HOMES = {
     ".config": ("mempalace",),
 }
 """The hidden folders that hold chats, with the only parts of them that are read."""
+
+_CATCH_ALL = ("downloads", "desktop", "documents", "下载", "下載", "桌面", "文档", "文件")
 
 _BESIDE_CHATGPT = (
     r"chat\.html|file[-_](?=[a-z]*[0-9A-Z])[0-9A-Za-z]{3,}.*|user-(?=[a-z]*[0-9A-Z])[0-9A-Za-z]{6,}"
@@ -40,6 +43,11 @@ def has_conversations(folder: Folder) -> bool:
 
 def has_slack_listings(folder: Folder) -> bool:
     return any(name in folder.files for name in SLACK_CHANNELS)
+
+
+def is_catch_all(folder: Folder) -> bool:
+    """A home folder or the like, which a stray package.json does not make a project."""
+    return folder.path is not None and (folder.name.lower() in _CATCH_ALL or not wing_of(folder.location))
 
 
 def slack_listings(workspace: Folder | None) -> list[File]:

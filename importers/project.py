@@ -10,7 +10,7 @@ from palace.formats.records import Conversation, Item, Message, Skipped
 from palace.formats.times import to_datetime
 from palace.importers.decoding import read_head, read_text
 from palace.importers.limits import BadInput
-from palace.importers.outcomes import finished
+from palace.importers.outcomes import Cursor, finished
 from palace.importers.project_files import reason_to_skip
 from palace.importers.repository import wing_of
 from palace.importers.tree import File, Folder
@@ -22,6 +22,7 @@ _CONTAINERS = ("src", "lib", "source", "main", "java", "pkg", "packages", "inter
 """Folders that say nothing of what they hold."""
 _ROOM_DEPTH = 2
 _SAMPLED_FILES = 8
+_MOMENT = 0.001
 
 
 class Project(NamedTuple):
@@ -54,7 +55,7 @@ def _key(root: Folder) -> str:
     return digest(*sample, size=6)
 
 
-def read_file(file: File, project: Project, path: str) -> Iterator[Item]:
+def read_file(file: File, project: Project, path: str, cursor: Cursor) -> Iterator[Item]:
     """`path` leads from the project's root to the file."""
     text = read_text(file)
     if text is None or "\0" in text:
@@ -64,19 +65,41 @@ def read_file(file: File, project: Project, path: str) -> Iterator[Item]:
     elif file.suffix in ("", ".txt", ".bak") and text.lstrip().startswith(('{"', "[{")):
         yield Skipped("data file")
     elif text.strip():
-        folders = [name.lstrip(".") for name in path.split("/")[:-1]]
-        named = [name for name in folders if name.lower() not in (*_CONTAINERS, project.wing.lower())]
-        yield from finished(
-            Conversation(
-                SOURCE,
-                f"{project.key}/{path}",
-                path,
-                [Message("text", "document", "", text, None, 0)],
-                to_datetime(file.modified),
-                "document",
-                project=project.root,
-                wing=project.wing,
-                room="/".join(named[:_ROOM_DEPTH] or folders[:1]) or "general",
-                origin=file.location,
-            )
-        )
+        yield from finished(_document(file.location, project, path, text, _stamp(project, cursor, file.modified)))
+    elif owns(project, cursor.text):
+        yield from withdraw_file(file.location, project, path, cursor)
+
+
+def withdraw_file(location: str, project: Project, path: str, cursor: Cursor) -> Iterator[Item]:
+    """Supersede a file that was deleted or emptied. Its text stays in the record."""
+    yield _document(location, project, path, "", _stamp(project, cursor, 0))
+
+
+def owns(project: Project, note: str) -> bool:
+    """Whether this project's file left that note, which holds the project's key and the file's last stamp."""
+    return note.startswith(f"{project.key} ")
+
+
+def _stamp(project: Project, cursor: Cursor, modified: float) -> float:
+    """What lies at a path now is newer than what lay there before, even if it was put back with an old date."""
+    last = float(cursor.text.partition(" ")[2]) if owns(project, cursor.text) else 0.0
+    stamp = max(modified, last + _MOMENT)
+    cursor.text = f"{project.key} {stamp}"
+    return stamp
+
+
+def _document(location: str, project: Project, path: str, text: str, stamp: float) -> Conversation:
+    folders = [name.lstrip(".") for name in path.split("/")[:-1]]
+    named = [name for name in folders if name.lower() not in (*_CONTAINERS, project.wing.lower())]
+    return Conversation(
+        SOURCE,
+        f"{project.key}/{path}",
+        path,
+        [Message("text", "document", "", text, None, 0, superseded=not text)],
+        to_datetime(stamp),
+        "document",
+        project=project.root,
+        wing=project.wing,
+        room="/".join(named[:_ROOM_DEPTH] or folders[:1]) or "general",
+        origin=location,
+    )

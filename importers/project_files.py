@@ -22,7 +22,8 @@ _REASONS = {
     "key file": re.compile(
         r"\.env(\..*|rc)?|.*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|asc|ovpn|tfvars|tfstate)"
         r"|id_(rsa|dsa|ecdsa|ed25519).*|\.?(netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|kubeconfig)"
-        r"|\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini|txt|csv))?"
+        r"|\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini|txt|csv))?|passwords?\.(txt|csv)"
+        r"|.*(recovery|backup)[-_ ]?(codes?|keys?)([^a-z].*)?\.txt"
     ),
     "generated file": re.compile(r".*([.-]lock(\.json|\.yaml)?|\.min\.(js|css)|\.map|\.log|\.svg)|go\.sum"),
     "data file": re.compile(r".*\.(json|jsonl|ndjson|geojson|ipynb|csv|tsv|zst)"),

@@ -28,10 +28,11 @@ _PROBED = 200
 _JSON_START = re.compile(r'[\s\[]*\{\s*["}]|\s*\[\s*(?:\]\s*$|\[\s*\[|"[^"\n]*"\s*[,\]])')
 _EXPORT_MEMBER = re.compile(r"(?:conversations(?:-\d{1,9})?\.json|\d{4}-\d\d-\d\d\.json|\.jsonl|\.zip)$")
 _EXPORT_KEY = re.compile(r'"(?:mapping|chat_messages|parentUuid|thread_ts|payload)" ?:')
+_COMMENT = re.compile(r"(?:^|[,{\[]) {0,80}\t{0,20}/[/*]", re.MULTILINE)
 _WEB_PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 _MEDIA = re.compile(
     r"\.(png|jpe?g|gif|webp|heic|svg|ico|bmp|tiff?|wav|mp[34]|m4a|ogg|webm|mov|pdf|docx?|xlsx?|pptx?|od[tsp]|epub|jar"
-    r"|whl|apk|dat|bin|exe|dmg|iso|html?|csv|tsv)"
+    r"|whl|apk|dat|bin|exe|dmg|iso|html?|csv|tsv|crdownload|part|download)"
 )
 
 
@@ -64,7 +65,9 @@ def _zip_kind(file: File) -> Kind:
         return Kind.ZIP
     from palace.importers.zips import member_names  # deferred: start-up time
 
-    return Kind.EXPORT_ZIP if any(map(_EXPORT_MEMBER.search, member_names(file))) else Kind.ZIP
+    if any(map(_EXPORT_MEMBER.search, member_names(file))):
+        return Kind.EXPORT_ZIP
+    return Kind.ZIP if file.suffix in (".zip", "") else Kind.OTHER  # many programs save their own files as zips
 
 
 def _json_kind(file: File, opening: str) -> Kind:
@@ -80,7 +83,8 @@ def _json_kind(file: File, opening: str) -> Kind:
             damage.append(item)
         elif isinstance(item, dict) and (kind := _first_kind([item])):
             return kind
-    if damage:
+    is_settings = _COMMENT.search(opening) and not _EXPORT_KEY.search(opening)  # JSON with comments
+    if damage and not is_settings:
         raise BadInput(damage[0].cause)
     if count and CONVERSATIONS_FILE.fullmatch(file.name):
         raise BadInput("expected ChatGPT or claude.ai conversations, which have `mapping` or `chat_messages`")

@@ -91,7 +91,7 @@ def _give_ids(conversation: Conversation) -> None:
 def read_document(file: File, cursor: Cursor, *, is_memory: bool = False) -> Iterator[Item]:
     """A document is known by its text when first seen. The cursor keeps that id, so that a change supersedes."""
     text = _text(file).strip("\n").rstrip()
-    cursor.text = cursor.text or f"document-{digest(text)}"
+    cursor.text = cursor.text if cursor.text.startswith("document-") else f"document-{digest(text)}"
     message = Message("text", "document", "", text, labelled.header_date(text[:2000].split("\n")), 0)
     if is_memory:
         message.role, message.speaker, message.kind, message.name = "assistant", "assistant", "memory", file.name

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from palace.formats.ids import digest
 from palace.formats.records import Failure, Item, Mode, Skipped
-from palace.importers import mempalace_files, names, project, project_files
+from palace.importers import mempalace_files, names, project_files
 from palace.importers.kinds import Kind
 from palace.importers.layout import Layout
 from palace.importers.ledger import Ledger
 from palace.importers.limits import FOLDER_DEPTH, Allowance, BadInput
 from palace.importers.outcomes import BESIDE_AN_EXPORT, UNRECOGNISED, Cursor, guarded
+from palace.importers.project_walk import Nested, ProjectWalk
 from palace.importers.repository import repository_root
 from palace.importers.tree import File, Folder, disk_folder
 
@@ -38,13 +39,12 @@ class Walk:
         """A file that the user named, with what belongs to it."""
         if file.suffix != ".zip" and (self._mode == "projects" or (not self._mode and project_files.is_code(file))):
             root = Path(repository_root(file.folder.location))
-            opened = self._open_project(disk_folder(root))
-            yield from self._ledger.keep(str(root), "", Kind.PROJECT, opened.key)
-            yield from self._project_file(file, opened, Path(file.location).relative_to(root).as_posix())
+            walk = ProjectWalk(self._ledger, self._layout, disk_folder(root))
+            yield from walk.one_file(file, Path(file.location).relative_to(root).as_posix())
         elif file.name in (mempalace_files.DRAWERS, mempalace_files.GRAPH):
             yield from self._palace(file.folder)
         else:
-            yield from self._file(file)
+            yield from self._file(file, named=True)
             session = file.folder.folders.get(file.name.removesuffix(".jsonl")) if file.suffix == ".jsonl" else None
             if session and "subagents" in session.folders:
                 yield from self.folder(session.folders["subagents"])
@@ -77,7 +77,7 @@ class Walk:
         for inner in self._layout.folders(folder):
             yield from self.folder(inner, depth + 1, in_export=in_export)
 
-    def _file(self, file: File, *, in_export: bool = False) -> Iterator[Item]:
+    def _file(self, file: File, *, in_export: bool = False, named: bool = False) -> Iterator[Item]:
         if project_files.is_key_file(file):
             yield Skipped("key file")
         elif isinstance(kind := self._ledger.kind(file), Failure):
@@ -86,6 +86,8 @@ class Walk:
             if kind != Kind.EMPTY:
                 yield BESIDE_AN_EXPORT if in_export else UNRECOGNISED
             yield from self._ledger.keep(file.location, file.fingerprint, kind)
+        elif kind == Kind.ZIP and not named and not self._mode and self._layout.is_download(file):
+            yield from self._ledger.unit(file.location, file.fingerprint, kind, lambda _: self._zip(file, stray=True))
         else:
             yield from self._ledger.unit(file.location, file.fingerprint, kind, partial(self._read, file, kind))
 
@@ -94,14 +96,16 @@ class Walk:
 
         return self._zip(file) if kind in (Kind.ZIP, Kind.EXPORT_ZIP) else read_file(file, kind, cursor)
 
-    def _zip(self, file: File) -> Iterator[Item]:
+    def _zip(self, file: File, *, stray: bool = False) -> Iterator[Item]:
+        """Of a `stray` zip only the chats are read: its code and documents are someone else's."""
         from palace.importers.zips import opened_zip  # deferred: start-up time
 
         if self._zips >= _ZIP_DEPTH:
             raise BadInput("a zip inside a zip is read, but none deeper; unpack the outer one first")
         allowance = self._allowance or Allowance(file.size)
         with opened_zip(file, allowance) as root:
-            yield from Walk(Ledger({}, keeps=False), self._mode, None, allowance, self._zips + 1).folder(root)
+            walk = Walk(Ledger({}, keeps=False), "convos" if stray else self._mode, None, allowance, self._zips + 1)
+            yield from walk.folder(root, in_export=stray)
 
     def _channel(self, folder: Folder, days: list[File]) -> Iterator[Item]:
         fingerprint = digest(*(file.name + file.fingerprint for file in (*names.slack_listings(folder.parent), *days)))
@@ -122,47 +126,10 @@ class Walk:
                 read = partial(self._read, file, Kind.MEMPALACE)
                 yield from self._ledger.unit(file.location, mempalace_files.fingerprint(file), Kind.MEMPALACE, read)
 
-    def _open_project(self, root: Folder) -> project.Project:
-        """A project keeps the key that it got when first seen, however its files change."""
-        return project.open_project(root, self._ledger.note(root.location, Kind.PROJECT) or "")
-
     def _project(self, root: Folder, depth: int) -> Iterator[Item]:
-        opened = self._open_project(root)
-        yield from self._ledger.keep(root.location, "", Kind.PROJECT, opened.key)
-        yield from self._project_folder(root, opened, "", project_files.rules_above(root), depth)
-
-    def _project_folder(
-        self, folder: Folder, opened: project.Project, path: str, rules: list[project_files.Rule], depth: int
-    ) -> Iterator[Item]:
-        rules = [*rules, *project_files.rules_in(folder, below=len(path))]
-        for failure in folder.listing.failures:
-            yield from self._ledger.fail(failure)
-        for name, file in folder.files.items():
-            is_hidden = name[0] == "." and not project_files.is_key_file(file)
-            if not is_hidden and not file.linked and not project_files.is_ignored(rules, path + name):
-                yield from self._project_file(file, opened, path + name)
-        for name, inner in folder.folders.items():
-            if (
-                inner.linked
-                or (name[0] == "." and name != ".github")
-                or project_files.is_ignored(rules, f"{path}{name}/")
-            ):
-                continue
-            if self._layout.is_passed_over(inner):
-                continue
-            if depth >= FOLDER_DEPTH or project_files.is_repository(inner):
-                yield from self.folder(inner, depth + 1)
-            else:
-                yield from self._project_folder(inner, opened, f"{path}{name}/", rules, depth + 1)
-
-    def _project_file(self, file: File, opened: project.Project, path: str) -> Iterator[Item]:
-        """Its checkpoint keeps the kind that a survey found, so that the next survey need not open it."""
-        kind = self._ledger.known_kind(file, Kind.PROJECT)
-        if reason := project_files.reason_to_skip(file):
-            yield Skipped(reason)
-            if kind != Kind.PROJECT:
-                yield from self._ledger.keep(file.location, file.fingerprint, kind)
-        else:
-            yield from self._ledger.unit(
-                file.location, file.fingerprint, kind, lambda _: project.read_file(file, opened, path)
-            )
+        """An export at the top of a project is mined with it, since its owner put it there."""
+        taken = [] if self._mode else self._layout.export_parts(root)
+        for part in taken:
+            yield from self._file(part) if isinstance(part, File) else self.folder(part, depth + 1, in_export=True)
+        for item in ProjectWalk(self._ledger, self._layout, root, taken).everything(depth):
+            yield from self.folder(*item) if isinstance(item, Nested) else [item]

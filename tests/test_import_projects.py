@@ -1,10 +1,13 @@
 """Project folders."""
 
+import json
 import os
 import shutil
 
 import pytest
 from importing import Read, chatgpt_chat, write
+
+from palace.formats.records import Owner
 
 
 def tree(root, files):
@@ -93,3 +96,63 @@ def test_the_mode_forces_the_choice(tmp_path):
 def test_the_palace_is_not_mined_into_itself(tmp_path):
     root = tree(tmp_path / "x", {"a.py": "a", "memory-store/identity.txt": "Me"})
     assert Read(root, ignore=root / "memory-store").texts == ["a"]
+
+
+def drawer_texts(cli):
+    return sorted(json.loads(line)["text"] for line in cli("export", "drawers").out.splitlines())
+
+
+def test_a_deleted_file_is_superseded_until_it_comes_back_however_old(cli, store, tmp_path):
+    root = tree(tmp_path / "kiln", {"a.py": "kept", "fire/b.py": "moved away", "c.py": "emptied"})
+    cli("mine", root)
+    (root / "fire").rename(tmp_path / "fire")
+    write(root / "c.py", "")
+    cli("mine", root)
+    assert drawer_texts(cli) == ["kept"]
+    assert store.db.execute("SELECT count(*) FROM messages WHERE text = 'moved away'").fetchone() == (1,)
+    assert cli("mine", root, "--json").json()["added"] == 0
+    (tmp_path / "fire").rename(root / "fire")
+    cli("mine", root)
+    assert drawer_texts(cli) == ["kept", "moved away"]
+
+
+def test_an_empty_folder_or_an_older_copy_supersedes_nothing(tmp_path):
+    root = tree(tmp_path / "kiln", {"a.py": "a", "b.py": "b"})
+    first = Read(root, mode="projects")
+    assert Read(tree(tmp_path / "old/kiln", {"a.py": "a"}), first).texts == ["a"]
+    root.rename(tmp_path / "unmounted")
+    root.mkdir()
+    assert Read(root, first, mode="projects").chats == []
+
+
+@pytest.mark.parametrize("mark", ["pyproject.toml", ".git/HEAD"])
+def test_an_export_at_the_top_of_a_project_is_mined_with_it(tmp_path, mark):
+    files = {mark: "", "src/a.py": "code", "conversations.json": [chatgpt_chat("c", "hi")], "chat.html": "<html>hi"}
+    read = Read(tree(tmp_path / "kiln", files))
+    assert [(chat.source, chat.wing) for chat in read.chats] == [("chatgpt", ""), ("project", "kiln")]
+
+
+@pytest.mark.parametrize("name", ["conversations.json", "users.json"])
+def test_a_file_that_only_resembles_an_export_does_not_hide_a_project(tmp_path, name):
+    read = Read(tree(tmp_path / "kiln", {"go.mod": "", "a.go": "code", name: [{"uuid": "1", "full_name": "Test"}]}))
+    assert (read.texts, read.failures, read.of(Owner)) == (["code"], [], [])
+
+
+def test_an_export_deep_in_a_project_is_named_once_and_mined_by_its_own_path(tmp_path, caplog):
+    export = {"old/gpt/conversations.json": [chatgpt_chat("c", "hi")], "old/gpt/chat.html": "<html>hi"}
+    root = tree(tmp_path / "kiln", {".git/HEAD": "", "a.py": "code", **export})
+    shutil.make_archive(root / "old/copy", "zip", root / "old/gpt")
+    first = Read(root)
+    assert (first.texts, Read(root, first).skipped) == (["code"], ["export inside a project"] * 2)
+    assert [record.args for record in caplog.records] == [(str(root / "old/copy.zip"),), (str(root / "old/gpt"),)]
+    assert Read(root / "old").texts == ["hi", "hi"]
+
+
+def test_a_folder_of_downloads_gives_its_chats_and_not_other_peoples_files(tmp_path):
+    files = {"package.json": {}, "gpt/conversations.json": [chatgpt_chat("c", "hi")], "b.zip.crdownload": b"PK\3\4"}
+    root = tree(tmp_path / "Downloads", {**files, "a.json": '{"a": 1, // note\n}', "recovery-codes.txt": "1234"})
+    tree(tmp_path / "library", {"setup.py": "setup()", "README.md": "A library", "talk.md": "User: Hi\nAI: Hello"})
+    shutil.copy(shutil.make_archive(root / "library", "zip", tmp_path / "library"), root / "slides.numbers")
+    read = Read(root)
+    assert (read.texts, read.failures) == (["Hi", "Hello", "hi"], [])
+    assert "A library" in Read(root / "library.zip").texts
