@@ -9,9 +9,18 @@ from palace.formats.times import DAY, iso_day
 from palace.formats.tokens import count_tokens
 from palace.wakeup.statement import IDENTITY_TAG, Statement
 
-TAG_ORDER = ("ME", "PIN", "TEAM", "PROJ", "FACT", "DEC", "PREF", "NEXT")
+TAG_ORDER = ("ME", "PIN", "TEAM", "PROJ", "FACT", "DEC", "PREF", "NEXT", "TOPIC")
 
-_KEPT_FOR_THE_NEXT = {"ME": 0.4, "TEAM": 0.85, "PROJ": 0.6, "FACT": 0.88, "DEC": 0.95, "PREF": 0.9, "NEXT": 0.35}
+_KEPT_FOR_THE_NEXT = {
+    "ME": 0.4,
+    "TEAM": 0.85,
+    "PROJ": 0.6,
+    "FACT": 0.88,
+    "DEC": 0.95,
+    "PREF": 0.9,
+    "TOPIC": 0.88,
+    "NEXT": 0.35,
+}
 """Each statement on a line leaves the next one there this share of its worth."""
 
 _KINDS = {
@@ -22,14 +31,16 @@ _KINDS = {
     "deadline": "a day ahead",
     "plans": "a next step",
     "amount": "a figure",
+    "associated_with": "a recurring topic",
+    "mentions": "a recurring topic",
     "is": "what a recurring name stands for",
 }
 _POOL = 60
 """The weightiest facts of each line are all that is read, whatever the size of the palace."""
 
 _MOST = 80
-_LEAST_WORTH = 0.1
-_IDENTITY_TOKENS = 30
+_LEAST_WORTH = 0.12
+_IDENTITY_TOKENS = 34
 _HALF_LIFE = 240 * DAY
 _PLAN_DAYS = 14
 
@@ -58,6 +69,8 @@ def ranked_statements(store: Store, wing: str | None) -> list[Statement]:
         for c in _candidates(store, tag, wing)
         if not ranked or c.n not in ranked[0].facts
     ]
+    said_of_owner = {c.predicate for c in _candidates(store, IDENTITY_TAG, None) if ranked and c.n in ranked[0].facts}
+    waiting = [c for c in waiting if c.tag != IDENTITY_TAG or c.predicate not in said_of_owner]
     lines = Counter(statement.tag for statement in ranked)
     wings: Counter[str] = Counter()
 
@@ -85,6 +98,8 @@ def _novelty(candidate: _Candidate, said: set[str]) -> float:
     )
     if candidate.predicate in ("uses", "replaces", "deadline"):
         return 0.8 + 0.2 * new
+    if candidate.tag == "TOPIC" and candidate.terms[0] in said:
+        return 0.0
     if candidate.tag == "TEAM" and candidate.terms[0] not in said:
         return 0.7 + 0.3 * new
     return new**2 if new > 0.3 else 0.0
@@ -101,7 +116,7 @@ def _identity(store: Store, said: set[str]) -> list[Statement]:
             fits
             and other_kind
             and len(chosen) < 2
-            and (not chosen or candidate.worth * _novelty(candidate, said) > 0.15)
+            and (not chosen or candidate.worth * _novelty(candidate, said) > 0.25)
         ):
             chosen.append(candidate)
             parts.insert(len(parts) - (candidate.predicate == "role" and len(chosen) > 1), candidate.text)

@@ -39,7 +39,7 @@ def adopted(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> dict[int, Sente
                 proposal = None
             if proposal:
                 found[earlier] = proposal
-            if proposal or turn.role == "assistant":
+            if proposal or turn.role == "assistant" or _refuses(spoken.get(earlier, [])):
                 break
     return found
 
@@ -64,6 +64,11 @@ def _answer(said: list[Sentence], *, brief: bool) -> set[str]:
                 name for name, most in _LENGTHS.items() if len(sentence.text.encode()) < most
             }
     return kinds
+
+
+def _refuses(said: list[Sentence]) -> bool:
+    """A yes after this agrees with the refusal, not with what was refused."""
+    return any("ban" in language_of(one.text).kinds_among(fold(one.text)) and len(one.text) < 25 for one in said)
 
 
 def _option(text: str, choice: int) -> Sentence | None:

@@ -71,6 +71,10 @@ class Language:
                 return re.sub(pattern, replacement, text, count=1)
         return text
 
+    def without(self, name: str, text: str) -> str:
+        """`text` less a name, and less the preposition or brackets that go with it."""
+        return re.sub(self.forms["around_a_name"].replace("{name}", re.escape(name)), "", text, flags=re.I).strip()
+
     def kinds_among(self, folded: str) -> set[str]:
         """The kinds of the cues of one word in a text. Much faster than `cues`."""
         words = _ASCII_WORD.findall(folded) if self.spaced else [word for _, _, word in han_words(folded)]

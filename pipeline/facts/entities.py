@@ -1,8 +1,8 @@
 """The people, projects and things that the history names."""
 
 from palace.formats.store.core import Store
-from palace.pipeline.claims.cast import Cast
-from palace.pipeline.claims.history import NAME, History
+from palace.pipeline.facts.evidence.cast import Cast
+from palace.pipeline.facts.evidence.history import NAME, History
 
 _TELLING = 1.0
 """A name that comes up no more often than it would anywhere, as that of a country does, is not an entity."""

@@ -9,17 +9,17 @@ import orjson
 from palace.formats.store.core import Store
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.text import has_cjk
-from palace.pipeline.claims.cast import Cast
-from palace.pipeline.claims.clauses import parse
-from palace.pipeline.claims.compounds import find_compounds
-from palace.pipeline.claims.evidence import Evidence
-from palace.pipeline.claims.finding import find_all
 from palace.pipeline.claims.folding import fold
-from palace.pipeline.claims.history import History
 from palace.pipeline.claims.language import content_set
-from palace.pipeline.claims.people import meet
 from palace.pipeline.claims.reading import Remark
 from palace.pipeline.facts.entities import load_cast, save_entities
+from palace.pipeline.facts.evidence.cast import Cast
+from palace.pipeline.facts.evidence.clauses import parse
+from palace.pipeline.facts.evidence.compounds import find_collocations, find_compounds, find_titles
+from palace.pipeline.facts.evidence.history import History
+from palace.pipeline.facts.evidence.introductions import meet
+from palace.pipeline.facts.evidence.weighing import Evidence
+from palace.pipeline.facts.findings import find_all
 from palace.pipeline.facts.timeline import replace_facts, settle_timeline
 from palace.pipeline.stage import Run
 
@@ -90,12 +90,15 @@ def _read(store: Store, history: History, cast: Cast, chats: Sequence[int]) -> E
     known = set(cast.by_alias)
     remarks = [(chat, Remark(*row)) for chat in chats for row in orjson.loads(saved[history.conversations[chat]])]
     remarks = _most_promising(remarks, history)
-    history.learn(find_compounds((chat, fold(remark.text)) for chat, remark in remarks if has_cjk(remark.text)))
+    texts = [(chat, fold(remark.text)) for chat, remark in remarks]
+    history.learn(find_compounds(pair for pair in texts if has_cjk(pair[1])))
+    history.learn(find_titles(texts, history.titles))
+    history.learn(find_collocations(pair for pair in texts if not has_cjk(pair[1])))
     sentences = [parse(remark, chat, history, cast) for chat, remark in remarks]
     for sentence in sentences:
         meet(sentence, history, cast)
     for at, sentence in enumerate(sentences):
-        aliases = (alias for _, _, unit in sentence.units for alias in cast.opening_with(unit.removesuffix("'s")))
+        aliases = (alias for _, _, unit in sentence.units for alias in cast.opening_with(unit))
         if any(alias not in known and alias in sentence.folded for alias in aliases):
             sentences[at] = parse(sentence.remark, sentence.chat, history, cast)
     return Evidence(history, cast, sentences)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from palace.formats.store.sql import LISTED, listed
-from palace.pipeline.claims.evidence import Finding
+from palace.pipeline.facts.evidence.weighing import Finding
 
 TERM_SEPARATOR = "\t"
 

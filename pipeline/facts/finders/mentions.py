@@ -3,9 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from palace.pipeline.claims.cast import PERSON
-from palace.pipeline.claims.clauses import Clause, Parsed, Word
-from palace.pipeline.claims.evidence import Evidence
+from palace.pipeline.facts.evidence.cast import PERSON
+from palace.pipeline.facts.evidence.clauses import Clause, Parsed, Word
+from palace.pipeline.facts.evidence.weighing import Evidence
 
 _REACH = {True: (14, 26), False: (2, 9)}
 """How many characters may part a cue from the value after it, and before it; with spaces and without."""
@@ -28,15 +28,10 @@ class Mentions:
     """The words that come just before it."""
 
 
-def is_value(term: str, evidence: Evidence) -> bool:
-    if term.startswith(PERSON):
-        return term != PERSON + evidence.cast.subject
-    return term[0].isdigit() or evidence.history.nameness(term) > 0
-
-
 def find_mentions(evidence: Evidence) -> dict[str, Mentions]:
     found: dict[str, Mentions] = defaultdict(Mentions)
-    values = {term for term in evidence.holding if is_value(term, evidence)}
+    values = {term for term in evidence.holding if evidence.kind(term) in ("person", "name", "figure")}
+    values.discard(PERSON + evidence.cast.subject)
     for message in evidence.messages.values():
         kinds = {kind for sentence in message.sentences for kind in sentence.kinds}
         for sentence in message.sentences:

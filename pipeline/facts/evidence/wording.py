@@ -5,10 +5,10 @@ import re
 from palace.formats.aaak import clean
 from palace.formats.text import has_cjk
 from palace.formats.words import zipf
-from palace.pipeline.claims.cast import PERSON
-from palace.pipeline.claims.clauses import Parsed
-from palace.pipeline.claims.history import NAME, History
-from palace.pipeline.claims.lexicon import english_tag, word_class
+from palace.pipeline.facts.evidence.cast import PERSON
+from palace.pipeline.facts.evidence.clauses import Parsed
+from palace.pipeline.facts.evidence.history import NAME, History
+from palace.pipeline.facts.evidence.lexicon import english_tag, word_class
 
 _EDGES = " ,.;:!?-–—，。；：！？、…*_"
 _RATE = re.compile(r"an? (?:day|week|month|year|hour|night|time|head|session)\b")
@@ -32,18 +32,24 @@ def trim(sentence: Parsed, start: int, end: int, *, speaker: bool = True) -> tup
             return start, max(start, end)
 
 
-def shorten(sentence: Parsed, start: int, end: int, most: int) -> int:
-    """Where to end a noun phrase so that it has at most `most` words: before a preposition, if it can be."""
+def phrase_end(sentence: Parsed, start: int, end: int, most: int) -> int:
+    """Where to end a phrase that starts here: before a new verb, and within `most` words, before a preposition."""
     inside = [unit for unit in sentence.units if start <= unit[0] and unit[1] <= end]
     if not sentence.language.spaced or not inside:
         return end
-    stop = next((n for n, unit in enumerate(inside) if n and english_tag(unit[2]).startswith("W")), len(inside))
+    tags = [english_tag(unit) for _, _, unit in inside]
+    stops = {cue.start for cue in sentence.cues if cue.kind == "past_the_phrase"}
+    stop = len(inside)
+    for at in range(1, len(inside)):
+        joins_verb = tags[at] == "CC" and "".join(tags[at + 1 : at + 2])[:2] in ("VB", "RB", "MD", "PR")
+        if joins_verb or inside[at][0] in stops:
+            stop = at
+            break
     if stop > most:
-        joints = [n for n in range(1, most + 1) if english_tag(inside[n][2]) in ("IN", "TO", "CC")]
-        stop = joints[-1] if joints else stop
-    while stop > 1 and english_tag(inside[stop - 1][2]) in _DANGLING:
+        stop = max((at for at in range(most + 1) if tags[at] in ("IN", "TO", "CC")), default=stop)
+    while stop and tags[stop - 1] in _DANGLING:
         stop -= 1
-    return end if stop == len(inside) else inside[stop - 1][1]
+    return end if stop == len(inside) else inside[stop - 1][1] if stop else start
 
 
 def word(sentence: Parsed, start: int, end: int, history: History) -> str:
@@ -62,7 +68,8 @@ def word(sentence: Parsed, start: int, end: int, history: History) -> str:
         written = text[left:right]
         if has_cjk(written):
             continue
-        if term.startswith(PERSON):
+        employer = written.islower() and sentence.mask[left] == "N" and re.search(r"[RW] at $", sentence.mask[:left])
+        if term.startswith(PERSON) or employer:
             edits += [(left, right, written.title())] if written.islower() else []
             continue
         if history.nameness(term) == NAME or (
@@ -81,7 +88,7 @@ def word(sentence: Parsed, start: int, end: int, history: History) -> str:
             edits += (
                 [(left, right, written.lower())]
                 if (written.isupper() and (len(written) > 3 or zipf(written.lower()) > 5))
-                or (left == start and written[1:].islower())
+                or (left == start and written[1:].islower() and not text[right + 1 : right + 2].isupper())
                 else []
             )
     parts, position = [], start

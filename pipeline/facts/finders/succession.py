@@ -10,35 +10,51 @@ from collections.abc import Mapping
 from functools import cache
 from math import exp, log, sqrt
 
-from palace.pipeline.claims.cast import PERSON
-from palace.pipeline.claims.evidence import Evidence
-from palace.pipeline.claims.mentions import Mentions
+from palace.pipeline.facts.evidence.cast import PERSON
+from palace.pipeline.facts.evidence.weighing import Evidence
+from palace.pipeline.facts.finders.glosses import nouns_near
+from palace.pipeline.facts.finders.mentions import Mentions
 
 LOG_ODDS = {
-    "prior": -14.2,
-    "established": 1.0,
-    "old recurs": 1.3,
-    "new recurs": 3.4,
-    "old speaks": -1.3,
-    "old lingers": -3.4,
-    "old outlasts": -1.1,
-    "new is late": 1.4,
-    "ended": 0.9,
-    "looked back on": 0.0,
-    "troubled": 0.8,
-    "started": 0.3,
-    "new ended": -0.2,
-    "met": 1.8,
-    "met first": 2.4,
-    "same clause": -0.1,
-    "likeness": 0.9,
-    "parallel": 2.0,
-    "old name": 2.0,
-    "new name": 1.8,
-    "people": -0.9,
-    "unlike": -0.7,
+    "prior": -12.7,
+    "established": -0.1,
+    "old recurs": 1.5,
+    "new recurs": 2.3,
+    "old speaks": -1.5,
+    "old lingers": -3.9,
+    "new is late": 2.0,
+    "ended": 1.1,
+    "looked back on": 0.9,
+    "troubled": 0.4,
+    "started": 0.5,
+    "met": 1.3,
+    "met first": 2.0,
+    "same clause": -0.4,
+    "same gloss": 0.4,
+    "same form": 3.5,
+    "likeness": 1.2,
+    "parallel": 2.2,
+    "old name": 1.3,
+    "new name": 1.6,
+    "people": -0.6,
 }
 """What each sign adds at its full strength."""
+
+OUTDATED_LOG_ODDS = {
+    "prior": -9.3,
+    "successor": 2.6,
+    "early": 2.6,
+    "silent": 2.0,
+    "thinning": 0.8,
+    "recurs": 2.7,
+    "frequent": -1.1,
+    "ended": -0.1,
+    "troubled": 0.4,
+    "looked back on": 1.6,
+    "name": 1.2,
+    "person": -0.8,
+    "figure": 2.0,
+}
 
 UNSAID = 0.3
 """The most that timing alone can show, with no word against the old value or none that ties the new one to it."""
@@ -50,7 +66,7 @@ _USUAL_CHATS = 40
 class Succession:
     def __init__(self, evidence: Evidence, mentions: Mapping[str, Mentions]) -> None:
         self._evidence, self._mentions = evidence, mentions
-        self._company = cache(self._company_of)
+        self._company, self._glosses = cache(self._company_of), cache(self._glosses_of)
 
     def chance(self, old: str, new: str) -> float:
         signs = self.signs(old, new)
@@ -63,6 +79,39 @@ class Succession:
             if any(signs[sign] for sign in ("ended", "troubled", "looked back on", "parallel"))
             else min(chance, UNSAID)
         )
+
+    def outdated(self, term: str, best: float) -> float:
+        """The chance that a value no longer holds, whatever took its place. `best` is that of its likeliest change."""
+        odds = sum(
+            OUTDATED_LOG_ODDS.get(sign, 0) * strength for sign, strength in self.signs_of_age(term, best).items()
+        )
+        return (
+            max(best, (self._nameness(term) >= 0.7) / (1 + exp(-odds)))
+            * min(1.0, len(self._evidence.history.times) / _USUAL_CHATS * 1.4) ** 2
+        )
+
+    def signs_of_age(self, term: str, best: float) -> dict[str, float]:
+        evidence, said = self._evidence, self._mentions[term]
+        chats, length = evidence.chats(term), len(evidence.history.times)
+        middle, current = (
+            (chats[0] + length) / 2,
+            [chat for chat in chats if chat in said.present or chat not in said.clauses],
+        )
+        return {
+            "prior": 1.0,
+            "successor": min(1.0, log(1 + 100 * best) / log(60)),
+            "early": max(0.0, 1 - 3 * chats[0] / length),
+            "silent": min(1.0, 2 * (length - 1 - max(current, default=chats[0])) / length),
+            "thinning": sum(chat < middle for chat in chats) / len(chats),
+            "recurs": min(len(chats) - 2, 2) / 2,
+            "frequent": min(1.0, max(0, len(chats) - 5) / 4),
+            "ended": float(bool(said.ends)),
+            "troubled": float(bool(said.troubles)),
+            "looked back on": float(chats[-1] in said.clauses and chats[-1] not in said.present),
+            "name": self._nameness(term),
+            "person": float(term.startswith(PERSON)),
+            "figure": float(term[0].isdigit()),
+        }
 
     def signs(self, old: str, new: str) -> dict[str, float]:
         """Each from 0 to 1, for two values of which `old` was mentioned first."""
@@ -80,23 +129,25 @@ class Succession:
             "new recurs": min(1.0, (len(news) - 1) / min(3.0, max(1.0, (len(evidence.history.times) - news[0]) / 4))),
             "old speaks": float(person and any(chat in was.present for chat in later[1:])),
             "old lingers": min(1.0, lingering / 3),
-            "old outlasts": float(olds[-1] > news[-1] and olds[-1] in was.present),
             "new is late": min(1.0, 3 * news[0] / len(evidence.history.times)),
             "ended": max((1.0 if chat in shared else 0.6 for chat in was.ends if chat >= news[0] - 3), default=0.0),
             "looked back on": float(any(chat not in was.present for chat in olds[before:])),
             "troubled": float(any(chat <= turn for chat in was.troubles)),
             "started": max((now.starts.get(chat, 0.0) for chat in {*news[:2], *shared}), default=0.0),
-            "new ended": float(bool(now.ends)),
             "met": float(bool(shared)),
             "met first": float(news[0] in shared),
             "same clause": float(any(was.clauses[c] is now.clauses[c] for c in shared if c in now.clauses)),
+            "same gloss": float(not self._glosses(old).isdisjoint(self._glosses(new))),
+            "same form": float(_form(old) == _form(new) and any(_form(old))),
             "likeness": min(1.0, 3 * self._likeness(old, new)) if lingering < 3 else 0.0,
             "parallel": float(not was.leading.isdisjoint(now.leading)),
             "old name": self._nameness(old),
             "new name": self._nameness(new),
             "people": float(person and new.startswith(PERSON)),
-            "unlike": float(_shape(old) != _shape(new)),
         }
+
+    def _glosses_of(self, term: str) -> set[str]:
+        return {noun.word.term for noun in nouns_near(term, self._evidence)[:6] if noun.score > 0.3}
 
     def _nameness(self, term: str) -> float:
         return 1.0 if term.startswith(PERSON) else 0.8 if term[0].isdigit() else self._evidence.history.nameness(term)
@@ -118,5 +169,6 @@ class Succession:
         }
 
 
-def _shape(term: str) -> tuple[bool, bool, bool]:
-    return term.startswith(PERSON), term[0].isdigit(), term.isascii()
+def _form(term: str) -> tuple[bool, bool]:
+    """Whether it is a model number, or a decimal."""
+    return any(map(str.isdigit, term)) and not term[0].isdigit(), term[0].isdigit() and "." in term

@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 from palace.formats.text import has_cjk
 from palace.formats.words import UNLISTED, stem, zipf
 from palace.pipeline.claims.language import language_of
-from palace.pipeline.claims.lexicon import word_class
+from palace.pipeline.facts.evidence.lexicon import word_class
 
 NAME, RARE_WORD = 1.0, 0.5
 """Degrees of `History.nameness`."""
@@ -22,6 +22,7 @@ _LEAST_WORDS = 1500
 """A shorter history is judged as if it were this long, or any word said twice would look remarkable."""
 
 _SHORTEST_ALIAS = 5
+_NEVER_NAMES = frozenset({"common", "role", "standing", "kin"})
 
 
 class History:
@@ -52,19 +53,35 @@ class History:
         for run, count in runs.items():
             for word in run.lower().split():
                 self._runs[_stem(word)][run] += count
+        self.titles = {
+            title.lower(): title
+            for title, count in sorted(runs.items())
+            if count > 1
+            and " " in title
+            and not title.isupper()
+            and all(word_class(w) not in ("name", "unknown") for w in title.lower().split())
+        }
+        """Recurring names made of everyday words, by their folded form."""
         self.aliases: dict[str, str] = {}
         self.compounds: dict[str, list[str]] = defaultdict(list)
-        """By first character: the Chinese names that were learnt, longest first."""
+        """By first word or Chinese character: the terms that were learnt, longest first."""
         self.chats, self.word, self.nameness = cache(self._chats), cache(self._word), cache(self._nameness)
         self.rarity, self.term = cache(self._rarity), cache(self._term)
-        self.names = cache(self._names)
+        self.names, self.head = cache(self._names), cache(self._head)
         self._join_aliases()
 
     def learn(self, compounds: Mapping[str, list[int]]) -> None:
         for name, chats in compounds.items():
+            if (
+                " " in name
+                and name not in self.titles
+                and any(self.nameness(self.term(word)) == NAME for word in name.split())
+            ):
+                continue
             if name not in self._by_word:
                 self._words[name] = [name]
-                self.compounds[name[0]] = sorted([*self.compounds[name[0]], name], key=len, reverse=True)
+                first = name[0] if has_cjk(name) else name.split()[0]
+                self.compounds[first] = sorted([*self.compounds[first], name], key=len, reverse=True)
             self._by_word[name] = sorted({*self._by_word[name], *chats})
         for remembered in (self.chats, self.nameness, self.rarity, self.names) if compounds else ():
             remembered.cache_clear()
@@ -85,46 +102,36 @@ class History:
         return min(self._words.get(term) or [term], key=lambda word: (-len(self._by_word.get(word, ())), word))
 
     def _nameness(self, term: str) -> float:
+        """1 for a name; less for a rare word that may be one, more so as it recurs; 0 for an everyday word."""
         word, count = self.word(term), len(self.chats(term))
         kind, cued = word_class(word), language_of(word).kinds(word)
         rare = RARE_WORD + 0.1 * min(3, count - 1)
-        if (
-            "common" in cued
-            or "role" in cued
-            or word[0].isdigit()
-            or (word.endswith("lly") and _stem(word) not in self._runs)
-        ):
+        if " " in word:
+            return NAME * (word in self.titles)
+        if word[0].isdigit() or not _NEVER_NAMES.isdisjoint(cued):
             return 0.0
         if has_cjk(word):
-            if word in self.compounds.get(word[0], ()):
-                return rare + 0.1
-            if len(word) < 2 or zipf(word) > (4.9 if kind == "name" else _RARE):
-                return 0.0
-            if kind == "name" and count:
-                return NAME if zipf(word) < _RARE or count > 1 else RARE_WORD
-            return 0.0 if count < 2 else rare if kind == "unknown" else rare - 0.25 if kind == "noun" else 0.0
-        if cued and kind not in ("unknown", "name"):
-            return 0.0
+            return rare + 0.1 if word in self.compounds.get(word[0], ()) else _chinese_nameness(word, count, rare)
         runs = self._runs.get(term, {})
         if kind in ("name", "unknown"):
-            return (
-                NAME
-                if runs
-                or not word.replace("-", "").isalpha()
-                and any(map(str.isdigit, word))
-                or (kind == "name" and zipf(word) < 4.5)
-                else rare * (zipf(word) < _UNCOMMON)
-            )
+            if runs or any(map(str.isdigit, word)) or (kind == "name" and zipf(word) < 4.5):
+                return NAME
+            return rare * (zipf(word) < _UNCOMMON and not word.endswith("lly"))
         capitals = sum(times for run, times in runs.items() if not run.isupper())  # a word in capitals is shouted
-        return NAME if kind != "other" and capitals and 2 * capitals >= count else 0.0
+        if cued or kind == "other" or not capitals:
+            return 0.0
+        alone = any(" " not in run for run in runs)
+        return NAME * (
+            3 * capitals >= count if alone and zipf(word) < 4.4 else capitals >= min(count, 2) and 2 * capitals >= count
+        )
 
     def _rarity(self, term: str) -> float:
         """How much more often the term comes up here than in the language at large, in powers of ten."""
         usual = max(map(zipf, self._words.get(term) or [term]))
         if self.nameness(term) == NAME:
             usual = min(usual, _RARE)
-        elif term[0].isdigit():
-            usual = _RARE + 0.4
+        elif term[0].isdigit() or " " in term:
+            usual = _RARE + 0.3
         expected = self._length * 10 ** (usual - 9)
         return min(3.0, max(0.1, log10(max(2, len(self.chats(term))) / expected)))
 
@@ -134,6 +141,13 @@ class History:
         for run, count in self._runs.get(term, {}).items():
             forms.update({word: count for word in run.split() if _stem(word.lower()) == term})
         word = self.word(term)
+        if (
+            (word_class(word) == "name" or forms)
+            and len(word) > 5
+            and word.isalpha()
+            and all(form.isupper() for form in forms)
+        ):
+            return word.title()
         return min(
             forms,
             key=lambda form: (form.lower() != word, -forms[form], form.isupper(), form),
@@ -142,9 +156,30 @@ class History:
 
     def full_name(self, term: str) -> str:
         """With the words that it is usually written with, as in `Quay Street`."""
+        if term in self.titles:
+            return self.titles[term]
         runs = self._runs.get(term, Counter())
-        longer = [run for run in runs if " " in run and not run.isupper() and 3 * runs[run] >= runs.total()]
+        longer = [
+            run
+            for run in runs
+            if " " in run
+            and not run.isupper()
+            and word_class(run.split()[0].lower()) not in ("verb", "other")
+            and 2 * runs[run] >= runs.total()
+        ]
         return min(longer, key=lambda run: (-runs[run], len(run), run)) if longer else self.spelling(term)
+
+    def _head(self, term: str) -> str:
+        """The term that stands for the whole name of which this one is part."""
+        if self.nameness(term) < NAME or not term.isascii() or term in self.titles:
+            return term
+        parts = [part for part in map(self.term, self.full_name(term).lower().split()) if self.nameness(part) == NAME]
+        best = max(parts, key=lambda part: (len(self.chats(part)), -zipf(self.word(part)), part), default=term)
+        return (
+            best
+            if {*self.chats(term)} <= {*self.chats(best)} or len(self.chats(best)) == len(self.chats(term))
+            else term
+        )
 
     def distinct_forms(self, term: str) -> list[str]:
         """The ways in which it is written, but for those that are everyday words too."""
@@ -210,3 +245,12 @@ def _stem(word: str) -> str:
     """A little blunter than Snowball, so that a noun in -y meets its adjective in -ic."""
     term = stem(word)
     return term.removesuffix("i") if len(term) > 5 else term
+
+
+def _chinese_nameness(word: str, count: int, rare: float) -> float:
+    kind = word_class(word)
+    if len(word) < 2 or zipf(word) > (4.9 if kind == "name" else _RARE):
+        return 0.0
+    if kind == "name":
+        return NAME if zipf(word) < _RARE or count > 1 else RARE_WORD
+    return {"unknown": rare, "noun": rare - 0.25}.get(kind, 0.0) if count > 1 else 0.0

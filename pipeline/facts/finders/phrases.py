@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from palace.pipeline.claims.cast import PERSON
-from palace.pipeline.claims.clauses import Clause
-from palace.pipeline.claims.evidence import Evidence, Finding
-from palace.pipeline.claims.lexicon import english_tag
-from palace.pipeline.claims.wording import word
+from palace.pipeline.facts.evidence.cast import PERSON
+from palace.pipeline.facts.evidence.clauses import Clause
+from palace.pipeline.facts.evidence.lexicon import english_tag
+from palace.pipeline.facts.evidence.weighing import Evidence, Finding
+from palace.pipeline.facts.evidence.wording import word
 
 _PHRASE = re.compile(r"(?<![an])[an]*n(?:(?:p|wsv+p)d?[an]*n){0,2}")
 """Over one letter for each word: adjective, noun, preposition, determiner, "which", subject and verb."""
@@ -23,7 +23,8 @@ def find_phrases(evidence: Evidence) -> Iterator[Finding]:
             continue
         if sum(evidence.importance(word.term) for word in sentence.words) >= 2 * _TELLING:
             for clause in sentence.clauses:
-                if not clause.kinds & {"negation", "hedge", "condition", "ends_next", "ends_last"}:
+                kinds = {cue.kind for cue in clause.cues if sentence.folded[cue.start : cue.end] not in _LINKS}
+                if not kinds & {"negation", "hedge", "condition", "ends_next", "ends_last"}:
                     yield from _phrases(clause, evidence)
 
 
@@ -34,14 +35,28 @@ def _phrases(clause: Clause, evidence: Evidence) -> Iterator[Finding]:
     for found in _PHRASE.finditer(letters):
         start, end = units[found.start()][0], units[found.end() - 1][1]
         terms = sentence.terms(start, end)
-        telling = [term for term in terms if evidence.importance(term) >= _TELLING and not term.startswith(PERSON)]
-        owned = found.start() and units[found.start() - 1][2] in ("my", "our", "the", "her", "his")
-        if sum(map(evidence.importance, telling)) >= 2 * _TELLING and len(terms) > 1 and len(found[0]) <= _LONGEST and sentence.mask[start:end].strip("N &"):
+        if (
+            len(found[0]) <= _LONGEST
+            and sentence.mask[start:end].strip("N &")
+            and _says_something(clause, start, end, evidence)
+        ):
             text = word(sentence, start, end, evidence.history)
-            finding = Finding(sentence, "FACT", evidence.cast.subject, "mentions", text, text, terms)
-            evidence.weigh(finding, 0.0, 1.0 if clause.kinds & {"standing", "kin"} else 0.75 if owned else 0.5)
-            if finding.weight > _TELLING:
-                yield finding
+            finding = Finding(sentence, "TOPIC", evidence.cast.subject, "mentions", text, text, terms)
+            yield evidence.weigh(finding, 0.0, 0.8)
+
+
+def _says_something(clause: Clause, start: int, end: int, evidence: Evidence) -> bool:
+    """It names a lasting circumstance, or a name and what goes with it, or is a set phrase of three chats."""
+    sentence = clause.sentence
+    terms = [term for term in sentence.terms(start, end) if not term.startswith(PERSON)]
+    if any(" " in term and len(evidence.chats(term)) > 2 for term in terms):
+        return True
+    if {"style", "limit"} <= {cue.kind for cue in clause.cues if start <= cue.start < end}:
+        return True
+    recurring = [term for term in terms if " " not in term and evidence.importance(term) >= 0.1]
+    lasting = any(cue.kind in ("standing", "kin") and start <= cue.start < end for cue in clause.cues)
+    named = any(evidence.kind(term) == "name" for term in recurring)
+    return len(recurring) > 1 and (lasting or (named and evidence.echo(recurring, sentence).strength > 0.5))
 
 
 def _letter(unit: str, marked: str) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from math import exp
 
-from palace.pipeline.claims.cast import PERSON
-from palace.pipeline.claims.evidence import Evidence, Finding
-from palace.pipeline.claims.wording import cost, shorten, trim, word
+from palace.pipeline.facts.evidence.cast import PERSON
+from palace.pipeline.facts.evidence.weighing import Evidence, Finding
+from palace.pipeline.facts.evidence.wording import cost, phrase_end, trim, word
 
 _LONGEST = 20
 
@@ -25,7 +25,7 @@ def find_projects(evidence: Evidence) -> Iterator[Finding]:
                 continue
             if not evidence.history.nameness(key) or clause.kinds & {"negation", "past"}:
                 continue
-            start, end = trim(sentence, start, shorten(sentence, start, min(end, clause.end), 10))
+            start, end = trim(sentence, start, phrase_end(sentence, start, min(end, clause.end), 10))
             what, terms = word(sentence, start, end, evidence.history), sentence.terms(start, end)
             name = word(sentence, *found.span("name"), evidence.history)
             if not terms or cost(what) > _LONGEST or any(c.kind == "vague" and c.start == start for c in clause.cues):

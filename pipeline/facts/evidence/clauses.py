@@ -7,17 +7,23 @@ from typing import NamedTuple
 
 from palace.formats.text import CJK, has_cjk
 from palace.formats.words import zipf
-from palace.pipeline.claims.cast import PERSON, Cast
 from palace.pipeline.claims.dates import When, find_dates
 from palace.pipeline.claims.folding import fold
-from palace.pipeline.claims.history import RARE_WORD, History
 from palace.pipeline.claims.language import Cue, Language, Span, content, language_of, units
-from palace.pipeline.claims.lexicon import english_tag
 from palace.pipeline.claims.reading import Remark
+from palace.pipeline.facts.evidence.cast import PERSON, Cast
+from palace.pipeline.facts.evidence.history import RARE_WORD, History
+from palace.pipeline.facts.evidence.lexicon import english_tag
 
 _MARKS = re.compile(r"[;；，。()（）…—]|,(?!\d{3})|[:：](?!\d|//)| [-–] |\.{2,}|[!?]+ ")
 _HAN_SPACES = re.compile(f"(?<=[{CJK}]) +(?=[{CJK}])")
 _ALL_SPACES = re.compile(f"(?<=[{CJK}]) +(?![!-~]+ [{CJK}])|(?<=[{CJK}])([!-~]+) +(?=[{CJK}a-z])|^([!-~]+) (?=[{CJK}])")
+_NAMED_SUBJECT = re.compile(r"(?:[a-z]{2,3} )?[NK]+(?:'s| [a-z]+s) ")
+_OPENS_A_CLAUSE = ("DT", "PRP$", "PRP", "EX")
+_WAITING = frozenset({"negation", "filler", "limit", "habit"})
+_DICTATED = 22
+"""So many words with no comma."""
+
 _MASKS = {"workplace": "W", "kin": "K", "role": "R"}
 _DOUBTS = frozenset({"hedge", "condition", "hearsay", "asking"})
 _ENDS_A_CLAUSE = ("NN", "CD", "RB", "JJ", "PRP", "VBN", "VBG", "RP", "UH")
@@ -47,6 +53,11 @@ class Parsed:
     def clause_at(self, offset: int) -> "Clause":
         return next((clause for clause in self.clauses if offset < clause.end), self.clauses[-1])
 
+    def person(self, start: int, end: int) -> str | None:
+        """The first known person that the span touches."""
+        terms = (word.term for word in self.words if word.start < end and start < word.end)
+        return next((term.removeprefix(PERSON) for term in terms if term.startswith(PERSON)), None)
+
     def terms(self, start: int, end: int) -> list[str]:
         return list(dict.fromkeys(word.term for word in self.words if start <= word.start and word.end <= end))
 
@@ -70,6 +81,11 @@ class Clause:
         return [when for when in self.sentence.dates if self.start <= when.start < self.end]
 
     @property
+    def days_ahead(self) -> list[When]:
+        said = self.sentence.remark.time or 0
+        return [when for when in self.dates if when.seconds > said and when.precision != "year"]
+
+    @property
     def verb(self) -> str:
         """The tag of its first verb, in English."""
         tags = (english_tag(unit) for start, _, unit in self.sentence.units if self.start <= start < self.end)
@@ -91,7 +107,10 @@ def parse(remark: Remark, chat: int, history: History, cast: Cast) -> Parsed:
     dates = find_dates(remark.text, remark.time)
     words = [Word(start, end, history.term(word)) for start, end, word in content(folded, pieces)]
     for name in (*_compounds(folded, pieces, history), *_known_people(remark.text, folded, pieces, cast)):
-        words = sorted([name, *(word for word in words if word.end <= name.start or name.end <= word.start)])
+        added = (
+            " " in name.term and not name.term.startswith(PERSON) and name.term not in history.titles
+        )  # a collocation's words still count alone
+        words = sorted([name, *(word for word in words if added or word.end <= name.start or name.end <= word.start)])
     cues = language.cues(folded, pieces)
     if dates:
         words = [word for word in words if not any(when.start < word.end and word.start < when.end for when in dates)]
@@ -144,11 +163,14 @@ def _known_people(text: str, folded: str, pieces: list[Span], cast: Cast) -> Ite
     """A name that is also an everyday word, as Will is, needs its capital."""
     position = 0
     for start, _, unit in pieces:
-        for alias in cast.opening_with(unit.removesuffix("'s")) if start >= position else ():
+        for alias in cast.opening_with(unit) if start >= position else ():
             end = start + len(alias)
             if not folded.startswith(alias, start) or not (name := cast.by_alias[alias]):
                 continue
-            if has_cjk(alias) or (not folded[end : end + 1].isalnum() and (text[start].isupper() or zipf(alias) < 4.6)):
+            if has_cjk(alias) or (
+                not folded[end : end + 2].removeprefix("s")[:1].isalnum()
+                and (text[start].isupper() or zipf(alias) < 4.6)
+            ):
                 yield Word(start, end, PERSON + name)
                 position = end
                 break
@@ -178,38 +200,36 @@ def _punctuation(sentence: Parsed) -> Iterator[tuple[int, int]]:
 
 
 def _joints(sentence: Parsed) -> Iterator[tuple[int, int]]:
-    """Where a new clause opens with no mark: at `but` or `so`, at a new subject, or at a question."""
-    text = sentence.remark.text
-    runs_on = sentence.language.spaced and not (text[0].isupper() and text.endswith(".") and not text.endswith(".."))
+    """Where a new clause opens with no mark: at "but" or "so", and in speech that runs on, wherever it starts afresh."""
+    text, spaced = sentence.remark.text, sentence.language.spaced
+    runs_on = spaced and not (text[0].isupper() and text.endswith(".") and not text.endswith(".."))
+    dictated = runs_on and len(sentence.units) > _DICTATED and "," not in text
     position = {start: at for at, (start, _, _) in enumerate(sentence.units)}
     subjects = {cue.start for cue in sentence.cues if cue.kind in ("subject", "asking")}
     for kind, start, end in sentence.cues:
-        if not (at := position[start]):
+        if not 0 < (at := position[start]) < len(position) - 1:
             continue
-        if kind == "joint":
-            yield start, start
-        elif kind == "complement":
-            before, after = sentence.units[at - 1][2], sentence.units[min(at + 1, len(sentence.units) - 1)]
-            opens = (
-                after[0] in subjects
-                or sentence.mask[after[0]] == "N"
-                or english_tag(after[2]) in ("DT", "PRP$", "PRP", "EX")
-                or after[2].startswith("no")
-            )
-            if opens and not english_tag(before).startswith(("NN", "IN")) and before != "so":
-                yield start, start
+        before, (following, _, after) = sentence.units[at - 1], sentence.units[at + 1]
+        if kind == "complement":
+            opens = following in subjects or sentence.mask[following] == "N" or english_tag(after) in _OPENS_A_CLAUSE
+            parts = opens and not english_tag(before[2]).startswith(("NN", "IN"))
         elif kind == "conjunction":
-            following = sentence.mask[end + 1 : end + 60]
-            if end + 1 in subjects or re.match(r"(?:my |our )?[NK]+(?:'s| is| has| was| [a-z]+s) ", following):
-                yield start, start
-        elif start in subjects and runs_on and not sentence.mask[start].isupper():
-            before = sentence.units[at - 1]
-            tag = english_tag(before[2]) or "NN"
-            inverted = tag == "RB" and before[2] in ("not", "just", "how", "when", "where")
-            if sentence.mask[before[0]].isupper() or (
-                tag.startswith(_ENDS_A_CLAUSE) and tag != "PRP$" and not inverted
-            ):
-                yield start, start
+            named = _NAMED_SUBJECT.match(sentence.mask, end + 1) is not None
+            parts = (
+                following in subjects or named or (dictated and not english_tag(after).startswith(("NN", "CD", "JJ")))
+            )
+        elif (runs_on and kind in ("subject", "asking")) or (dictated and kind == "afresh"):
+            parts = not sentence.mask[start].isupper() and _may_end(before, sentence)
+        else:
+            parts = kind == "joint"
+        if parts:
+            yield start, start
+
+
+def _may_end(unit: Span, sentence: Parsed) -> bool:
+    tag = english_tag(unit[2]) or "NN"
+    waits = tag == "PRP$" or not _WAITING.isdisjoint(sentence.language.kinds(unit[2]))
+    return sentence.mask[unit[0]].isupper() or (tag.startswith(_ENDS_A_CLAUSE) and not waits)
 
 
 def _opens_with_verb(clause: Clause) -> bool:
@@ -234,4 +254,7 @@ def _mark_doubts(sentence: Parsed, clauses: list[Clause]) -> None:
         )
         clause.sure = not (doubted or resumed or asked or (clause.kinds & _DOUBTS and not wished))
         carries = {"condition", "asking", "hearsay"} if sentence.language.spaced else {"condition"}
-        doubted = bool(clause.kinds & carries)
+        doubted = bool(clause.kinds & carries) and not (
+            at + 1 < len(clauses)
+            and any(cue.kind == "joint" and cue.start == clauses[at + 1].start for cue in clauses[at + 1].cues)
+        )

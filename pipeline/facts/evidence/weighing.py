@@ -8,15 +8,16 @@ from math import log2
 from typing import NamedTuple
 
 from palace.formats.cues import load_cues
-from palace.pipeline.claims.cast import PERSON, Cast
-from palace.pipeline.claims.clauses import Parsed
-from palace.pipeline.claims.history import History
 from palace.pipeline.claims.language import language_of
-from palace.pipeline.claims.lexicon import word_class
+from palace.pipeline.facts.evidence.cast import PERSON, Cast
+from palace.pipeline.facts.evidence.clauses import Parsed
+from palace.pipeline.facts.evidence.history import NAME, History
+from palace.pipeline.facts.evidence.lexicon import word_class
 
 _LATEST_MESSAGES = 40
 """Of those that hold a term, only so many are compared."""
 
+_CURRENCIES = ("$", "£", "€", "¥")
 _PERSON_RARITY = 1.0
 _KINDS = {"noun": 0.8, "name": 0.8, "unknown": 0.7, "adjective": 0.5, "verb": 0.5}
 _NO_SUBJECT = frozenset({"common", "general", "lead", "tail", "filler", "subject", "vague", "third", "trouble"})
@@ -42,6 +43,8 @@ class Finding:
     slot: str = ""
     retires: str = ""
     due: float | None = None
+    predecessor: bool = False
+    """Somebody else has since been given the same title."""
 
 
 class Echo(NamedTuple):
@@ -72,7 +75,8 @@ class Message(NamedTuple):
 class Evidence:
     def __init__(self, history: History, cast: Cast, sentences: Sequence[Parsed]) -> None:
         self.history, self.cast, self.sentences = history, cast, sentences
-        self.importance = cache(self._importance)
+        self.importance, self.kind = cache(self._importance), cache(self._kind)
+        self.head = history.head
         self.messages: dict[tuple[int, int], Message] = {}
         self.holding: dict[str, list[Message]] = defaultdict(list)
         """The messages that hold each term, oldest first. One holds the term of its speaker, unless that is the owner."""
@@ -105,8 +109,35 @@ class Evidence:
     def rarity(self, term: str) -> float:
         return _PERSON_RARITY if term.startswith(PERSON) else self.history.rarity(term)
 
-    def is_weekday(self, term: str) -> bool:
-        return any(term in table["weekday"] for table in load_cues("dates").values())
+    def _kind(self, term: str) -> str:
+        """`person`, `figure`, `weekday`, `name`, `kin` or `ailment`; empty for any other word, or a lesser part of a name."""
+        if term.startswith(PERSON):
+            return "person"
+        if term[0].isdigit():
+            return "figure"
+        if any(term in table["weekday"] for table in load_cues("dates").values()):
+            return "weekday"
+        if self.history.nameness(term):
+            return "name" if self.head(term) == term else ""
+        word = self.history.word(term)
+        return next((kind for kind in language_of(word).kinds(word) if kind in ("kin", "ailment")), "")
+
+    def name(self, term: str) -> str:
+        """As it is best written: in full, in its speaker's script, a figure with its currency."""
+        if term.startswith(PERSON):
+            return self.cast.short(term.removeprefix(PERSON))
+        if self.history.nameness(term) == NAME and term.isascii():
+            return self.history.full_name(term)
+        forms = [
+            sentence.remark.text[word.start - (sentence.folded[word.start - 1 : word.start] in _CURRENCIES) : word.end]
+            for message in self.holding[term][-10:]
+            for sentence in message.sentences
+            for word in sentence.words
+            if word.term == term
+        ]
+        if self.kind(term) in ("figure", "weekday") or not term.isascii():
+            return max(forms, key=len, default=term)
+        return min(forms, key=len, default=term).lower().removesuffix("'s")
 
     def _importance(self, term: str) -> float:
         """From 0 to 1: how likely it is that a term this rare, and this often mentioned, matters to the owner."""
@@ -116,7 +147,12 @@ class Evidence:
         word = self.history.word(term)
         if not _NO_SUBJECT.isdisjoint(language_of(word).kinds(word)):
             return 0.0
-        kind = max(self.history.nameness(term), _KINDS.get(word_class(word), 0.0 if word.isascii() else 0.4))
+        kind = max(
+            self.history.nameness(term),
+            0.8 * (" " in word),
+            1.0 * word[0].isdigit(),
+            _KINDS.get(word_class(word), 0.0 if word.isascii() else 0.4),
+        )
         return min(1.0, self.rarity(term) / 2.6) ** 1.5 * (1 - 0.6 ** (chats - 1)) * kind
 
     def echo(self, terms: Sequence[str], sentence: Parsed) -> Echo:

@@ -64,7 +64,7 @@ class Cast:
             for alias in sorted(self.by_alias, key=len, reverse=True):
                 for _, _, first in units(alias)[: len(alias) > 1]:
                     self._by_opening.setdefault(first, []).append(alias)
-        return self._by_opening.get(word, [])
+        return self._by_opening.get(word) or self._by_opening.get(word.removesuffix("s").removesuffix("'"), [])
 
     def speaker(self, label: str) -> str:
         """The subject of what is said in the first person under this label."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from palace.formats.text import has_cjk
+from palace.formats.words import zipf
 
 WordClass = Literal["noun", "verb", "adjective", "name", "other", "unknown"]
 
@@ -30,6 +31,14 @@ def word_class(word: str) -> WordClass:
     if tag := tags.get(word) or (word.endswith("s") and tags.get(word[:-1])):
         return "name" if tag.startswith("NNP") else _ENGLISH.get(tag[:2], "other")
     return "name" if word.title() in tags or word.upper() in tags else "unknown"
+
+
+def is_noun(word: str) -> bool:
+    """Or may well be: Chinese uses its verbs as nouns, and English its rarer forms in -ing."""
+    kind = word_class(word.rpartition(" ")[2])
+    if has_cjk(word):
+        return len(word) > 1 and (kind in ("noun", "name") or (kind in ("verb", "unknown") and zipf(word) < 4.6))
+    return kind == "noun" or (kind == "unknown" and len(word) > 3) or (english_tag(word) == "VBG" and zipf(word) < 4.2)
 
 
 def english_tag(word: str) -> str:

@@ -1,0 +1,209 @@
+"""One value giving way to another, whether somebody says so or it only shows over time."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from palace.pipeline.facts.evidence.cast import PERSON
+from palace.pipeline.facts.evidence.clauses import Clause, Parsed
+from palace.pipeline.facts.evidence.history import NAME
+from palace.pipeline.facts.evidence.lexicon import word_class
+from palace.pipeline.facts.evidence.standalone import reason_for, state
+from palace.pipeline.facts.evidence.weighing import Evidence, Finding
+from palace.pipeline.facts.evidence.wording import cost
+from palace.pipeline.facts.finders.glosses import label_for
+from palace.pipeline.facts.finders.mentions import Mentions, find_mentions
+from palace.pipeline.facts.finders.succession import Succession
+
+LIKELY = 0.5
+"""From this chance, a change is stated."""
+
+_POSSIBLE = 0.01
+
+_SHORT_REASON = 6
+_MOST_VALUES = 24
+_FIRST_CHATS = 4
+
+
+class Change(NamedTuple):
+    chance: float
+    old: str
+    new: str
+    clause: Clause
+    """Where it happened."""
+
+
+class Changes(NamedTuple):
+    findings: list[Finding]
+    outdated: dict[str, float]
+    """For each recurring value, the chance that it no longer holds."""
+
+
+def find_changes(evidence: Evidence) -> Changes:
+    mentions = find_mentions(evidence)
+    succession = Succession(evidence, mentions)
+    inferred = [
+        Change(chance, old, new, _turning_point(mentions[old], mentions[new]))
+        for old, new in candidates(evidence, mentions)
+        if (chance := succession.chance(old, new)) >= _POSSIBLE
+    ]
+    stated = [change for sentence in evidence.sentences for change in _stated(sentence, evidence)]
+    likely = _with_returns(stated + _clear_winners(inferred, stated), mentions)
+    findings = [finding for change in likely for finding in _findings(change, evidence, mentions[change.old])]
+    for term in sorted(mentions.keys() - {change.old for change in likely}):
+        findings += _dropped(term, mentions[term], evidence)
+    best = {change.old: change.chance for change in sorted(inferred, key=lambda change: change.chance)}
+    outdated = {
+        term: succession.outdated(term, best.get(term, 0.0)) for term in mentions if len(evidence.chats(term)) > 1
+    }
+    for finding in sorted(findings, key=lambda finding: finding.sentence.chat):
+        if finding.retires:
+            outdated |= dict.fromkeys(finding.terms[:1], 0.0) | {finding.retires: 1.0}
+    return Changes(findings, outdated)
+
+
+def _clear_winners(inferred: list[Change], stated: list[Change]) -> list[Change]:
+    """Each value changes once, so pairs with a value in common share the chance. What is said outright comes first."""
+    olds, news = {change.old for change in stated}, {change.new for change in stated}
+    waiting = sorted(inferred, key=lambda change: (-change.chance, change.old, change.new))
+    rivals: dict[str, list[Change]] = defaultdict(list)
+    for change in waiting:
+        rivals[change.new].append(change)
+    winners = []
+    for change in waiting:
+        if change.old not in olds and change.new not in news and change.chance >= LIKELY:
+            odds = [one.chance / (1.001 - one.chance) for one in rivals[change.new] if one.old not in olds]
+            winners += [change] if odds[0] / (1 + sum(odds)) >= LIKELY else []
+            olds.add(change.old)
+            news.add(change.new)
+    return winners
+
+
+def _with_returns(changes: list[Change], mentions: Mapping[str, Mentions]) -> list[Change]:
+    """Each change from when it was first told, and its undoing if somebody later goes "back to" the old value."""
+    told: list[Change] = []
+    current: dict[str, str] = {}
+    for change in sorted(changes, key=lambda change: change.clause.sentence.chat):
+        if current.get(change.old) != change.new:
+            told.append(change)
+            current[change.old] = change.new
+            current.pop(change.new, None)
+    return told + [
+        Change(change.chance, change.new, change.old, clause)
+        for change in told
+        for chat, clause in list(mentions[change.old].returns.items())[-1:]
+        if chat > change.clause.sentence.chat and current.get(change.old) == change.new and change.new not in current
+    ]
+
+
+def candidates(evidence: Evidence, mentions: Mapping[str, Mentions]) -> list[tuple[str, str]]:
+    """A value in one of its first chats, with each older value of that chat or, if it is ended there, of the last few."""
+    by_chat, ended = defaultdict(list), defaultdict(list)
+    for term, said in mentions.items():
+        for chat in (
+            said.clauses if len(evidence.chats(term)) > 1 or any(share > 0.7 for share in said.starts.values()) else ()
+        ):
+            by_chat[chat].append(term)
+        for chat in said.ends:
+            ended[chat].append(term)
+    pairs = set()
+    for chat, terms in by_chat.items():
+        olds = [*terms[:_MOST_VALUES], *(term for back in (1, 2, 3) for term in ended.get(chat - back, ()))]
+        for new in terms[:_MOST_VALUES]:
+            if chat in (news := evidence.chats(new))[:_FIRST_CHATS]:
+                pairs.update(
+                    (old, new)
+                    for old in olds
+                    if evidence.chats(old)[0] < news[0]
+                    and evidence.chats(old)[-6:][0] <= chat
+                    and _comparable(old, new)
+                )
+    return sorted(pairs)
+
+
+def _comparable(old: str, new: str) -> bool:
+    return (old[0].isdigit(), old.startswith(PERSON)) == (new[0].isdigit(), new.startswith(PERSON))
+
+
+def _stated(sentence: Parsed, evidence: Evidence) -> Iterator[Change]:
+    if not sentence.kinds & {"change", "ends_next"} and ">" not in sentence.folded and "→" not in sentence.folded:
+        return
+    for found in sentence.language.matches("change", sentence.mask):
+        clause = sentence.clause_at(found.start("new"))
+        meant = (clause.sure or sentence.remark.standing == "adopted") and "negation" not in clause.kinds
+        meant = meant and not clause.kinds & {"plan", "request"}
+        if meant and (pair := _values(sentence, found, evidence)):
+            yield Change(0.9, *pair, clause)
+
+
+def _values(sentence: Parsed, found: re.Match[str], evidence: Evidence) -> tuple[str, str] | None:
+    """The terms of a frame's old and new values: two people, two names, two figures, or two uncommon nouns."""
+    pair = []
+    for slot in ("old", "new"):
+        start, end = found.span(slot)
+        clause = sentence.clause_at(start if slot == "new" else end - 1)
+        inside = sentence.terms(max(start, clause.start), min(end, clause.end))
+        names = [term for term in inside[:4] if evidence.kind(term) in ("person", "name", "figure")]
+        nouns = [term for term in inside[:2] if evidence.importance(term) > 0.15]
+        nouns = [term for term in nouns if word_class(evidence.history.word(term)) == "noun"]
+        if not names and not nouns:
+            return None
+        pair.append(max(names[:2] or nouns, key=lambda term: (len(evidence.chats(term)) > 1, evidence.rarity(term))))
+    old, new = pair
+    return (old, new) if old != new and evidence.kind(old) == evidence.kind(new) else None
+
+
+def _turning_point(old: Mentions, new: Mentions) -> Clause:
+    """Where the new value is named in the first chat that speaks of a start or an end, or else first meets the old."""
+    marked = (chat for chat in new.clauses if new.starts.get(chat, 0) >= 0.8 or chat in old.ends)
+    chats = list(new.clauses)[:3]
+    return new.clauses[next((chat for chat in marked if chat in chats), chats[0])]
+
+
+def _findings(change: Change, evidence: Evidence, was: Mentions) -> Iterator[Finding]:
+    sentence, owner = change.clause.sentence, evidence.cast.subject
+    old, new = evidence.name(change.old), evidence.name(change.new)
+    if evidence.history.nameness(change.old) == NAME and new.islower() and evidence.kind(change.new) == "name":
+        new = new.capitalize()  # what takes the place of a name is one
+    forms, arrow = sentence.language.forms, f"{old}→{new}"
+    noun = label_for(change.old, change.new, evidence)
+    label, label_terms = (noun.text, [noun.word.term]) if noun else ("", [])
+    statement = forms["label"].format(label, arrow).strip()
+    if change.old.startswith(PERSON):
+        finding = Finding(sentence, "DEC", change.new.removeprefix(PERSON), "replaces", change.old[1:], statement, [])
+    else:
+        finding = Finding(sentence, "DEC", owner, "uses", new, statement, [])
+        first = next(iter(was.clauses.values()), change.clause).sentence
+        if (first.chat, first.remark.turn) < (sentence.chat, sentence.remark.turn):
+            yield Finding(first, "FACT", owner, "uses", old, forms["label"].format(label, old).strip(), [change.old])
+    chats = len({*evidence.chats(change.old), *evidence.chats(change.new)})
+    finding.terms, finding.retires = (
+        [change.new, *label_terms, *map(evidence.history.term, new.lower().split()[1:])],
+        change.old,
+    )
+    finding.weight = (
+        (0.7 + 0.7 * change.chance) * chats / (chats + 1.5) * min(1.0, 0.4 + evidence.rarity(change.new) / 3)
+    )
+    finding.chats, finding.confirmed = chats, evidence.history.times[evidence.chats(change.new)[-1]]
+    finding.reason = reason_for(change.clause, evidence)
+    if finding.reason and cost(finding.reason) <= _SHORT_REASON:
+        finding.statement = forms["bracket"].format(statement, finding.reason)
+    yield finding
+
+
+def _dropped(term: str, mentions: Mentions, evidence: Evidence) -> Iterator[Finding]:
+    """A recurring name that is said to be over, and is then only looked back on, with no successor in sight."""
+    last = max(mentions.ends, default=None)
+    if (
+        last is None
+        or len(evidence.chats(term)) < 2
+        or (evidence.kind(term) != "person" and evidence.history.nameness(term) < 0.7)
+        or evidence.chats(term)[-1] > max(mentions.clauses)
+    ):
+        return
+    farewells = 2 if term.startswith(PERSON) and max(mentions.clauses) < len(evidence.history.times) - 4 else 0
+    if sum(chat > last for chat in mentions.present) <= farewells and any(chat < last for chat in mentions.present):
+        clause = mentions.ends[last]
+        subject, name = evidence.speaker(clause.sentence), evidence.name(term)
+        yield Finding(clause.sentence, "FACT", subject, "ended", name, state(clause, evidence), [], retires=term)
