@@ -75,7 +75,7 @@ def _topics(store: Store) -> list[Topic]:
     with store.transaction() as db:
         for (n,) in db.execute("SELECT n FROM conversations").fetchall():
             if (chat := load_chat(db, n)).turns:
-                save(store, Saved(n, [], set()), Reading("", [gather(0, own_title(chat), chat.turns)]))
+                save(store, Saved(n, []), Reading("", [gather(0, own_title(chat), chat.turns)]))
         return load_topics(db)
 
 
