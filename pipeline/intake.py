@@ -24,6 +24,7 @@ from palace.formats.store.sql import is_store_fault
 from palace.formats.text import one_line, valid
 from palace.formats.times import parse_moment
 from palace.formats.tokens import count_tokens
+from palace.pipeline.channels import Channels
 from palace.pipeline.forgetting.tombstones import Tombstones
 from palace.pipeline.redact import redact
 from palace.pipeline.report import MineReport
@@ -51,6 +52,7 @@ class Intake:
         self._dry_run = dry_run
         self._progress = progress
         self._tombstones = Tombstones(store)
+        self._channels = Channels(store.db)
         self._added: set[str] = set()
         self._planned: set[str] = set()
         self._failed_since_checkpoint = False
@@ -117,6 +119,7 @@ class Intake:
     def _take_conversation(self, conversation: Conversation, wing: str) -> None:
         db, report = self._store.db, self.report
         conversation.id = valid(conversation.id)
+        conversation = self._channels.joined(conversation)
         content = content_digest(conversation, wing)
         key = conversation_id(conversation)
         if key + content in self._planned or is_known(db, conversation, content):

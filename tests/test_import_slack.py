@@ -8,6 +8,7 @@ from importing import Read, write
 
 from palace.importers import slack
 from palace.importers.slack_markup import Names, words
+from palace.pipeline.intake import Intake
 
 START = 1_772_445_600
 USERS = [
@@ -163,3 +164,22 @@ def test_guests_and_old_bots_are_named_from_the_channel_itself(tmp_path):
     ]
     said = [(m.speaker, m.text) for m in Read(export(tmp_path, day)).messages]
     assert said == [("thermo", "900 degrees"), ("Cy", "Hello"), ("Ana Reis", "Welcome @Cy")]
+
+
+@pytest.mark.parametrize("order", [("whole", "bare"), ("bare", "whole")])
+def test_a_channel_copied_without_its_listings_merges_with_the_export(store, tmp_path, order):
+    day = [post(0, "Ask <@U2>"), post(5, "Lunch?")]
+    export(tmp_path / "whole", day)
+    write(tmp_path / "bare/kiln/2026-03-02.json", [*day, post(9, "Yes")])
+    for name in (*order, *order):
+        Intake(store).take(Read(tmp_path / name).items)
+    live = "SELECT speaker, text FROM messages WHERE NOT replaced ORDER BY time"
+    assert store.db.execute(live).fetchall() == [("Ana Reis", "Ask @bo"), ("Ana Reis", "Lunch?"), ("U1", "Yes")]
+    assert store.db.execute("SELECT count(*) FROM conversations").fetchone() == (1,)
+
+
+def test_namesakes_that_share_no_message_stay_apart(store, tmp_path):
+    write(tmp_path / "bare/kiln/2026-03-02.json", [post(7, "Another workspace")])
+    for folder in (export(tmp_path / "whole", [post(0, "Lunch?")]), tmp_path / "bare"):
+        Intake(store).take(Read(folder).items)
+    assert store.db.execute("SELECT count(*) FROM conversations").fetchone() == (2,)

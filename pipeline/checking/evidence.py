@@ -10,6 +10,9 @@ from palace.pipeline.checking.gist import Gist, Reader, predicates, without_cue
 _REVERSED = ("owned_by", "owner", "负责人")
 """Predicates whose object is the person."""
 
+_WEAK = ("associated_with", "mentions")
+"""Mined predicates that assert too little to contradict anything."""
+
 
 @dataclass(frozen=True, slots=True)
 class Conflict:
@@ -66,7 +69,8 @@ class Evidence:
                 people.setdefault(name.casefold(), self.names.key(name))
         self.owner = next((name.casefold() for _, name, kind in entities if kind == "owner"), "user")
         self.reader = Reader(people, self.owner)
-        self.all = [Known(fact, self.reader, self.names, self.now) for fact in facts]
+        firm = (fact for fact in facts if fact.n is None or fact.predicate not in _WEAK)
+        self.all = [Known(fact, self.reader, self.names, self.now) for fact in firm]
         self.current = [known for known in self.all if known.held.holds(self.now)]
 
 
