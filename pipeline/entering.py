@@ -22,6 +22,7 @@ from palace.wakeup.agents import DIARY_ROOM, Agent, find_agent, known_agent
 SOURCE = "entered"
 MOST_CHARACTERS = 100_000
 _NAME_CHARACTERS = 60
+_DEEPEST = 10
 _FOCUS_CHARACTERS = 300
 _QUICK_BACKLOG = 20
 """More unfinished conversations than this are a long job, such as a `mine` that was killed."""
@@ -35,6 +36,7 @@ class Entered(NamedTuple):
 def add_note(store: Store, text: str, wing: str = "", room: str = "") -> Entered:
     """Keep `text` word for word. Without a wing, it is filed like any chat. The same note twice stands once."""
     text, wing, room = _checked(text), tidy_path(clean(wing)), tidy_path(clean(room))
+    _check_names(*f"{wing}/{room}".split("/"))
     if wing:
         wing, room = parse_place(f"{wing}/{room}")
         wing = spelled(wing, wing_names(store.db)) or wing
@@ -61,6 +63,7 @@ def set_agent(store: Store, name: str, *, wing: str | None = None, focus: str | 
     name = one_line(clean(name))
     if not 0 < len(name) <= _NAME_CHARACTERS or "/" in name + (wing or ""):
         raise PalaceError(f"An agent needs a name of 1 to {_NAME_CHARACTERS} characters, and no / in it or its wing")
+    _check_names(wing or "")
     with store.transaction(changes=False) as db:
         old = known_agent(db, name)
         name, old_wing, old_focus = (old.name, old.wing, old.focus) if old else (name, "", "")
@@ -96,6 +99,11 @@ def _checked(text: str) -> str:
     if len(text) > MOST_CHARACTERS:
         raise PalaceError(f"An entry may have {MOST_CHARACTERS:,} characters. Put more in a file, and `palace mine` it")
     return clean(text)
+
+
+def _check_names(*names: str) -> None:
+    if len(names) > _DEEPEST or any(len(name) > _NAME_CHARACTERS for name in names):
+        raise PalaceError(f"A place may have {_DEEPEST} levels, each named in up to {_NAME_CHARACTERS} characters")
 
 
 def _record(store: Store, conversation: Conversation) -> Entered:

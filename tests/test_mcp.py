@@ -101,7 +101,7 @@ def test_tools_say_what_they_change(server):
 
 def test_an_empty_palace_answers(server, call):
     for tool in listed_tools(server):
-        if not tool.input_schema.get("required") and tool.name != "working_memory":
+        if not tool.input_schema.get("required") and tool.name not in ("working_memory", "recall"):
             answer = call(tool.name)
             assert answer and not isinstance(answer, Failed), tool.name
 
@@ -124,6 +124,40 @@ def test_notes_are_filed_found_and_browsed(call):
     assert call("check_duplicate", content=NOTE.upper()).startswith(f"Duplicate: [{key}]")
     assert call("check_duplicate", content=NOTE.replace("05:40", "06:15")).startswith("Similar")
     assert call("check_duplicate", content="The valve of the trumpet sticks in cold weather.") == "No duplicate."
+
+
+def test_a_place_may_be_given_as_results_write_it(call):
+    key = drawer_id(call("add_drawer", content=NOTE, wing="garden/water/valves"))
+    call("add_drawer", content="The meter is under the stairs.", wing="house", room="water")
+    for place in ({"wing": "Garden/water"}, {"room": "garden/water"}, {"room": "valves"}):
+        assert key in call("search", query="gasket", **place) and key in call("recall", **place)
+    assert "garden/water, house/water" in call("recall", room="water")
+    assert "hop 0: water" in call("traverse", room="garden/water")
+
+
+def test_numbers_and_lists_are_taken_as_text(call):
+    assert "Ada | age | 41" in call("kg_add", subject="Ada", predicate="age", object=41, valid_from=2024)
+    assert call("working_memory", chat=7, decisions=["CSV only", "no retries"]) == "DEC: CSV only | no retries"
+
+
+def test_only_a_whole_text_is_called_a_duplicate(call):
+    long = "".join(f"第{n}号温室的阀门每天早上打开，备用垫圈放在蓝色箱子里。" for n in range(150))
+    assert len(call("add_drawer", content=long)) < 120
+    assert call("check_duplicate", content=long + "钥匙在门卫那里。").startswith("Same opening")
+    assert call("check_duplicate", content="温室") == "No duplicate."
+
+
+def test_facts_are_found_by_what_they_mention(call, store):
+    remember(
+        store,
+        chat("a", "2026-01-05", "user: My name is Ines. We decided to use RabbitMQ for the job queue."),
+        chat("b", "2026-03-01", "user: We switched the job queue from RabbitMQ to NATS."),
+    )
+    for entity in ("me", "queue", "rabbitmq"):
+        assert "NATS" in call("kg_query", entity=entity), entity
+    assert "from other times" in call("kg_query", entity="NATS", as_of="2025")
+    assert call("kg_query", entity="?") == "No fact is known. Try search."
+    assert "Ines" in call("wake_up", budget=-1)
 
 
 def test_a_deleted_drawer_waits_in_the_trash(call, cli):
@@ -193,6 +227,13 @@ def test_an_edit_reaches_its_own_chat_after_compaction(home, tmp_path, monkeypat
     [
         ("search", {"query": "x", "wnig": "a"}, "no argument wnig"),
         ("search", {"query": "x", "since": "soon"}, "not a date"),
+        ("search", {"query": "x", "wing": "attic"}, "no wing named 'attic'"),
+        ("search", {"query": "x", "limit": "two"}, "limit must be a whole number"),
+        ("search", {"query": {"text": "x"}}, "query must be text"),
+        ("search", {}, "search needs query"),
+        ("recall", {}, "Give a wing"),
+        ("recall", {"wing": "attic " * 50_000}, "The wings are"),
+        ("add_drawer", {"content": NOTE, "wing": "attic " * 50}, "up to 60 characters"),
         ("recall", {"wing": "attic"}, "no wing named 'attic'"),
         ("get_drawer", {"id": "'; DROP TABLE drawers"}, "Nothing has the id"),
         ("delete_drawer", {"id": ""}, "No drawer"),
@@ -202,7 +243,7 @@ def test_an_edit_reaches_its_own_chat_after_compaction(home, tmp_path, monkeypat
 )
 def test_bad_arguments_are_explained(call, name, arguments, cause):
     answer = call(name, **arguments)
-    assert isinstance(answer, Failed) and cause in answer
+    assert isinstance(answer, Failed) and cause in answer and len(answer) < 700
 
 
 def test_results_keep_to_a_budget(call, store):
@@ -210,7 +251,7 @@ def test_results_keep_to_a_budget(call, store):
         rows = [(f"person {n}", f"project {n}") for n in range(400)]
         db.executemany("INSERT INTO fact_entries VALUES (NULL, 'add', ?, 'works_on', ?, NULL, NULL, 0)", rows)
     answer = call("kg_timeline")
-    assert count_tokens(answer) <= 1500 and re.search(r"\(\d+ more\)$", answer)
+    assert count_tokens(answer) <= 1500 and re.search(r"\(\d+ more; give an entity\)$", answer)
 
 
 def test_a_damaged_palace_is_named_and_a_replaced_one_is_opened(call, home):

@@ -46,6 +46,16 @@ def test_it_comes_back_after_compaction(live):
         ("消息队列就用 NATS，不用再比了。", True),
         ("We picked Valkey because Memcached could lose data.", True),
         ("快取改用 Valkey", True),
+        ("btw we're on pnpm now, so update the CI script", True),
+        ("sqlite it is.", True),
+        ("nah skip the cache, a dict is enough", True),
+        ("那就Postgres吧", True),
+        ("不用Kafka了，上NATS", True),
+        ("let's refactor the parser a bit", False),
+        ("it returns null instead of an empty list", False),
+        ("don't commit yet", False),
+        ("这个函数不再返回值了", False),
+        ("do we use tabs here, or spaces?", False),
         ("Should we use duckdb for the reports?", False),
         ("If it is slow, let's switch to duckdb.", False),
         ("let's look at the failing test", False),
@@ -64,12 +74,43 @@ def test_only_what_the_user_settles_is_a_decision(live, said, decided):
 
 @pytest.mark.parametrize(
     ("reply", "taken"),
-    [("sounds good", True), ("好，就这么办", True), ("ok but not yet", False), ("ok now fix the docs", False)],
+    [
+        *(
+            (yes, True)
+            for yes in ("sounds good", "yeah that works, and update the docs too", "👍", "好，就这么办", "嗯 可以")
+        ),
+        *((no, False) for no in ("ok but not yet", "ok now fix the docs", "ok thanks", "sure, let me think", "不行")),
+    ],
 )
 def test_a_suggestion_counts_once_it_is_taken_up(live, reply, taken):
     live.assistant("I suggest splitting the table by month.")
     live.user(reply)
     assert bool(memory_of(live).decisions) == taken
+
+
+@pytest.mark.parametrize(
+    ("offer", "reply", "decisions"),
+    [
+        ("RQ is simpler. Shall I set it up?", "ok do it", ["agreed to: RQ is simpler. Shall I set it up?"]),
+        ("The tests pass. Want me to commit this?", "yes", []),
+        ("测试通过了。要不要提交？", "好", []),
+        ("1. **Redis** sessions\n2. Signed cookies\nWhich?", "let's go with 1", ["chose: Redis sessions"]),
+        ("1. 用 Redis\n2. 用签名 cookie", "第二个吧", ["chose: 用签名 cookie"]),
+        ("1. Redis\n2. Signed cookies", "the second test fails", []),
+        ("Ready.", "we settled on Postgres, so can you write the schema?", ["we settled on Postgres"]),
+    ],
+)
+def test_a_decision_says_what_was_decided(live, offer, reply, decisions):
+    live.assistant(offer)
+    live.user(reply)
+    assert memory_of(live).decisions == decisions
+
+
+@pytest.mark.parametrize(("between", "stands"), [("run the tests", False), ("Rename the helper to tidy_rows.", True)])
+def test_a_decision_may_be_taken_back_after_a_look_at_the_result(live, between, stands):
+    for prompt in ("Let's use pendulum for dates.", between, "that's slower, revert it"):
+        live.user(prompt)
+    assert bool(memory_of(live).decisions) == stands
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,27 @@
 
 import sqlite3
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 
 from palace.formats.chat import MISC
-from palace.formats.places import UNNAMED_ROOMS, Place, find_room, find_wing, with_parents
+from palace.formats.errors import PalaceError
+from palace.formats.places import (
+    UNNAMED_ROOMS,
+    Place,
+    find_place,
+    find_room,
+    find_wing,
+    spelled,
+    tidy_path,
+    wing_names,
+    with_parents,
+)
 from palace.formats.store.sql import LISTED, in_place, listed
 from palace.formats.times import parse_moment, to_datetime
+
+_LISTED_PLACES = 12
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,6 +88,34 @@ class _Tally:
         return Room(name=name, conversations=len(self.conversations), drawers=self.drawers, last_active=last)
 
 
+def locate(db: sqlite3.Connection, path: str) -> Place:
+    """An existing place. A room's name alone will do, if it is no wing's and only one wing has such a room."""
+    room = tidy_path(path)
+    if room and not spelled(room.partition("/")[0], wing_names(db)):
+        homes = [
+            Place(wing, parent)
+            for wing, whole in db.execute("SELECT DISTINCT wing, room FROM drawers ORDER BY wing, room")
+            for parent in with_parents(whole)
+            if f"/{parent}".casefold().endswith(f"/{room}".casefold())
+        ]
+        if len(homes := list(dict.fromkeys(homes))) > 1:
+            listing = ", ".join(map(str, homes[:_LISTED_PLACES]))
+            raise PalaceError(f"There are {len(homes)} rooms named {room!r}. Give one with its wing: {listing}")
+        if homes:
+            return homes[0]
+    return find_place(db, path)
+
+
+def narrowed(db: sqlite3.Connection, wing: str | None, room: str | None) -> Place:
+    """A filter's wing and room, as the palace spells them. Either may be empty, and either may be a whole path."""
+    if wing:
+        return locate(db, f"{wing}/{room or ''}")
+    if "/" in (room := tidy_path(room or "")) and spelled(room.partition("/")[0], wing_names(db)):
+        with suppress(PalaceError):  # a nested room may start with a wing's name
+            return find_place(db, room)
+    return Place("", find_room(db, room) if room else "")
+
+
 def tree(db: sqlite3.Connection, wing: str | None = None) -> list[Wing]:
     """Every wing, or the one named, with its rooms. The largest comes first and `misc` last."""
     rows = db.execute(
@@ -127,7 +169,7 @@ def tunnels(db: sqlite3.Connection, *wings: str) -> list[Tunnel]:
 
 def traverse(db: sqlite3.Connection, room: str, hops: int = 2) -> list[Step]:
     """Walk from a room to the other rooms of its wings, and on through their tunnels. Nearest first."""
-    start = find_room(db, room).casefold()
+    start = narrowed(db, "", room).room.casefold()
     waiting = _rooms_across_wings(db)
     steps: list[Step] = []
     reached: set[str] = set()
@@ -165,8 +207,7 @@ def list_conversations(
     limit: int | None = None,
 ) -> list[Listing]:
     """The conversations with a drawer in this place and period, newest first."""
-    wing = find_wing(db, wing) if wing else None
-    where, names = in_place(wing, find_room(db, room, wing) if room else None, "d")
+    where, names = in_place(*narrowed(db, wing, room), "d")
     values: list[object] = [*names]
     for bound, test, end in ((since, ">=", False), (until, "<=", True)):
         if bound is not None:

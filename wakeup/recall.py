@@ -11,13 +11,14 @@ from heapq import merge
 from typing import Literal
 
 from palace.formats.errors import PalaceError
-from palace.formats.places import Place, find_place
+from palace.formats.places import Place
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import drawers_by_number
 from palace.formats.store.sql import LISTED, in_place, listed
 from palace.formats.store.usage import record_use
 from palace.formats.times import DAY, to_datetime
 from palace.formats.tokens import count_tokens, fit_tokens
+from palace.wakeup.browse import locate
 
 BUDGET = 600
 _RAW_SHARE = 0.65
@@ -56,7 +57,7 @@ def recall(store: Store, path: str, budget: int = BUDGET) -> Recollection:
     if budget < 1:
         raise PalaceError(f"The budget must be at least 1 token, not {budget}")
     with store.snapshot() as db:
-        place = find_place(db, path)
+        place = locate(db, path)
         page = _Page(place, budget)
         whole = _add_raw(db, page, store.now() - store.settings.forgetting.raw_days * DAY)
         older = merge(_closets(db, place, whole), _summaries(db, place, page.memories), key=_newness, reverse=True)

@@ -9,6 +9,8 @@ from pathlib import Path
 from palace.formats.files import write_atomically
 from palace.formats.live.chats import chats_folder
 
+KEPT_ITEMS = 20
+
 
 class WorkingMemory:
     """Lists run from oldest to newest. A plain class, since hooks cannot afford to import dataclasses."""
@@ -32,9 +34,11 @@ class WorkingMemory:
         """The agent's own wording, which stands until it is cleared."""
         self.decisions: list[str] = []
         self.just_decided: list[str] = []
-        """Those of the user's last turn, which the next may take back."""
+        """The latest, for as long as a bare "undo that" would mean them."""
         self.proposal = ""
         """What the assistant has just suggested. It becomes a decision if the user agrees."""
+        self.options: list[str] = []
+        """The numbered list in its last reply, from which the user may pick."""
         self.progress = ""
         self.chosen_progress = ""
         """The agent's own wording, which stands until its to-do list changes."""

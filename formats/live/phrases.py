@@ -27,10 +27,13 @@ class Phrases:
     def opens(self, name: str, words: str) -> bool:
         return any(words.startswith(phrase, phrase[0] != " ") for phrase in self._lists[name])
 
+    def ends(self, name: str, words: str) -> bool:
+        return any(words.removesuffix(" " * (phrase[0] != " ")).endswith(phrase) for phrase in self._lists[name])
+
     def without(self, name: str, words: str) -> str:
         for phrase in sorted((phrase for phrase in self._lists[name] if phrase in words), key=len, reverse=True):
             words = words.replace(phrase, " ")
-        return words
+        return " ".join(["", *words.split(), ""])
 
     def before(self, name: str, words: str) -> str:
         """What stands before the first of the phrases."""
@@ -40,9 +43,8 @@ class Phrases:
 
     def after(self, name: str, words: str) -> str:
         """What follows the phrases that `words` opens with."""
-        for phrase in self._lists[name] * 2:
-            if words.startswith(phrase, phrase[0] != " "):
-                words = " " + words.lstrip().removeprefix(phrase.lstrip()).lstrip()
+        while found := [p for p in self._lists[name] if words.startswith(p, p[0] != " ")]:
+            words = " " + words.lstrip().removeprefix(max(found, key=len).lstrip()).lstrip()
         return words
 
 

@@ -2,7 +2,7 @@
 
 from palace.formats.aaak import SPEC
 from palace.mcp.connection import Connection
-from palace.mcp.results import budgeted, counts, day, within
+from palace.mcp.results import budgeted, counts, day, some, within
 from palace.wakeup import browse
 from palace.wakeup.status import read_status
 
@@ -41,7 +41,7 @@ class Browsing:
         """Every wing with its rooms and their drawer counts."""
         return budgeted(
             (
-                f"{w.name} {w.drawers}: {_some([f'{room.name} {room.drawers}' for room in w.rooms], _ROOMS_A_WING)}"
+                f"{w.name} {w.drawers}: {some([f'{room.name} {room.drawers}' for room in w.rooms], _ROOMS_A_WING)}"
                 for w in browse.tree(self._connection.store.db)
             ),
             _EMPTY,
@@ -55,13 +55,15 @@ class Browsing:
     def traverse(self, room: str, hops: int = 2) -> str:
         """Walk from a room to related rooms, across the wings that share them."""
         steps = browse.traverse(self._connection.store.db, room, within(hops, _MOST_HOPS))
-        lines = (f"hop {s.hops}: {s.room} ({s.drawers} drawers) in {_some(list(s.wings))}" for s in steps)
+        lines = (f"hop {s.hops}: {s.room} ({s.drawers} drawers) in {some(s.wings, _WINGS_A_ROOM)}" for s in steps)
         return budgeted(lines, "That room leads nowhere.")
 
     def find_tunnels(self, wing_a: str = "", wing_b: str = "") -> str:
         """The rooms that wings share; optionally only those of the wings given."""
         found = browse.tunnels(self._connection.store.db, *filter(None, (wing_a, wing_b)))
-        lines = (f"{t.room} ({t.drawers} drawers, {day(t.last_active)}) joins {_some(list(t.wings))}" for t in found)
+        lines = (
+            f"{t.room} ({t.drawers} drawers, {day(t.last_active)}) joins {some(t.wings, _WINGS_A_ROOM)}" for t in found
+        )
         return budgeted(lines, "No room is shared.", "give a wing")
 
     def graph_stats(self) -> str:
@@ -71,7 +73,3 @@ class Browsing:
 
 def _place_line(place: browse.Room) -> str:
     return f"{place.name}: {place.drawers} drawers, {day(place.last_active)}"
-
-
-def _some(names: list[str], most: int = _WINGS_A_ROOM) -> str:
-    return ", ".join(names[:most]) + (f", +{len(names) - most} more" if len(names) > most else "")

@@ -10,10 +10,10 @@ from palace.formats.store.drawers import Drawer, drawers_by_number
 from palace.formats.store.lookup import find_id
 from palace.formats.store.usage import record_use
 from palace.formats.text import one_line
-from palace.formats.tokens import fit_tokens
+from palace.formats.tokens import count_tokens, fit_tokens
 from palace.mcp.connection import Connection
-from palace.mcp.results import BUDGET, MOST_BUDGET, budgeted, day, within
-from palace.wakeup import recall
+from palace.mcp.results import BUDGET, allowed, budgeted, day, within
+from palace.wakeup import browse, recall
 from palace.wakeup.agents import agent_wake_up
 from palace.wakeup.search.searcher import Hit
 from palace.wakeup.wake import wake_up
@@ -23,7 +23,12 @@ _MOST_HITS = 20
 _LINKED_CLOSETS = 2
 _TITLE_CHARACTERS = 60
 _COMPARED_HITS = 8
-_COMPARED_CHARACTERS = 1200
+_COMPARED_TOKENS = 200
+"""Half a drawer, so that the opening of a long text lies within one."""
+
+_LEAST_TOKENS = 4
+"""Fewer stand in many texts by chance, and are a duplicate only of a text as short."""
+
 _DUPLICATE, _SIMILAR = 100, 75
 
 
@@ -33,7 +38,7 @@ class Finding:
 
     def wake_up(self, wing: str = "", agent: str = "", budget: int = 0) -> str:
         """Who the user is and what matters now, in about 170 tokens. Call it first if the chat began without it."""
-        store, tokens = self._connection.store, within(budget, MOST_BUDGET) if budget else None
+        store, tokens = self._connection.store, allowed(budget) if budget else None
         text = agent_wake_up(store, agent, tokens) if agent else wake_up(store, wing or None, tokens)
         return text.strip() or "Nothing is known yet."
 
@@ -51,6 +56,7 @@ class Finding:
         as_of: str = "",
     ) -> str:
         """Search all memory, in plain words. Dates are YYYY-MM-DD. hall: facts, events, discoveries, preferences or advice."""  # noqa: E501
+        wing, room = browse.narrowed(self._connection.store.db, wing, room)
         hits = self._connection.searcher.search(
             query,
             within(limit, _MOST_HITS),
@@ -65,9 +71,11 @@ class Finding:
         )
         return budgeted(map(_hit_text, hits), "Nothing was found.")
 
-    def recall(self, wing: str, room: str = "", budget: int = recall.BUDGET) -> str:
+    def recall(self, wing: str = "", room: str = "", budget: int = recall.BUDGET) -> str:
         """The recent memory of a wing or room, within a token budget."""
-        return recall.recall(self._connection.store, f"{wing}/{room}", within(budget, MOST_BUDGET)).text
+        if not wing and not room:
+            raise PalaceError("Give a wing, a room or both. get_taxonomy lists them")
+        return recall.recall(self._connection.store, f"{wing}/{room}", allowed(budget)).text
 
     def get_drawer(self, id: str) -> str:
         """The full text of a drawer, closet or event, by the id that a result cited."""
@@ -79,11 +87,12 @@ class Finding:
 
     def check_duplicate(self, content: str) -> str:
         """Whether this text, or nearly this, is already kept."""
-        opening = content[:_COMPARED_CHARACTERS]
+        opening = fit_tokens(content, _COMPARED_TOKENS)
+        same = "Duplicate" if opening == content else "Same opening"
         hits = self._connection.searcher.search(opening, _COMPARED_HITS, fast=True)
         scored = sorted(((_likeness(opening, hit.text), hit) for hit in hits), key=lambda pair: -pair[0])
         lines = [
-            f"{'Duplicate' if score == _DUPLICATE else f'Similar ({int(score)}%)'}: {_hit_text(hit)}"
+            f"{same if score == _DUPLICATE else f'Similar ({int(score)}%)'}: {_hit_text(hit)}"
             for score, hit in scored[:3]
             if score >= _SIMILAR
         ]
@@ -93,7 +102,8 @@ class Finding:
 def _likeness(content: str, text: str) -> float:
     """How much of `content` stands in `text`, from 0 to 100, whatever the case and punctuation."""
     content, text = (" ".join(utils.default_process(part).split()) for part in (content, text))
-    return fuzz.partial_ratio(content, text) if len(content) <= len(text) else fuzz.ratio(content, text)
+    inside = len(content) <= len(text) and count_tokens(content) >= _LEAST_TOKENS
+    return fuzz.partial_ratio(content, text) if inside else fuzz.ratio(content, text)
 
 
 def _heading(key: str, found: Drawer | Hit) -> str:
@@ -103,7 +113,7 @@ def _heading(key: str, found: Drawer | Hit) -> str:
 
 def _hit_text(hit: Hit) -> str:
     """A replaced value is never given bare."""
-    lines = [_heading(hit.drawer_id, hit), one_line(hit.passage)]
+    lines = [_heading(hit.drawer_id, hit), " / ".join(filter(None, map(one_line, hit.passage.splitlines())))]
     lines += [f"since replaced: {r.old}→{r.new}, {day(r.date)} [{r.drawer_id or 'entered'}]" for r in hit.replaced]
     lines += [f"work: {hit.event}"] if hit.event else []
     if linked := [f"{closet.link} [{closet.id}]" for closet in hit.closets if closet.link != "own"]:

@@ -6,16 +6,15 @@ from pathlib import Path
 
 from palace.formats.errors import PalaceError
 from palace.formats.live.chats import chat_name, short_name
-from palace.formats.live.memory import WorkingMemory, chats_since
+from palace.formats.live.memory import KEPT_ITEMS, WorkingMemory, chats_since
 from palace.formats.live.sizes import clip
 from palace.formats.text import one_line
 from palace.formats.times import DAY
 from palace.hooks.saver import finish_soon
 from palace.importers.repository import repository_root
 from palace.mcp.connection import Connection
-from palace.mcp.results import budgeted, day, within
+from palace.mcp.results import budgeted, day, some, within
 from palace.pipeline.entering import Entered, add_note, drawer_ids, write_diary
-from palace.pipeline.live.notes import KEPT_ITEMS
 from palace.pipeline.live.working import editing
 from palace.pipeline.redact import redact
 from palace.pipeline.trash import trash_drawers
@@ -24,6 +23,7 @@ from palace.wakeup.live import working
 
 _WAIT_SECONDS = 15
 _MOST_ENTRIES = 50
+_CITED_DRAWERS = 5
 _ITEM_TOKENS = 60
 _CLEAR = "-"
 
@@ -97,7 +97,7 @@ class Keeping:
         store = self._connection.store
         done = finish_soon(store)
         if ids := drawer_ids(store, entered.conversation):
-            return f"{'Kept' if entered.new else 'Already kept'} as {' '.join(ids)}"
+            return f"{'Kept' if entered.new else 'Already kept'} as {some(ids, _CITED_DRAWERS)}"
         if done and not entered.new:
             raise PalaceError("This text is in the trash. The user can bring it back with `palace trash restore`")
         return f"Kept as {entered.conversation}. Search will find it once the palace is no longer busy."

@@ -1,11 +1,16 @@
 """Tools for the knowledge graph. A docstring here is what the model reads."""
 
+from collections.abc import Callable
+
 from palace.formats.errors import PalaceError
 from palace.formats.store.facts import Fact
 from palace.mcp.connection import Connection
 from palace.mcp.results import budgeted, counts, day
 from palace.pipeline.graph import Graph
+from palace.wakeup.live.overlap import mentions, stems_of
 from palace.wakeup.live.start import warm_wake_ups
+
+_THE_USER = ("me", "i", "user", "the user", "owner", "我", "用户")
 
 
 class Knowledge:
@@ -16,14 +21,28 @@ class Knowledge:
     def _graph(self) -> Graph:
         return Graph(self._connection.store)
 
+    def _about(self, entity: str, read: Callable[[str | None], list[Fact]]) -> list[Fact]:
+        """Newest first: the facts of which it is the subject or object, or else those that mention it."""
+        if entity.strip().casefold() in _THE_USER:
+            owner = self._connection.store.db.execute("SELECT name FROM entities WHERE kind = 'owner'").fetchone()
+            entity = owner[0] if owner else entity
+        facts = read(entity)
+        if not facts and stems_of(entity):
+            facts = [fact for fact in read(None) if mentions(fact.statement, [entity])]
+        return facts[::-1]
+
     def kg_query(self, entity: str, as_of: str = "") -> str:
-        """Facts about a person, project or thing that hold now, or held on as_of (YYYY-MM-DD)."""
-        facts = self._graph.query_entity(entity, as_of or None)
-        return budgeted(map(_line, reversed(facts)), "No fact is known. Try search.")
+        """Facts about a person, project, thing or 'me' that hold now, or held on as_of (YYYY-MM-DD)."""
+        if facts := self._about(entity, lambda name: self._graph.query_entity(name, as_of or None)):
+            return budgeted(map(_line, facts), "")
+        if others := self._about(entity, self._graph.timeline):
+            return f"No fact holds {'then' if as_of else 'now'}. kg_timeline has {len(others)} from other times."
+        return "No fact is known. Try search."
 
     def kg_timeline(self, entity: str = "") -> str:
         """How facts changed, ended ones too, newest first; of one entity or all."""
-        return budgeted(map(_line, reversed(self._graph.timeline(entity or None))), "No fact is known.")
+        facts = self._about(entity, self._graph.timeline) if entity else self._graph.timeline()[::-1]
+        return budgeted(map(_line, facts), "No fact is known.", "" if entity else "give an entity")
 
     def kg_stats(self) -> str:
         """Counts of entities and facts."""
@@ -46,6 +65,7 @@ class Knowledge:
 
 def _line(fact: Fact) -> str:
     notes = [
+        fact.statement if "→" in fact.statement and fact.statement != fact.object else "",
         f"from {day(fact.valid_from)}" if fact.valid_from else "",
         f"until {day(fact.valid_to)}" if fact.valid_to else "",
         f"then {fact.replaced_by}" if fact.replaced_by else "",

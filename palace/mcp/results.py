@@ -1,15 +1,17 @@
 """The shape of results: plain lines within a budget, which say so when something is left out."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
+from palace.formats.text import printable
 from palace.formats.tokens import count_tokens, fit_tokens
 
 BUDGET = 1500
-MOST_BUDGET = 8000
-"""The most that a caller may ask for. Claude Code warns at 10,000."""
+_LEAST_BUDGET, _MOST_BUDGET = 30, 8000
+"""What a caller may ask for. Less holds nothing, and Claude Code warns at 10,000."""
 
 _NOTICE_TOKENS = 30
+_ERROR_CHARACTERS = 600
 
 
 def budgeted(items: Iterable[str], empty: str, narrow: str = "") -> str:
@@ -35,3 +37,17 @@ def counts(numbers: Mapping[str, int]) -> str:
 
 def within(number: int, most: int) -> int:
     return max(1, min(number, most))
+
+
+def allowed(budget: int) -> int:
+    return max(_LEAST_BUDGET, min(budget, _MOST_BUDGET))
+
+
+def some(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f", +{len(names) - most} more" if len(names) > most else "")
+
+
+def brief(error: str) -> str:
+    """An error may quote an argument of any length. The cause is at its start, and the remedy at its end."""
+    half = _ERROR_CHARACTERS // 2
+    return printable(error if len(error) <= _ERROR_CHARACTERS else f"{error[:half]}…{error[-half:]}")

@@ -12,12 +12,14 @@ from mcp.types import Tool, ToolAnnotations
 
 from palace import __version__
 from palace.formats.errors import PalaceError
-from palace.formats.text import printable, valid
+from palace.formats.text import printable
+from palace.mcp.arguments import checked
 from palace.mcp.browsing import Browsing
 from palace.mcp.connection import Connection
 from palace.mcp.finding import Finding
 from palace.mcp.keeping import Keeping
 from palace.mcp.knowledge import Knowledge
+from palace.mcp.results import brief
 
 _INSTRUCTIONS = (
     "The user's long-term memory of earlier chats and projects. Wings (projects, people) hold rooms (topics), which "
@@ -39,13 +41,8 @@ class _Server(MCPServer[Any]):
         return tools
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        """The SDK ignores a misspelt argument, which would silently drop a filter. A null is one not given."""
-        for tool in await self.list_tools():
-            known = tool.input_schema["properties"]
-            if tool.name == name and (unknown := sorted(arguments.keys() - known.keys())):
-                raise ToolError(f"{name} has no argument {', '.join(unknown)}. It takes: {', '.join(known) or 'none'}")
-        given = {key: value for key, value in arguments.items() if value is not None}
-        return await super().call_tool(name, given, context)
+        tool = next((tool for tool in await self.list_tools() if tool.name == name), None)
+        return await super().call_tool(name, checked(tool, arguments) if tool else arguments, context)
 
 
 def build_server(palace: Path, project: str = "") -> MCPServer[Any]:
@@ -73,12 +70,11 @@ def _guarded(tool: Callable[..., str], connection: Connection) -> Callable[..., 
 
     @wraps(tool)
     def run(**arguments: Any) -> str:
-        given = {name: valid(value) if isinstance(value, str) else value for name, value in arguments.items()}
         try:
             with connection.turn():
-                return printable(tool(**given))
+                return printable(tool(**arguments))
         except (PalaceError, OSError) as error:
-            raise ToolError(str(error)) from error
+            raise ToolError(brief(str(error))) from error
         except sqlite3.DatabaseError as error:
             raise ToolError(f"palace.db: {error}. If this lasts, `palace doctor` gives the remedy.") from error
 

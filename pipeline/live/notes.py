@@ -6,20 +6,19 @@ is saved.
 
 import re
 
-from palace.formats.live.memory import WorkingMemory
+from palace.formats.live.memory import KEPT_ITEMS, WorkingMemory
 from palace.formats.live.phrases import Phrases, spaced, word_set
 from palace.formats.text import one_line
+from palace.pipeline.live.decisions import Decider, is_question
 from palace.pipeline.redact import redact
 
 KEPT_TURNS = 5
-KEPT_ITEMS = 20
 _TURN_CHARACTERS = 400
 _SENTENCE_CHARACTERS = 240
 _READ_CHARACTERS = 4_000
 """Of a longer message only the head and the tail are read: the middle is pasted text."""
 
 _SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])|\n"
-_CLAUSE_END = r"[,;:—] |[，；：]"
 _REQUEST_WORDS = 4
 
 
@@ -27,6 +26,7 @@ class Notetaker:
     def __init__(self, memory: WorkingMemory) -> None:
         self._memory = memory
         self._phrases = Phrases("live")
+        self._decider = Decider(memory, self._phrases)
 
     def hear(self, role: str, text: str) -> None:
         memory, text = self._memory, redact(text)
@@ -34,6 +34,7 @@ class Notetaker:
         if role == "user":
             self._hear_user(sentences)
         else:
+            self._decider.hear_assistant(text, sentences)
             self._hear_assistant(sentences)
         if role == "assistant" and memory.turns and memory.turns[-1][0] == role:
             memory.turns.pop()  # between tool calls; the last part of a reply says most
@@ -41,20 +42,12 @@ class Notetaker:
 
     def _hear_user(self, sentences: list[str]) -> None:
         memory, phrases = self._memory, self._phrases
-        proposal, memory.proposal = memory.proposal, ""
-        just_decided, memory.just_decided = memory.just_decided, []
-        if sentences and self._retracts(sentences[0]):
-            memory.decisions = [decision for decision in memory.decisions if decision not in just_decided]
-        elif sentences and self._agrees(sentences[0]):
-            if proposal:
-                self._decide(f"agreed to: {proposal}")
-            sentences = sentences[1:]
         requests = []
-        for sentence in sentences:
-            words = spaced(sentence)
-            if self._decides(sentence, words):
-                self._decide(sentence)
-            elif len(word_set(phrases.without("agrees", words))) >= _REQUEST_WORDS - 1:
+        for sentence in self._decider.hear_user(sentences):
+            if (
+                len(word_set(phrases.without("assents", phrases.without("agrees", spaced(sentence)))))
+                >= _REQUEST_WORDS - 1
+            ):
                 requests.append(sentence)
                 self._note_numbers(sentence)
         if requests and len(word_set(spaced(request := " ".join(requests[:3])))) >= _REQUEST_WORDS:
@@ -62,52 +55,20 @@ class Notetaker:
             memory.goal = memory.goal or memory.focus
 
     def _hear_assistant(self, sentences: list[str]) -> None:
-        phrases, proposal, progress = self._phrases, "", ""
+        phrases, progress = self._phrases, ""
         for sentence in sentences:
             words = spaced(sentence)
-            if phrases.holds("proposes", words):
-                proposal = proposal or sentence
-            elif not sentence.endswith(("?", "？", ":", "：")):
+            if not phrases.holds("proposes", words) and not sentence.endswith(("?", "？", ":", "：")):
                 if phrases.holds("finishes", words) and len(word_set(words)) > 2:
                     progress = progress or sentence
                 if any(phrases.opens("units", rest) for rest in re.split("[0-9]+", words)[1:]):
                     self._note_numbers(sentence)
-        self._memory.proposal = proposal
         self._memory.progress = progress or self._memory.progress
-
-    def _retracts(self, sentence: str) -> bool:
-        """Only a clause that opens with it: in the middle of one, it may be denied or about something else."""
-        points = (self._phrases.after("openers", spaced(clause)) for clause in re.split(_CLAUSE_END, sentence))
-        return any(self._phrases.opens("retracts", point) for point in points)
-
-    def _agrees(self, sentence: str) -> bool:
-        """A bare yes, with no request or objection of its own."""
-        phrases, words = self._phrases, spaced(sentence)
-        agrees = phrases.opens("agrees", words) and not sentence.endswith(("?", "？"))
-        rest = phrases.without("agrees", words)
-        return agrees and not phrases.holds("objects", rest) and len(word_set(rest)) <= 2
-
-    def _decides(self, sentence: str, words: str) -> bool:
-        phrases = self._phrases
-        if sentence.endswith(("?", "？")) or len(word_set(words)) < 3 or phrases.holds("unsettled", words):
-            return False
-        for clause in map(spaced, re.split(_CLAUSE_END, sentence)):
-            if phrases.holds("doubts", phrases.before("reasons", clause)):
-                return False
-            point = phrases.after("openers", clause)
-            if phrases.holds("decides", clause) or phrases.holds("replaces", clause) or phrases.opens("orders", point):
-                return True
-        return False
-
-    def _decide(self, sentence: str) -> None:
-        kept = [old for old in self._memory.decisions if old != sentence]
-        self._memory.decisions = [*kept, sentence][-KEPT_ITEMS:]
-        self._memory.just_decided.append(sentence)
 
     def _note_numbers(self, sentence: str) -> None:
         """A new figure takes the place of one in the same words."""
         for clause in re.split(r"[,;] |[，；]", sentence.rstrip(".。")):
-            if re.search(r"(?<![A-Za-z0-9_./-])[0-9]", clause) and not clause.endswith(("?", "？")):
+            if re.search(r"(?<![A-Za-z0-9_./-])[0-9]", clause) and not is_question(clause):
                 shape = re.sub("[0-9]+", "", spaced(clause))
                 kept = [old for old in self._memory.numbers if re.sub("[0-9]+", "", spaced(old)) != shape]
                 self._memory.numbers = [*kept, one_line(clause, _SENTENCE_CHARACTERS // 2)][-KEPT_ITEMS:]

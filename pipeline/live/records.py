@@ -5,10 +5,10 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from palace.formats.live.memory import WorkingMemory
+from palace.formats.live.memory import KEPT_ITEMS, WorkingMemory
 from palace.formats.text import one_line
 from palace.importers.prompts import reply_text, typed_text
-from palace.pipeline.live.notes import KEPT_ITEMS, Notetaker
+from palace.pipeline.live.notes import Notetaker
 from palace.pipeline.redact import redact
 
 _ITEM_CHARACTERS = 160
