@@ -30,7 +30,7 @@ class LiveChat:
         """The context that the hook adds."""
         data = self.event(name, **fields)
         if self.settings:
-            (group,) = json.loads(self.settings.read_bytes())["hooks"][name]
+            group = json.loads(self.settings.read_bytes())["hooks"][name][-1]
             command = group["hooks"][0]["command"]
             done = subprocess.run(command, shell=True, input=data, capture_output=True, cwd=self.project, timeout=60)
             assert (done.returncode, done.stderr) == (0, b"")

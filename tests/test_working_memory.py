@@ -92,6 +92,8 @@ def test_a_suggestion_counts_once_it_is_taken_up(live, reply, taken):
     ("offer", "reply", "decisions"),
     [
         ("RQ is simpler. Shall I set it up?", "ok do it", ["agreed to: RQ is simpler. Shall I set it up?"]),
+        ("A ring buffer avoids the copy.", "ok do it", ["agreed to: A ring buffer avoids the copy."]),
+        ("A ring buffer avoids the copy.", "makes sense", []),
         ("The tests pass. Want me to commit this?", "yes", []),
         ("测试通过了。要不要提交？", "好", []),
         ("1. **Redis** sessions\n2. Signed cookies\nWhich?", "let's go with 1", ["chose: Redis sessions"]),

@@ -37,6 +37,8 @@ class WorkingMemory:
         """The latest, for as long as a bare "undo that" would mean them."""
         self.proposal = ""
         """What the assistant has just suggested. It becomes a decision if the user agrees."""
+        self.remark = ""
+        """The point of a reply that suggested nothing outright. Only a plain "do it" makes a decision of it."""
         self.options: list[str] = []
         """The numbered list in its last reply, from which the user may pick."""
         self.progress = ""

@@ -30,6 +30,9 @@ class Decider:
         """Note what the user's next turn could take up."""
         offers = map(self._offer, ["", *sentences], sentences)
         self._memory.proposal = next(filter(None, offers), "")
+        asks_or_offers = any(is_question(s) or self._phrases.holds("proposes", spaced(s)) for s in sentences)
+        remarks = (s for s in sentences if len(word_set(w := spaced(s))) > 3 and not self._phrases.holds("finishes", w))
+        self._memory.remark = "" if asks_or_offers else next(remarks, "")
         listed = re.findall(_OPTION, text)
         in_order = "".join(mark for mark, _ in listed).lower()
         options = [one_line(option.replace("**", ""), _OPTION_CHARACTERS) for _, option in listed]
@@ -39,17 +42,18 @@ class Decider:
         """Note what the turn settles or takes back, and return what else it says."""
         memory, opening = self._memory, "".join(sentences[:1])
         recent, memory.just_decided = memory.just_decided, []
+        proposal = memory.proposal or (memory.remark if self._phrases.holds("go_aheads", spaced(opening)) else "")
         if self._retracts(opening):
             memory.decisions = [decision for decision in memory.decisions if decision not in recent]
         elif option := self._option(opening):
             self._decide(f"chose: {option}")
             sentences = sentences[1:]
-        elif memory.proposal and self._agrees(opening):
-            self._decide(f"agreed to: {memory.proposal}")
+        elif proposal and self._agrees(opening):
+            self._decide(f"agreed to: {proposal}")
             sentences = sentences[1:] if self._is_bare(spaced(opening)) else sentences
         elif all(self._phrases.opens("checks", self._point(sentence)) for sentence in sentences):
             memory.just_decided = recent  # a look at the result, which the next turn may still take back
-        memory.proposal, memory.options = "", []
+        memory.proposal, memory.remark, memory.options = "", "", []
         rest = []
         for sentence in sentences:
             if settled := self._settled(sentence):

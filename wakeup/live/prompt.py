@@ -18,7 +18,7 @@ from palace.wakeup.live.subjects import Name, Subjects, subjects_of
 MOST_LINES = 3
 _LINE_TOKENS = 60
 _NAME_DRAWERS = 20
-_MOST_WORDS = 12
+_LEAST_WORDS, _MOST_WORDS = 2, 12
 _WORD_DRAWERS = 300
 """A word found in more drawers than this says little, and only its latest drawers are read."""
 
@@ -51,7 +51,7 @@ def recall_for_prompt(
         scored += _last_chat(store.db, statements, chat, project)
     ranked = sorted(scored, key=lambda pair: (-pair[0] - (pair[1].wing == wing), -(pair[1].time or 0), pair[1].text))
     close = [said for score, said in ranked if said.standing or score >= ranked[0][0] - _CLOSE]
-    chosen = _choose(store, close, seen, asked=subjects.refers_back)
+    chosen = _choose(store, close, seen, asked=subjects.refers_back or subjects.asks_who)
     lines = [_line(said) for said in chosen]
     record_use(store, [s.drawer for s in chosen if s.drawer], "shown", chat=chat, tokens=rough_tokens("\n".join(lines)))
     names = [_name_key(name) for name in subjects.names if any(mentions(said.text, name.spellings) for said in chosen)]
@@ -73,12 +73,19 @@ def _about(
     drawers = _latest_drawers(db, f"said : ({match_any(name.spellings)})", _NAME_DRAWERS)
     others = stems(asked.words) - stems_of(" ".join(name.spellings))
     for said in (*statements.entered(), *statements.about(name.text), *statements.in_drawers(drawers, name.spellings)):
-        if mentions(said.text, name.spellings):
+        if mentions(said.text, name.spellings) and _tells_of(said, name):
             shared = len(others & stems_of(said.text))
             here = not said.drawer or wing in (None, said.wing)
             enough = name.kind in ("person", "project") or (here and (said.standing or said.wing == wing))
             if shared >= (1 if enough or asked.refers_back else 2) or (enough and _name_key(name) not in seen):
                 yield 2 * shared + said.standing + said.weight + (name.kind == "person"), said
+
+
+def _tells_of(said: Said, name: Name) -> bool:
+    """A fragment does not, and nor does a job title that happens to hold a room's name."""
+    if said.standing:
+        return not (said.tag == "ME" and name.kind == "room")
+    return len(stems_of(said.text) - stems_of(" ".join(name.spellings))) >= _LEAST_WORDS
 
 
 def _in_rooms(statements: Statements, asked: Subjects, wing: str | None) -> Iterator[Scored]:

@@ -21,6 +21,7 @@ class Said(NamedTuple):
     standing: bool
     weight: float
     reason: str = ""
+    tag: str = ""
 
 
 class Statements:
@@ -93,17 +94,17 @@ class Statements:
             " SELECT f.n, f.replaced_by FROM facts f JOIN found ON f.n = next)"
             f" SELECT f.subject, f.predicate, f.object, f.single, f.statement, f.reason, f.weight, {_STANDING},"
             " min(coalesce(f.valid_to, 1e18), coalesce(f.due + 86400, 1e18)), d.conversation,"
-            " coalesce(f.valid_from, d.time), d.id, d.wing FROM found JOIN facts f USING (n)"
+            " coalesce(f.valid_from, d.time), d.id, d.wing, f.tag FROM found JOIN facts f USING (n)"
             " JOIN drawers d ON d.n = f.drawer",
             (*values, _MOST),
         )
         said = []
         for subject, predicate, value, single, text, reason, weight, standing, end, conversation, *source in rows:
-            time, drawer, wing = source
+            time, drawer, wing, tag = source
             if end <= self._now or self._is_overruled(subject, predicate, value, single):
                 self._ended.setdefault(drawer, []).extend((text, value))
             elif conversation != self._own:
-                said.append(Said(text, time, drawer, wing, bool(standing), min(weight, 1), reason))
+                said.append(Said(text, time, drawer, wing, bool(standing), min(weight, 1), reason, tag))
         return said
 
     def _is_outdated(self, claim: str, time: float | None, drawer: str) -> bool:

@@ -29,6 +29,7 @@ class Subjects(NamedTuple):
     rooms: list[tuple[str, str]]
     """The wing and path of each room that it names."""
     refers_back: bool
+    asks_who: bool
     words: set[str]
 
 
@@ -56,7 +57,7 @@ def subjects_of(db: sqlite3.Connection, prompt: str) -> Subjects:
                 names.setdefault(spellings[0], Name(name, kind, spellings))
                 rooms += [(wing, room)] if kind == "room" else []
     ranked = sorted(names.values(), key=lambda name: (name.kind != "person", -len(name.text), name.text))
-    return Subjects(ranked[:_MOST_NAMES], rooms, refers_back, content)
+    return Subjects(ranked[:_MOST_NAMES], rooms, refers_back, phrases.holds("asks_who", words), content)
 
 
 def _candidates(text: str) -> set[str]:
@@ -74,11 +75,16 @@ def _is_capitalised(word: str, text: str) -> bool:
 
 
 def _entities(db: sqlite3.Connection, candidates: set[str]) -> dict[str, Name]:
-    """The mined ones, and the subjects of facts that were entered."""
+    """The mined ones, what the user has chosen to use, and the subjects of facts that were entered."""
     wanted = (listed(candidates),)
     rows = db.execute(f"SELECT name, kind, alias FROM entities WHERE kind != 'owner' AND alias IN {LISTED}", wanted)
     names = {name.casefold(): Name(name, kind, [name, alias]) for name, kind, alias in rows}
-    for (name,) in db.execute(f"SELECT DISTINCT subject FROM fact_entries WHERE lower(subject) IN {LISTED}", wanted):
+    others = (
+        "SELECT object FROM facts WHERE valid_to IS NULL AND weight > 0 AND tag = 'DEC' AND weight >= 0.5"
+        f" AND predicate = 'uses' AND lower(object) IN {LISTED}"
+        f" UNION SELECT subject FROM fact_entries WHERE lower(subject) IN {LISTED}"
+    )
+    for (name,) in db.execute(others, wanted * 2):
         names.setdefault(name.casefold(), Name(name, "thing", [name]))
     return names
 
