@@ -4,8 +4,6 @@ Both rules need only the message itself, so overlapping exports agree. A message
 thread: ids are shared, the lowest conversation id owns a message, and `thread` sorts before `unthreaded`.
 """
 
-import re
-from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -27,7 +25,6 @@ _NOTICES = (
     *("channel_", "group_", "bot_", "app_conversation_", "pinned_item", "unpinned_item", "reminder_", "huddle_"),
     *("tombstone", "sh_room_", "joiner_", "file_mention", "slackbot_response", "tabbed_canvas_", "message_replied"),
 )
-_INTEGRATION = re.compile(r"/services/(B\w{1,20})\|([^<>|]{1,80})>")
 _EDIT_LOG = ("message_changed", "message_deleted")
 
 
@@ -47,9 +44,7 @@ def read_channel(name: str, days: Iterable[File], workspace: Workspace, origin: 
 
 class _Reader:
     def __init__(self, channel: Channel, names: Names, origin: str) -> None:
-        self._channel, self._origin = channel, origin
-        self._learnt: dict[str, str] = {}  # the names of guests and bots, which no listing gives
-        self._names = Names(ChainMap(names.people, self._learnt), names.channels)
+        self._channel, self._names, self._origin = channel, names, origin
         self._posts: dict[str, Message] = {}
         self._threads: dict[str, str] = {}
         self._log: list[Record] = []
@@ -65,7 +60,6 @@ class _Reader:
                 self._log.append(record)
             elif subtype not in _SPOKEN and subtype.startswith(_NOTICES):
                 self._notices += 1
-                self._learnt.update(_INTEGRATION.findall(text_of(record, "text")))
             elif message := self._message(record, id_of(record, "ts")):
                 self._posts[id_of(record, "ts")] = message
             elif subtype not in _SPOKEN:
@@ -104,17 +98,16 @@ class _Reader:
             self._threads[ts] = thread
         if record.get("subtype") == "file_comment" and (comment := record_of(record, "comment")):
             record = {"user": comment.get("user"), "text": text_of(comment, "comment") or record.get("text")}
-        user, bot = id_of(record, "user"), id_of(record, "bot_id")
-        if (profiled := person_name(record_of(record, "user_profile"))) and user:
-            self._learnt[user] = profiled
         text, time = words(record, self._names), time_of({"ts": ts}, "ts")
         if not text or time is None:
             return None
-        speaker = (user and self._names.people.get(user)) or profiled or (bot and self._names.people.get(bot))
+        user = id_of(record, "user")
+        speaker = self._names.people.get(user) or person_name(record_of(record, "user_profile"))
         is_bot = bool(record.get("bot_id")) or record.get("subtype") == "bot_message" or user == "USLACKBOT"
         if is_bot:
             speaker = text_of(record, "username") or text_of(record_of(record, "bot_profile"), "name") or speaker
-        speaker = speaker or text_of(record, "username") or user or bot or "unknown"
+        nameless = f"bot {id_of(record, 'bot_id')}".rstrip() if is_bot else "unknown"
+        speaker = speaker or text_of(record, "username") or user or nameless
         edited = time_of(record_of(record, "edited"), "ts")
         key = f"{self._channel.id}/{ts}"
         return Message(key, "bot" if is_bot else "person", speaker, text, time, time.timestamp(), edited=edited)

@@ -1,7 +1,7 @@
 """The words of a Slack message, with its markup resolved."""
 
 import re
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from palace.importers.fields import Record, record_of, records_of, text_of
@@ -16,7 +16,7 @@ _DEEPEST = 12
 class Names(NamedTuple):
     """Of people and of channels, by id."""
 
-    people: MutableMapping[str, str]
+    people: Mapping[str, str]
     channels: Mapping[str, str]
 
 

@@ -154,24 +154,13 @@ def test_a_bad_day_or_listing_costs_only_itself(tmp_path):
     ]
 
 
-def test_guests_and_old_bots_are_named_from_the_channel_itself(tmp_path):
-    added = "added an integration to this channel: <https://kiln.example/services/B7|thermo>"
-    day = [
-        post(0, added, subtype="bot_add"),
-        post(1, "900 degrees", subtype="bot_message", bot_id="B7", user=None),
-        post(2, "Hello", user="U9", user_profile={"real_name": "Cy"}),
-        post(3, "Welcome <@U9>"),
-    ]
-    said = [(m.speaker, m.text) for m in Read(export(tmp_path, day)).messages]
-    assert said == [("thermo", "900 degrees"), ("Cy", "Hello"), ("Ana Reis", "Welcome @Cy")]
-
-
 @pytest.mark.parametrize("order", [("whole", "bare"), ("bare", "whole")])
 def test_a_channel_copied_without_its_listings_merges_with_the_export(store, tmp_path, order):
     day = [post(0, "Ask <@U2>"), post(5, "Lunch?")]
     export(tmp_path / "whole", day)
-    write(tmp_path / "bare/kiln/2026-03-02.json", [*day, post(9, "Yes")])
-    for name in (*order, *order):
+    write(tmp_path / "bare/kiln/2026-03-02.json", day)
+    write(tmp_path / "later/kiln/2026-03-02.json", [*day, post(9, "Yes")])
+    for name in (*order, *order, "later"):
         Intake(store).take(Read(tmp_path / name).items)
     live = "SELECT speaker, text FROM messages WHERE NOT replaced ORDER BY time"
     assert store.db.execute(live).fetchall() == [("Ana Reis", "Ask @bo"), ("Ana Reis", "Lunch?"), ("U1", "Yes")]
