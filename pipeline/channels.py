@@ -4,13 +4,16 @@ That copy is known by its folder's name and the other by the channel's id. They 
 a message, since many workspaces have a #general.
 """
 
+import re
 import sqlite3
 from dataclasses import replace
 from functools import cached_property
 
 from palace.formats.records import Conversation
-from palace.formats.store.recording import item_key
+from palace.formats.store.recording import conversation_id, item_key
 from palace.formats.store.sql import LISTED, listed
+
+_USER_ID = re.compile(r"@[UW][A-Z0-9]{1,20}\b")
 
 
 class Channels:
@@ -25,15 +28,19 @@ class Channels:
         known = self._known.setdefault(name, set())
         others = sorted(known - {own} if own == name else known & {name})
         known.add(own)
-        if not others or self._held(conversation):
-            return conversation
-        for other in others:
-            moved = _under(other, conversation)
-            if held := self._held(moved):
-                if own == name:  # such a copy seldom has people's names either, so it only adds
-                    moved.messages = [m for m in moved.messages if m.id not in held or m.edited or m.superseded]
-                return moved
-        return conversation
+        copies = (_under(channel, conversation) for channel in (own, *others) if others)
+        found = next((copy for copy in copies if self._holders(copy)), conversation)
+        return self._without_worse_copies(found) if own == name else found
+
+    def _without_worse_copies(self, conversation: Conversation) -> Conversation:
+        """A message that shows ids where names belong does not replace its recorded copy, unless it has changed."""
+        holders, here = self._holders(conversation), conversation_id(conversation)
+        kept = [
+            m
+            for m in conversation.messages
+            if holders.get(m.id) != here or m.edited or m.superseded or not _USER_ID.search(f"@{m.speaker} {m.text}")
+        ]
+        return replace(conversation, messages=kept)
 
     @cached_property
     def _known(self) -> dict[str, set[str]]:
@@ -43,11 +50,11 @@ class Channels:
             known.setdefault(name, set()).add(key.removeprefix("slack:").partition("/")[0])
         return known
 
-    def _held(self, conversation: Conversation) -> set[str]:
+    def _holders(self, conversation: Conversation) -> dict[str, str]:
+        """The recorded conversation of each message that has one."""
         ids = {item_key(conversation, message.id): message.id for message in conversation.messages}
-        return {
-            ids[key] for (key,) in self._db.execute(f"SELECT key FROM messages WHERE key IN {LISTED}", [listed(ids)])
-        }
+        query = f"SELECT key, id FROM messages m JOIN conversations c ON c.n = m.conversation WHERE key IN {LISTED}"
+        return {ids[key]: holder for key, holder in self._db.execute(query, (listed(ids),))}
 
 
 def _under(channel: str, conversation: Conversation) -> Conversation:
