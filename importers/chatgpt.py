@@ -79,14 +79,17 @@ class ChatGPT:
             )
 
     def _message(self, message: Record, key: str, time: datetime | None, depth: int) -> Message | Skipped | None:
-        role, content = text_of(record_of(message, "author"), "role"), record_of(message, "content")
+        role = text_of(record_of(message, "author"), "role") or text_of(message, "author", "role")
+        content = record_of(message, "content") or {"parts": message.get("content")}
         form, recipient = text_of(content, "content_type") or "text", text_of(message, "recipient") or "all"
         metadata = record_of(message, "metadata")
         if form == "user_editable_context":
             self._note_instructions(content, time)
             return None
-        if role not in ("user", "assistant") or form in _MACHINE:
+        if not message or role in ("system", "tool") or form in _MACHINE:
             return None
+        if role not in ("user", "assistant"):
+            return unknown("ChatGPT role", role)
         if recipient != "all":
             return _tool_call(recipient, _words(content), key, time, depth) if role == "assistant" else None
         if metadata.get("is_visually_hidden_from_conversation") or message.get("channel") == "analysis":

@@ -6,7 +6,7 @@ import re
 _MARKER = re.compile("( ?)\ue200([^\ue200\ue201]*)\ue201")
 _LEFT_OVER = re.compile("\ue200[a-z_]*(?:\ue202\\w*)*|[\ue201-\ue206]", re.ASCII)
 _OLD_CITATION = re.compile("\u200b?【[^【】†\n]*†[^【】\n]*】\u200b?")
-_WRITING = re.compile(r":::writing\{.*\}[ \t]*")
+_WRITING = re.compile(r":::writing\{(?:[^\"}]|\"[^\"]*\")*+\}[ \t]*|:::writing\{.*\}[ \t]*$")
 
 
 def plain_reply(text: str) -> str:
@@ -31,12 +31,14 @@ def _resolve(marker: re.Match[str]) -> str:
 
 
 def _without_fences(text: str) -> str:
+    """A fence has a line to itself, or shares one with the body."""
     lines, inside = [], False
     for line in text.split("\n"):
-        if _WRITING.fullmatch(line):
-            inside = True
-        elif inside and line.rstrip() == ":::":
-            inside = False
-        else:
-            lines.append(line)
+        body = line
+        if opening := _WRITING.match(line):
+            body, inside = line[opening.end() :], True
+        if inside and body.rstrip().endswith(":::"):
+            body, inside = body.rstrip().removesuffix(":::").rstrip(), False
+        if body or not line:
+            lines.append(body)
     return "\n".join(lines)

@@ -63,7 +63,7 @@ def slack_listings(workspace: Folder | None) -> list[File]:
 def side_files(folder: Folder) -> re.Pattern[str]:
     """Matches the files and folders that lie beside this folder's chats, and are never opened."""
     patterns = {
-        _BESIDE_CLAUDE_CODE: True,
+        _BESIDE_CLAUDE_CODE: not has_slack_listings(folder),
         _BESIDE_CHATGPT: has_conversations(folder) or {"chat.html", "user.json"} <= folder.files.keys(),
         _BESIDE_SLACK: has_slack_listings(folder),
         _BESIDE_GEMINI_CHATS: "chats" in folder.folders,

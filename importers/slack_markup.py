@@ -75,7 +75,9 @@ def _block(block: Record, depth: int) -> str:
 
 
 def _attachment(attachment: Record) -> Iterator[str]:
-    if "from_url" in attachment:  # a link's preview or a forwarded post: not the sender's words
+    if "from_url" in attachment or attachment.get(
+        "is_share"
+    ):  # a link's preview or a forwarded post: not the sender's words
         return
     parts = [text_of(attachment, field) for field in ("pretext", "title", "text")]
     for field in records_of(attachment, "fields"):

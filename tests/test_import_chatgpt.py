@@ -91,3 +91,18 @@ def test_a_newer_export_adds_only_what_is_new_and_an_older_removes_nothing(cli, 
     assert [cli("mine", path, "--json").json()["messages"] for path in (old, new)] == [2, 1]
     cli("mine", write(tmp_path / "older/conversations.json", old.read_bytes()))
     assert "Why that?" in cli("export", "drawers").out
+
+
+def test_a_message_of_another_shape_is_kept_or_counted(tmp_path):
+    chat = chatgpt_chat("c", "", "", "")
+    shapes = [{"content": "A string"}, {"author": "assistant", "content": ["A list"]}, {"author": {"role": "critic"}}]
+    for node, shape in zip(chat["mapping"].values(), shapes, strict=True):
+        node["message"] |= shape
+    read = Read(write(tmp_path / "conversations.json", [chat]))
+    assert (read.texts, read.skipped) == (["A string", "A list"], ["unknown ChatGPT role critic"])
+
+
+def test_a_canvas_may_share_its_line_with_its_fences(tmp_path):
+    reply = ':::writing{subject="a } b"} Dear {name}, hello :::\nAnd :::'
+    read = Read(write(tmp_path / "conversations.json", [chatgpt_chat("c", "Write", reply)]))
+    assert read.texts[1] == "Dear {name}, hello\nAnd :::"
