@@ -1,7 +1,7 @@
 """Which statements tell most per token."""
 
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from palace.formats.store.core import Store
 from palace.formats.store.sql import in_place
@@ -11,136 +11,110 @@ from palace.wakeup.statement import IDENTITY_TAG, Statement
 
 TAG_ORDER = ("ME", "PIN", "TEAM", "PROJ", "FACT", "DEC", "PREF", "NEXT", "TOPIC")
 
-_KEPT_FOR_THE_NEXT = {
-    "ME": 0.4,
-    "TEAM": 0.85,
-    "PROJ": 0.6,
-    "FACT": 0.88,
-    "DEC": 0.95,
-    "PREF": 0.9,
-    "TOPIC": 0.88,
-    "NEXT": 0.35,
+_LINES = {
+    "ME": (0.4, "who the owner is"),
+    "TEAM": (0.85, "a person who matters"),
+    "PROJ": (0.6, "what a recurring name stands for"),
+    "FACT": (0.88, "a circumstance"),
+    "DEC": (0.95, "a decision or a change"),
+    "PREF": (0.9, "a standing preference"),
+    "NEXT": (0.4, "what lies ahead"),
+    "TOPIC": (0.88, "a recurring topic"),
 }
-"""Each statement on a line leaves the next one there this share of its worth."""
+"""For each line: the share of its worth that a statement keeps for each one already there, and what the line holds."""
 
-_KINDS = {
-    "prefers": "a standing preference",
-    "decided": "a decision",
-    "uses": "a change",
-    "replaces": "a change",
-    "deadline": "a day ahead",
-    "plans": "a next step",
-    "amount": "a figure",
-    "associated_with": "a recurring topic",
-    "mentions": "a recurring topic",
-    "is": "what a recurring name stands for",
-}
 _POOL = 60
 """The weightiest facts of each line are all that is read, whatever the size of the palace."""
 
-_MOST = 80
-_LEAST_WORTH = 0.12
+_LEAST_GAIN = 0.11
+"""A shorter file is better than one filled with less, unless it has fewer statements than `_FEW`."""
+
+_FEW, _MOST = 8, 80
 _IDENTITY_TOKENS = 34
+_NEW_WING = 1.15
 _HALF_LIFE = 240 * DAY
 _PLAN_DAYS = 14
 
 
-@dataclass(slots=True)
-class _Candidate:
-    n: int
-    tag: str
+class _Candidate(NamedTuple):
+    statement: Statement
     predicate: str
-    text: str
     terms: list[str]
     wing: str
-    drawer: int
-    why: str
     worth: float
     tokens: int
 
 
 def ranked_statements(store: Store, wing: str | None) -> list[Statement]:
     """True at `store.now()`, best first, and none saying what an earlier one said."""
-    said: set[str] = set()
-    ranked = _identity(store, said)
-    waiting = [
-        c
-        for tag in _KEPT_FOR_THE_NEXT
-        for c in _candidates(store, tag, wing)
-        if not ranked or c.n not in ranked[0].facts
-    ]
-    said_of_owner = {c.predicate for c in _candidates(store, IDENTITY_TAG, None) if ranked and c.n in ranked[0].facts}
-    waiting = [c for c in waiting if c.tag != IDENTITY_TAG or c.predicate not in said_of_owner]
-    lines = Counter(statement.tag for statement in ranked)
-    wings: Counter[str] = Counter()
+    about_owner = _candidates(store, IDENTITY_TAG, None)
+    identity, used = _identity(store, about_owner)
+    waiting = [one for one in about_owner if all(one.predicate != other.predicate for other in used)]
+    waiting += [one for tag in _LINES if tag != IDENTITY_TAG for one in _candidates(store, tag, wing)]
+    ranked, said = [identity] if identity else [], {term for one in used for term in one.terms}
+    lines, wings = Counter(statement.tag for statement in ranked), set[str]()
 
-    def gain(c: _Candidate) -> float:
-        spread = _KEPT_FOR_THE_NEXT[c.tag] ** lines[c.tag] * (1.0 if wings[c.wing] else 1.15)
-        return float(c.worth * spread * _novelty(c, said) / ((c.tokens + 4) / 12) ** 0.6)
+    def gain(one: _Candidate) -> float:
+        spread = _LINES[one.statement.tag][0] ** lines[one.statement.tag] * (1.0 if one.wing in wings else _NEW_WING)
+        return float(one.worth * spread * _novelty(one, said) / ((one.tokens + 4) / 12) ** 0.6)
 
     while waiting and len(ranked) < _MOST:
         best = max(waiting, key=gain)
-        if gain(best) < _LEAST_WORTH:
+        if gain(best) < (_LEAST_GAIN if len(ranked) >= _FEW else _LEAST_GAIN / 3):
             break
-        ranked.append(Statement(best.tag, best.text, best.why, (best.drawer,), (best.n,)))
         waiting.remove(best)
+        ranked.append(best.statement)
         said.update(best.terms)
-        lines[best.tag] += 1
-        wings[best.wing] += 1
+        lines[best.statement.tag] += 1
+        wings.add(best.wing)
     return ranked
 
 
 def _novelty(candidate: _Candidate, said: set[str]) -> float:
     """Terms stand most telling first, and count for less and less. A change or a day is news whatever it is about."""
-    shares = [0.7**place for place in range(len(candidate.terms))]
-    new = sum(share for share, term in zip(shares, candidate.terms, strict=True) if term not in said) / (
-        sum(shares) or 1
-    )
+    shares = {term: 0.7**place for place, term in enumerate(candidate.terms)}
+    new = sum(share for term, share in shares.items() if term not in said) / sum(shares.values())
+    tag, subject = candidate.statement.tag, candidate.terms[0]
     if candidate.predicate in ("uses", "replaces", "deadline"):
         return 0.8 + 0.2 * new
-    if candidate.tag == "TOPIC" and candidate.terms[0] in said:
+    if tag == "TOPIC" and subject in said:
         return 0.0
-    if candidate.tag == "TEAM" and candidate.terms[0] not in said:
-        return 0.7 + 0.3 * new
+    if tag == "TEAM":
+        return 0.7 + 0.3 * new if subject not in said or new > 0.5 else 0.0
     return new**2 if new > 0.3 else 0.0
 
 
-def _identity(store: Store, said: set[str]) -> list[Statement]:
-    """One statement: the owner's name, and the best of what they are that fits."""
-    parts = [name for (name,) in store.db.execute("SELECT name FROM entities WHERE kind = 'owner' LIMIT 1")]
-    chosen: list[_Candidate] = []
-    for candidate in sorted(_candidates(store, IDENTITY_TAG, None), key=lambda c: -c.worth / (1 + c.tokens / 60)):
-        fits = count_tokens(", ".join([*parts, candidate.text])) <= _IDENTITY_TOKENS
-        other_kind = all(candidate.predicate != one.predicate for one in chosen)
-        if (
-            fits
-            and other_kind
-            and len(chosen) < 2
-            and (not chosen or candidate.worth * _novelty(candidate, said) > 0.25)
-        ):
-            chosen.append(candidate)
-            parts.insert(len(parts) - (candidate.predicate == "role" and len(chosen) > 1), candidate.text)
-            said.update(candidate.terms)
-    drawers, facts = tuple(one.drawer for one in chosen), tuple(one.n for one in chosen)
-    return [Statement(IDENTITY_TAG, ", ".join(parts), "who the owner is", drawers, facts)] if parts else []
+def _identity(store: Store, candidates: list[_Candidate]) -> tuple[Statement | None, list[_Candidate]]:
+    """One statement: the owner's name, and the best one or two things that they are."""
+    name = [name for (name,) in store.db.execute("SELECT name FROM entities WHERE kind = 'owner' LIMIT 1")]
+    used: list[_Candidate] = []
+    for one in sorted(candidates, key=lambda one: -one.worth / (1 + one.tokens / 60)):
+        adds = all(one.predicate != o.predicate and one.worth * _novelty(one, {*o.terms}) > 0.25 for o in used)
+        if adds and len(used) < 2 and sum(other.tokens for other in (*used, one)) + 3 <= _IDENTITY_TOKENS:
+            used.append(one)
+    parts = [one.statement for one in sorted(used, key=lambda one: one.predicate != "role")]
+    text = ", ".join([*name, *(part.text for part in parts)])
+    drawers, facts = tuple(part.drawers[0] for part in parts), tuple(part.facts[0] for part in parts)
+    return Statement(IDENTITY_TAG, text, _LINES[IDENTITY_TAG][1], drawers, facts) if text else None, used
 
 
 def _candidates(store: Store, tag: str, wing: str | None) -> list[_Candidate]:
+    """Age counts from the newest drawer, so that a palace that is left alone does not fade to nothing."""
     now = store.now()
+    (newest,) = store.db.execute("SELECT min(?, coalesce(max(time), 0)) FROM drawers", (now,)).fetchone()
     place, values = in_place(wing, None, "d")
     rows = store.db.execute(
-        "SELECT f.n, predicate, statement, terms, wing, drawer, weight, chats, coalesce(confirmed, valid_from, ?)"
-        " FROM facts f JOIN drawers d ON d.n = drawer WHERE tag = ? AND valid_to IS NULL AND weight > 0"
-        f" AND coalesce(valid_from, 0) <= ? AND coalesce(due + ?, 1e18) > ? AND {place}"
-        " AND (predicate != 'plans' OR valid_from > ?) ORDER BY weight DESC, statement LIMIT ?",
-        (now, tag, now, DAY, now, *values, now - _PLAN_DAYS * DAY, _POOL),
+        "SELECT f.n, predicate, statement, terms, wing, drawer, weight, chats, coalesce(confirmed, valid_from)"
+        " FROM facts f JOIN drawers d ON d.n = drawer"
+        " WHERE tag = ? AND weight > 0 AND coalesce(valid_from, 0) <= ? AND coalesce(valid_to, 1e18) > ?"
+        f" AND coalesce(due, 1e18) > ? AND (predicate != 'plans' OR valid_from > ?) AND {place}"
+        " ORDER BY weight DESC, statement LIMIT ?",
+        (tag, now, now, now - DAY, now - _PLAN_DAYS * DAY, *values, _POOL),
     )
     found = []
     for n, predicate, text, terms, home, drawer, weight, chats, last in rows:
-        kind = _KINDS.get(predicate, "a person who matters" if tag == "TEAM" else "a circumstance")
-        why = f"{kind}; {f'comes up in {chats} chats, last' if chats > 1 else 'said'} on {iso_day(last)}"
-        worth = weight * 0.5 ** (max(0.0, now - last) / _HALF_LIFE)
-        found.append(
-            _Candidate(n, tag, predicate, text, terms.split("\t"), home, drawer, why, worth, count_tokens(text))
-        )
+        why = f"{_LINES[tag][1]}; {f'comes up in {chats} chats, last' if chats > 1 else 'said'} on {iso_day(last)}"
+        worth = weight * 0.5 ** (max(0.0, newest - (last or newest)) / _HALF_LIFE)
+        statement = Statement(tag, text, why, (drawer,), (n,))
+        found.append(_Candidate(statement, predicate, terms.split("\t"), home, worth, count_tokens(text)))
     return found

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from palace.pipeline.facts.evidence.cast import PERSON
+from palace.pipeline.facts.evidence.history import LIKELY_NAME
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
 
 _DOUBTFUL = {"FACT": 0.09, "TOPIC": 0.09, "DEC": 0.09, "PROJ": 0.55}
@@ -48,7 +49,9 @@ def without_outdated(findings: Iterable[Finding], outdated: Mapping[str, float],
         stale = [
             term
             for term in finding.terms
-            if outdated.get(term, 0.0) > 0.5 and evidence.history.nameness(term) >= 0.7 and not term.startswith(PERSON)
+            if outdated.get(term, 0.0) > 0.5
+            and evidence.history.nameness(term) >= LIKELY_NAME
+            and not term.startswith(PERSON)
         ]
         if finding.tag not in ("ME", "TEAM", "PROJ") or len(stale) != 1 or finding.subject == evidence.name(stale[0]):
             continue

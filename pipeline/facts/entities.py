@@ -2,39 +2,48 @@
 
 from palace.formats.store.core import Store
 from palace.pipeline.facts.evidence.cast import Cast
-from palace.pipeline.facts.evidence.history import NAME, History
+from palace.pipeline.facts.evidence.history import LIKELY_NAME, History
 
 _TELLING = 1.0
 """A name that comes up no more often than it would anywhere, as that of a country does, is not an entity."""
 
+_SAVE = (
+    "INSERT INTO entities VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET name = ?2, kind = ?3"
+    " WHERE (name != ?2 OR kind != ?3) AND (kind = 'thing' OR ?3 != 'thing')"
+)
 
-def load_cast(store: Store, history: History, *, afresh: bool) -> Cast:
-    """Those named in the settings and exports, those who speak, and unless `afresh` those met in earlier runs."""
+
+def load_cast(store: Store) -> Cast:
+    """Those named in the settings and the exports, those who speak, and those met before."""
     db = store.db
-    owners = [*store.settings.owner, *(name for (name,) in db.execute("SELECT name FROM owner_names ORDER BY name"))]
-    people = [*store.settings.people, *sorted(history.speakers, key=lambda name: (-len(name), name))]
-    if not afresh:
-        query = "SELECT DISTINCT name FROM entities WHERE kind = ? ORDER BY name"
-        owners = owners or [name for (name,) in db.execute(query, ("owner",))]
-        people += [name for (name,) in db.execute(query, ("person",))]
-    return Cast(filter(str.strip, owners), filter(str.strip, people))
+
+    def column(query: str) -> list[str]:
+        return [name for (names,) in db.execute(query) for name in names.splitlines() if name.strip()]
+
+    owners = [*filter(str.strip, store.settings.owner), *column("SELECT name FROM owner_names ORDER BY name")]
+    speakers = sorted({*column("SELECT DISTINCT speakers FROM readings")}, key=lambda name: (-len(name), name))
+    met = column("SELECT DISTINCT name FROM entities WHERE kind = 'person' ORDER BY name")
+    owners = owners or column("SELECT DISTINCT name FROM entities WHERE kind = 'owner'")
+    return Cast(owners, [*filter(str.strip, store.settings.people), *speakers, *met])
 
 
-def save_entities(store: Store, history: History, cast: Cast) -> None:
-    rows: dict[str, tuple[str, str]] = {}
-    for term in history.names():
-        if history.nameness(term) == NAME and history.rarity(term) >= _TELLING:
+def save_things(store: Store, history: History) -> None:
+    """A name is a project if the history says what it is."""
+    query = "SELECT DISTINCT subject FROM facts WHERE tag = 'PROJ' AND chats > 1 ORDER BY 1"
+    projects = {name.casefold(): name for (name,) in store.db.execute(query)}
+    rows = {alias: (name, "project") for alias, name in projects.items()}
+    for term in history.names:
+        if history.nameness(term) >= LIKELY_NAME and history.rarity(term) >= _TELLING and history.head(term) == term:
             name = history.full_name(term)
-            rows[name.casefold()] = name, "thing"
-            rows |= dict.fromkeys(history.distinct_forms(term), (name, "thing"))
-    projects = store.db.execute("SELECT DISTINCT subject FROM facts WHERE tag = 'PROJ' AND chats > 1 ORDER BY 1")
-    for name in (*(name for (name,) in projects), *store.settings.projects):
-        rows[name.casefold()] = name, "project"
-    rows = {alias: rows[name.casefold()] for alias, (name, _) in rows.items()}
+            entity = rows.get(name.casefold(), (name, "thing"))
+            rows |= dict.fromkeys([name.casefold(), *history.distinct_forms(term)], entity)
+    store.db.executemany(_SAVE, [(alias, *entity) for alias, entity in rows.items()])
+
+
+def save_people(store: Store, cast: Cast) -> None:
+    """With the projects that the settings name."""
+    rows = {name.casefold(): (name, "project") for name in store.settings.projects if name.strip()}
     for alias, name in cast.by_alias.items():
         if name:
             rows[alias] = rows[name.casefold()] = name, "owner" if name == cast.owner else "person"
-    known = {alias: (name, kind) for alias, name, kind in store.db.execute("SELECT * FROM entities")}
-    store.db.executemany("DELETE FROM entities WHERE alias = ?", [(alias,) for alias in known if alias not in rows])
-    changed = [(alias, *row) for alias, row in rows.items() if known.get(alias) != row]
-    store.db.executemany("INSERT OR REPLACE INTO entities VALUES (?, ?, ?)", changed)
+    store.db.executemany(_SAVE, [(alias, *entity) for alias, entity in rows.items()])

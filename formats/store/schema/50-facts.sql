@@ -8,6 +8,8 @@ CREATE TABLE readings (
     words TEXT NOT NULL               -- each content word once, between spaces
 );
 
+CREATE INDEX readings_by_time ON readings (time, sentences, speakers);
+
 CREATE TABLE remarks (
     conversation INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
     sentences TEXT NOT NULL           -- JSON: each as a `Remark`
@@ -35,7 +37,7 @@ CREATE TABLE facts (
     confirmed REAL                    -- when the last of those was
 );
 CREATE INDEX facts_by_drawer ON facts (drawer);
-CREATE INDEX facts_by_weight ON facts (tag, weight) WHERE valid_to IS NULL AND weight > 0;
+CREATE INDEX facts_by_weight ON facts (tag, weight) WHERE weight > 0;
 
 -- People, projects and things that the history names. Every entity is an alias of itself.
 CREATE TABLE entities (

@@ -81,6 +81,11 @@ class Clause:
         return [when for when in self.sentence.dates if self.start <= when.start < self.end]
 
     @property
+    def opening(self) -> set[str]:
+        """The kinds of the cues that it opens with."""
+        return {cue.kind for cue in self.cues if cue.start == self.start}
+
+    @property
     def days_ahead(self) -> list[When]:
         said = self.sentence.remark.time or 0
         return [when for when in self.dates if when.seconds > said and when.precision != "year"]
@@ -232,29 +237,21 @@ def _may_end(unit: Span, sentence: Parsed) -> bool:
     return sentence.mask[unit[0]].isupper() or (tag.startswith(_ENDS_A_CLAUSE) and not waits)
 
 
-def _opens_with_verb(clause: Clause) -> bool:
-    return english_tag(clause.sentence.folded[clause.start : clause.end].partition(" ")[0]).startswith("VB")
+def _resumes(clause: Clause) -> bool:
+    folded = clause.sentence.folded
+    first = folded[clause.start : clause.end].partition(" ")[0]
+    return folded[clause.start - 2] == "," and english_tag(first).startswith(("VB", "MD"))
 
 
 def _mark_doubts(sentence: Parsed, clauses: list[Clause]) -> None:
-    """A condition puts its whole sentence in doubt; a question or hearsay, the rest of it."""
-    supposed = [at for at, clause in enumerate(clauses) if "condition" in clause.kinds]
-    doubted = False
+    """A doubt reaches the next clause too, unless that opens with "but" or the like; a closing "if" reaches back."""
+    spaced, carried = sentence.language.spaced, False
     for at, clause in enumerate(clauses):
-        doubted = doubted or (
-            at + 1 in supposed and sentence.language.spaced and clauses[at + 1].cues[0].start == clauses[at + 1].start
-        )
+        following = clauses[at + 1].opening if at + 1 < len(clauses) else set()
         asked = sentence.remark.standing == "question" and clause is clauses[-1]
-        wished = any(cue.kind == "liking" and cue.end - cue.start > 6 for cue in clause.cues)
-        resumed = (
-            at > 1
-            and "negation" in clauses[at - 2].kinds
-            and _opens_with_verb(clause)
-            and sentence.folded[clause.start - 2] == ","
-        )
-        clause.sure = not (doubted or resumed or asked or (clause.kinds & _DOUBTS and not wished))
-        carries = {"condition", "asking", "hearsay"} if sentence.language.spaced else {"condition"}
-        doubted = bool(clause.kinds & carries) and not (
-            at + 1 < len(clauses)
-            and any(cue.kind == "joint" and cue.start == clauses[at + 1].start for cue in clauses[at + 1].cues)
-        )
+        hedged = bool(clause.kinds & _DOUBTS) and "fondness" not in clause.opening
+        # In "nothing that I send, by post or by hand, may be late", the last clause has lost its "nothing".
+        resumed = at > 1 and "negation" in clauses[at - 2].kinds and _resumes(clause)
+        clause.sure = not (carried or asked or hedged or resumed or (spaced and "condition" in following))
+        reaching = {"condition", "asking", "hearsay"} if spaced else {"condition"}
+        carried = bool(clause.kinds & reaching) and "joint" not in following

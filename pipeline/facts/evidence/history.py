@@ -1,8 +1,7 @@
-"""What the whole history shows about each word: where it recurs, whether it is a name, and how it is spelt."""
+"""What a history shows about each word: where it recurs, how remarkable that is, and whether it is a name."""
 
-import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from math import log10
 
@@ -10,14 +9,17 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from palace.formats.text import has_cjk
-from palace.formats.words import UNLISTED, stem, zipf
+from palace.formats.words import UNLISTED, zipf
 from palace.pipeline.claims.language import language_of
-from palace.pipeline.facts.evidence.lexicon import word_class
+from palace.pipeline.facts.evidence.lexicon import root, word_class
+from palace.pipeline.facts.evidence.spellings import Spellings
 
-NAME, RARE_WORD = 1.0, 0.5
+NAME, LIKELY_NAME, RARE_WORD = 1.0, 0.7, 0.5
 """Degrees of `History.nameness`."""
 
-_RARE, _UNCOMMON = 3.6, 3.2
+_FAMILIAR, _RARE, _UNCOMMON = 4.4, 3.6, 3.2
+"""Values of `zipf`."""
+
 _LEAST_WORDS = 1500
 """A shorter history is judged as if it were this long, or any word said twice would look remarkable."""
 
@@ -26,69 +28,66 @@ _NEVER_NAMES = frozenset({"common", "role", "standing", "kin"})
 
 
 class History:
-    """A term is a word's stem, or that of the name for which it is short or a slip. Chats count from the oldest."""
+    """A term is a word's root, or that of the name for which it is short or a slip. Chats count from the oldest."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self.conversations: list[int] = []
+    def __init__(self, readings: Iterable[tuple[float | None, str, str]]) -> None:
+        """Given each chat's time, capitals and words, as the `readings` table has them."""
         self.times: list[float | None] = []
-        self.sentences = 0
-        self.speakers: Counter[str] = Counter()
-        by_word: dict[str, list[int]] = defaultdict(list)
+        self._by_word: dict[str, list[int]] = defaultdict(list)
         runs: Counter[str] = Counter()
-        query = "SELECT r.* FROM readings r JOIN conversations c ON c.n = conversation ORDER BY r.time, c.id"
-        for chat, (n, time, sentences, speakers, capitals, words) in enumerate(db.execute(query)):
-            self.conversations.append(n)
+        for chat, (time, capitals, words) in enumerate(readings):
             self.times.append(time)
-            self.sentences += sentences
-            self.speakers.update(speakers.splitlines())
             runs.update(capitals.splitlines())
             for word in words.split():
-                by_word[word].append(chat)
-        self._length = max(_LEAST_WORDS, 2 * sum(map(len, by_word.values())))
-        self._by_word = by_word
+                self._by_word[word].append(chat)
+        self._length = max(_LEAST_WORDS, 2 * sum(map(len, self._by_word.values())))
         self._words: dict[str, list[str]] = defaultdict(list)
-        for word in by_word:
-            self._words[_stem(word)].append(word)
-        self._runs: dict[str, Counter[str]] = defaultdict(Counter)
-        for run, count in runs.items():
-            for word in run.lower().split():
-                self._runs[_stem(word)][run] += count
-        self.titles = {
-            title.lower(): title
-            for title, count in sorted(runs.items())
-            if count > 1
-            and " " in title
-            and not title.isupper()
-            and all(word_class(w) not in ("name", "unknown") for w in title.lower().split())
-        }
-        """Recurring names made of everyday words, by their folded form."""
-        self.aliases: dict[str, str] = {}
+        for word in self._by_word:
+            self._words[root(word)].append(word)
+        self._spellings = Spellings(runs)
+        self.titles = self._spellings.titles
         self.compounds: dict[str, list[str]] = defaultdict(list)
         """By first word or Chinese character: the terms that were learnt, longest first."""
         self.chats, self.word, self.nameness = cache(self._chats), cache(self._word), cache(self._nameness)
-        self.rarity, self.term = cache(self._rarity), cache(self._term)
-        self.names, self.head = cache(self._names), cache(self._head)
-        self._join_aliases()
+        self.rarity, self.head, self.term = cache(self._rarity), cache(self._head), cache(self._term)
+        self.names = self._recurring_names()
+        """The terms, rare or written with a capital, that are names in more than one chat."""
+        self._aliases = self._find_aliases()
+        for alias, name in self._aliases.items():
+            self._words[name] += self._words.pop(alias)
+        self.names = [name for name in self.names if name not in self._aliases]
+        self._forget()
 
     def learn(self, compounds: Mapping[str, list[int]]) -> None:
+        """Take these runs of words as terms, said in these chats."""
         for name, chats in compounds.items():
-            if (
-                " " in name
-                and name not in self.titles
-                and any(self.nameness(self.term(word)) == NAME for word in name.split())
-            ):
+            words = name.split()
+            if len(words) > 1 and name not in self.titles and NAME in (self.nameness(self.term(w)) for w in words):
                 continue
             if name not in self._by_word:
+                first = name[0] if has_cjk(name) else words[0]
                 self._words[name] = [name]
-                first = name[0] if has_cjk(name) else name.split()[0]
                 self.compounds[first] = sorted([*self.compounds[first], name], key=len, reverse=True)
+                self.names += [name] if name in self.titles or has_cjk(name) else []
             self._by_word[name] = sorted({*self._by_word[name], *chats})
-        for remembered in (self.chats, self.nameness, self.rarity, self.names) if compounds else ():
+        self._forget()
+
+    def spelling(self, term: str) -> str:
+        return self._spellings.of_word(term, self.word(term))
+
+    def full_name(self, term: str) -> str:
+        return self._spellings.in_full(term, self.word(term))
+
+    def distinct_forms(self, term: str) -> list[str]:
+        """The ways in which it is written, but for those that are everyday words too."""
+        return [word for word in self._words.get(term, ()) if zipf(word) < _RARE]
+
+    def _forget(self) -> None:
+        for remembered in (self.chats, self.word, self.nameness, self.rarity):
             remembered.cache_clear()
 
     def _term(self, word: str) -> str:
-        term = _stem(word)
-        return self.aliases.get(term, term)
+        return self._aliases.get(root(word)) or root(word)
 
     def _chats(self, term: str) -> list[int]:
         """Those in which somebody says the term, in order."""
@@ -101,30 +100,6 @@ class History:
         """Its most usual form, folded."""
         return min(self._words.get(term) or [term], key=lambda word: (-len(self._by_word.get(word, ())), word))
 
-    def _nameness(self, term: str) -> float:
-        """1 for a name; less for a rare word that may be one, more so as it recurs; 0 for an everyday word."""
-        word, count = self.word(term), len(self.chats(term))
-        kind, cued = word_class(word), language_of(word).kinds(word)
-        rare = RARE_WORD + 0.1 * min(3, count - 1)
-        if " " in word:
-            return NAME * (word in self.titles)
-        if word[0].isdigit() or not _NEVER_NAMES.isdisjoint(cued):
-            return 0.0
-        if has_cjk(word):
-            return rare + 0.1 if word in self.compounds.get(word[0], ()) else _chinese_nameness(word, count, rare)
-        runs = self._runs.get(term, {})
-        if kind in ("name", "unknown"):
-            if runs or any(map(str.isdigit, word)) or (kind == "name" and zipf(word) < 4.5):
-                return NAME
-            return rare * (zipf(word) < _UNCOMMON and not word.endswith("lly"))
-        capitals = sum(times for run, times in runs.items() if not run.isupper())  # a word in capitals is shouted
-        if cued or kind == "other" or not capitals:
-            return 0.0
-        alone = any(" " not in run for run in runs)
-        return NAME * (
-            3 * capitals >= count if alone and zipf(word) < 4.4 else capitals >= min(count, 2) and 2 * capitals >= count
-        )
-
     def _rarity(self, term: str) -> float:
         """How much more often the term comes up here than in the language at large, in powers of ten."""
         usual = max(map(zipf, self._words.get(term) or [term]))
@@ -135,39 +110,28 @@ class History:
         expected = self._length * 10 ** (usual - 9)
         return min(3.0, max(0.1, log10(max(2, len(self.chats(term))) / expected)))
 
-    def spelling(self, term: str) -> str:
-        """The one word as it is properly written."""
-        forms: Counter[str] = Counter()
-        for run, count in self._runs.get(term, {}).items():
-            forms.update({word: count for word in run.split() if _stem(word.lower()) == term})
-        word = self.word(term)
-        if (
-            (word_class(word) == "name" or forms)
-            and len(word) > 5
-            and word.isalpha()
-            and all(form.isupper() for form in forms)
-        ):
-            return word.title()
-        return min(
-            forms,
-            key=lambda form: (form.lower() != word, -forms[form], form.isupper(), form),
-            default=word.title() if word_class(word) == "name" else word,
-        )
-
-    def full_name(self, term: str) -> str:
-        """With the words that it is usually written with, as in `Quay Street`."""
-        if term in self.titles:
-            return self.titles[term]
-        runs = self._runs.get(term, Counter())
-        longer = [
-            run
-            for run in runs
-            if " " in run
-            and not run.isupper()
-            and word_class(run.split()[0].lower()) not in ("verb", "other")
-            and 2 * runs[run] >= runs.total()
-        ]
-        return min(longer, key=lambda run: (-runs[run], len(run), run)) if longer else self.spelling(term)
+    def _nameness(self, term: str) -> float:
+        """`NAME` for a name; less for a rare word that may be one, more so as it recurs; 0 for an everyday word."""
+        word, count = self.word(term), len(self.chats(term))
+        kind, cued = word_class(word), language_of(word).kinds(word)
+        rare = round(RARE_WORD + 0.1 * min(3, count - 1), 1)
+        if " " in word:
+            return NAME * (word in self.titles)
+        if word[0].isdigit() or not _NEVER_NAMES.isdisjoint(cued):
+            return 0.0
+        if has_cjk(word):
+            compound = word in self.compounds.get(word[0], ())
+            return round(rare + 0.1, 1) if compound else _chinese_nameness(word, count, rare)
+        runs = self._spellings.runs.get(term, Counter())
+        if kind in ("name", "unknown"):
+            named = runs or any(map(str.isdigit, word)) or (kind == "name" and zipf(word) < _FAMILIAR)
+            return NAME if named else rare * (zipf(word) < _UNCOMMON and not word.endswith("lly"))
+        capitals = sum(times for run, times in runs.items() if not run.isupper())  # a word in capitals is shouted
+        if cued or kind == "other" or not capitals:
+            return 0.0
+        if zipf(word) < _FAMILIAR and any(" " not in run for run in runs):
+            return NAME * (3 * capitals >= count)
+        return NAME * (capitals >= min(count, 2) and 2 * capitals >= count)
 
     def _head(self, term: str) -> str:
         """The term that stands for the whole name of which this one is part."""
@@ -175,76 +139,41 @@ class History:
             return term
         parts = [part for part in map(self.term, self.full_name(term).lower().split()) if self.nameness(part) == NAME]
         best = max(parts, key=lambda part: (len(self.chats(part)), -zipf(self.word(part)), part), default=term)
-        return (
-            best
-            if {*self.chats(term)} <= {*self.chats(best)} or len(self.chats(best)) == len(self.chats(term))
-            else term
-        )
+        mine, theirs = self.chats(term), self.chats(best)
+        return best if len(mine) == len(theirs) or {*mine} <= {*theirs} else term
 
-    def distinct_forms(self, term: str) -> list[str]:
-        """The ways in which it is written, but for those that are everyday words too."""
-        return [word for word in self._words.get(term, ()) if zipf(word) < _RARE]
+    def _recurring_names(self) -> list[str]:
+        repeated = (term for term, words in self._words.items() if len(words) + len(self._by_word[words[0]]) > 2)
+        likely = (term for term in repeated if term in self._spellings.runs or zipf(self._words[term][0]) < _UNCOMMON)
+        return sorted(term for term in likely if len(self.chats(term)) > 1 and self.nameness(term))
 
-    def _names(self) -> list[str]:
-        """The terms written with a capital, or in no dictionary, that more than one chat holds."""
-        return [
-            term
-            for term, words in self._words.items()
-            if len(words) + len(self._by_word[words[0]]) > 2
-            and (term in self._runs or zipf(words[0]) < _RARE)
-            and len(self.chats(term)) > 1
-            and self.nameness(term)
-        ]
-
-    def _join_aliases(self) -> None:
+    def _find_aliases(self) -> dict[str, str]:
         """A clipped form or a one-letter slip of a recurring name is that name."""
-        names = sorted(term for term in self.names() if term.isascii() and zipf(self.word(term)) < _RARE)
         by_opening = defaultdict(list)
-        for name in names:
-            by_opening[name[:3]].append(name)
-        for term in sorted(self._words):
-            if (
-                term[:3] in by_opening
-                and len(term) >= _SHORTEST_ALIAS
-                and (name := self._name_for(term, by_opening[term[:3]]))
-            ):
-                self.aliases[term] = name
-        for term, name in self.aliases.items():
-            if name not in self.aliases:
-                self._words[name] += self._words.pop(term)
-        self.aliases = {term: name for term, name in self.aliases.items() if name not in self.aliases}
-        for remembered in (self.chats, self.word, self.nameness, self.names):
-            remembered.cache_clear()
+        for name in self.names:
+            if name.isascii() and len(name) >= _SHORTEST_ALIAS and zipf(self.word(name)) < _RARE:
+                by_opening[name[:3]].append(name)
+        alike = (term for term in self._words if term[:3] in by_opening and len(term) >= _SHORTEST_ALIAS)
+        found = {term: name for term in sorted(alike) if (name := self._name_for(term, by_opening[term[:3]]))}
+        return {term: name for term, name in found.items() if name not in found}
 
     def _name_for(self, term: str, names: list[str]) -> str | None:
         word = self._words[term][0]
-        if zipf(word) > 4.2:
+        if zipf(word) > _FAMILIAR - 0.2:
             return None
         unlisted = zipf(word) == UNLISTED and word_class(word) == "unknown"
         for name in names:
-            if name == term or not (name.startswith(term) or term.startswith(name)) or len(name) < _SHORTEST_ALIAS:
+            rest = term.removeprefix(name) if term.startswith(name) else name.removeprefix(term)
+            if not 0 < len(rest) <= 3 or rest[0].isdigit():
                 continue
-            lesser = (len(self.chats(term)), len(term)) < (len(self.chats(name)), len(name))
-            together = len(term) < len(name) and 2 * len({*self.chats(term)} & {*self.chats(name)}) >= len(
-                self.chats(term)
-            )
-            if (
-                lesser
-                and not (term[len(name) :] or name[len(term) :])[0].isdigit()
-                and abs(len(name) - len(term)) <= 3
-                and (unlisted or together)
-            ):
+            mine, theirs = self.chats(term), self.chats(name)
+            together = len(term) < len(name) and 2 * len({*mine} & {*theirs}) >= len(mine)
+            if (len(mine), len(term)) < (len(theirs), len(name)) and (unlisted or together):
                 return name
-        if unlisted and term.isalpha() and term not in self._runs and len(self.chats(term)) == 1:
+        if unlisted and term.isalpha() and term not in self._spellings.runs and len(self.chats(term)) == 1:
             slip = process.extractOne(term, names, scorer=OSA.distance, score_cutoff=1)
             return slip[0] if slip else None
         return None
-
-
-def _stem(word: str) -> str:
-    """A little blunter than Snowball, so that a noun in -y meets its adjective in -ic."""
-    term = stem(word)
-    return term.removesuffix("i") if len(term) > 5 else term
 
 
 def _chinese_nameness(word: str, count: int, rare: float) -> float:

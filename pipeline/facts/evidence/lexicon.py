@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from palace.formats.text import has_cjk
-from palace.formats.words import zipf
+from palace.formats.words import stem, zipf
 
 WordClass = Literal["noun", "verb", "adjective", "name", "other", "unknown"]
 
@@ -31,6 +31,12 @@ def word_class(word: str) -> WordClass:
     if tag := tags.get(word) or (word.endswith("s") and tags.get(word[:-1])):
         return "name" if tag.startswith("NNP") else _ENGLISH.get(tag[:2], "other")
     return "name" if word.title() in tags or word.upper() in tags else "unknown"
+
+
+def root(word: str) -> str:
+    """A little blunter than its stem, so that a noun in -y meets its adjective in -ic."""
+    term = stem(word)
+    return term.removesuffix("i") if len(term) > 5 else term
 
 
 def is_noun(word: str) -> bool:

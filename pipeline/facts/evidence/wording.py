@@ -6,12 +6,13 @@ from palace.formats.aaak import clean
 from palace.formats.text import has_cjk
 from palace.formats.words import zipf
 from palace.pipeline.facts.evidence.cast import PERSON
-from palace.pipeline.facts.evidence.clauses import Parsed
+from palace.pipeline.facts.evidence.clauses import Parsed, Word
 from palace.pipeline.facts.evidence.history import NAME, History
 from palace.pipeline.facts.evidence.lexicon import english_tag, word_class
 
 _EDGES = " ,.;:!?-–—，。；：！？、…*_"
 _RATE = re.compile(r"an? (?:day|week|month|year|hour|night|time|head|session)\b")
+_EMPLOYER = re.compile("[RW] [a-z]{2} $")
 _PAIRS = ("()", "（）", "「」", "“”", "《》", '""')
 _DANGLING = ("IN", "TO", "CC", "DT", "PRP$", "WDT", "WP", "WRB", "MD")
 
@@ -55,48 +56,45 @@ def phrase_end(sentence: Parsed, start: int, end: int, most: int) -> int:
 def word(sentence: Parsed, start: int, end: int, history: History) -> str:
     """The span with names spelt properly, dates that stay true, and no articles or filler."""
     text = sentence.remark.text
-    edits = [
-        (when.start, when.end, when.written())
-        for when in sentence.dates
-        if when.relative or when.language == "en" and when.precision == "day"
-    ]
+    shortened = (
+        when for when in sentence.dates if when.relative or (sentence.language.spaced and when.precision == "day")
+    )
+    edits = [(when.start, when.end, when.written()) for when in shortened]
     for kind, left, right in sentence.cues:
-        kept = _RATE.match(sentence.folded, left) or (text[left].isupper() and left > start)
-        if kind == "filler" and not kept:
+        titled = text[left].isupper() and left > start
+        if kind == "filler" and not titled and not _RATE.match(sentence.folded, left):
             edits.append((left, right + (text[right : right + 1] == " "), ""))
-    for left, right, term in sentence.words:
-        written = text[left:right]
-        if has_cjk(written):
-            continue
-        employer = written.islower() and sentence.mask[left] == "N" and re.search(r"[RW] at $", sentence.mask[:left])
-        if term.startswith(PERSON) or employer:
-            edits += [(left, right, written.title())] if written.islower() else []
-            continue
-        if history.nameness(term) == NAME or (
-            sentence.mask[left] == "R" and history.spelling(term).isupper() and len(term) < 4
-        ):
-            proper = history.spelling(term)
-            if written.islower() and (
-                proper.lower() == written or history.term(written) != history.term(proper.lower())
-            ):
-                edits.append((left, right, proper))
-        elif (
-            written[0].isupper()
-            and word_class(written.lower()) not in ("name", "unknown")
-            and sentence.mask[left] != "R"
-        ):
-            edits += (
-                [(left, right, written.lower())]
-                if (written.isupper() and (len(written) > 3 or zipf(written.lower()) > 5))
-                or (left == start and written[1:].islower() and not text[right + 1 : right + 2].isupper())
-                else []
-            )
+    for one in sentence.words:
+        if start <= one.start < end and (spelt := _spelt(sentence, one, history, one.start == start)):
+            edits.append((one.start, one.end, spelt))
     parts, position = [], start
     for left, right, replacement in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
-        if position <= left and left < end:
+        if position <= left < end:
             parts += [text[position:left], replacement]
             position = right
     return _balanced(clean("".join([*parts, text[position:end]])).strip(_EDGES))
+
+
+def _spelt(sentence: Parsed, one: Word, history: History, first: bool) -> str | None:
+    """A name gains its capitals, and an everyday word loses those that it has from shouting or from standing first."""
+    text, marked = sentence.remark.text, sentence.mask[one.start]
+    written = text[one.start : one.end]
+    if has_cjk(written):
+        return None
+    if one.term.startswith(PERSON) or (
+        marked == "N" and _EMPLOYER.search(sentence.mask, max(0, one.start - 5), one.start)
+    ):
+        return written.title() if written.islower() else None
+    if history.nameness(one.term) == NAME or (marked == "R" and len(written) < 4):
+        proper = history.full_name(one.term) if one.term in history.titles else history.spelling(one.term)
+        return (
+            proper if written.islower() and proper.lower() == written and (marked != "R" or proper.isupper()) else None
+        )
+    if written.islower() or marked == "R" or word_class(written.lower()) in ("name", "unknown"):
+        return None
+    shouted = written.isupper() and (len(written) > 3 or zipf(written.lower()) > 5)
+    opening = first and written[1:].islower() and not text[one.end + 1 : one.end + 2].isupper()
+    return written.lower() if shouted or opening else None
 
 
 def cost(statement: str) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from palace.pipeline.facts.evidence.clauses import Clause, Parsed
+from palace.pipeline.facts.evidence.history import LIKELY_NAME
 from palace.pipeline.facts.evidence.lexicon import is_noun, word_class
 from palace.pipeline.facts.evidence.standalone import LONGEST, is_order, reason_for, soundness, state
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
@@ -71,7 +72,7 @@ def _classify(clause: Clause, evidence: Evidence) -> _Type | None:
 
 def _plain(clause: Clause, personal: bool, evidence: Evidence) -> _Type | None:
     """A clause with no cue is a fact only if it is about somebody or gives a value, and others bear it out."""
-    values = {evidence.kind(term) for term in clause.terms if not 0 < evidence.history.nameness(term) < 0.7}
+    values = {evidence.kind(term) for term in clause.terms if not 0 < evidence.history.nameness(term) < LIKELY_NAME}
     for kind in sorted(values & {"weekday", "figure"}):
         if _has_such_values(clause, kind, evidence):
             return _Type("FACT", "states", 0.2, 0.9)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.clauses import Clause, Parsed
-from palace.pipeline.facts.evidence.history import NAME
+from palace.pipeline.facts.evidence.history import LIKELY_NAME, NAME
 from palace.pipeline.facts.evidence.lexicon import word_class
 from palace.pipeline.facts.evidence.standalone import reason_for, state
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
@@ -198,7 +198,7 @@ def _dropped(term: str, mentions: Mentions, evidence: Evidence) -> Iterator[Find
     if (
         last is None
         or len(evidence.chats(term)) < 2
-        or (evidence.kind(term) != "person" and evidence.history.nameness(term) < 0.7)
+        or (evidence.kind(term) != "person" and evidence.history.nameness(term) < LIKELY_NAME)
         or evidence.chats(term)[-1] > max(mentions.clauses)
     ):
         return

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.clauses import Parsed, Word
+from palace.pipeline.facts.evidence.history import LIKELY_NAME
 from palace.pipeline.facts.evidence.lexicon import is_noun, word_class
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding, Message
 
@@ -53,7 +54,7 @@ def _wants_gloss(term: str, evidence: Evidence) -> bool:
     if len(evidence.chats(term)) < 2 or term == PERSON + evidence.cast.subject:
         return False
     if evidence.kind(term) == "name":
-        return evidence.history.nameness(term) >= 0.7 and evidence.importance(term) >= 0.2
+        return evidence.history.nameness(term) >= LIKELY_NAME and evidence.importance(term) >= 0.2
     return bool(evidence.kind(term)) or (" " in term and len(evidence.chats(term)) > 2)
 
 
@@ -135,7 +136,7 @@ def _noun_kind(sentence: Parsed, word: Word, evidence: Evidence, *, names: bool)
         return None if mine or "common" in kinds else kind
     if kinds & _NOT_A_GLOSS or evidence.kind(word.term) in ("person", "figure"):
         return None
-    if evidence.history.nameness(word.term) > 0.75:
+    if evidence.history.nameness(word.term) > LIKELY_NAME:
         return "" if names and evidence.kind(word.term) else None
     text = sentence.folded[word.start : word.end]
     return "" if is_noun(text) and (word_class(text) != "unknown" or len(evidence.chats(word.term)) > 1) else None
@@ -181,7 +182,11 @@ def _association(term: str, kind: str, nouns: list[Noun], evidence: Evidence) ->
     said = [s for m in evidence.holding[term] for s in m.sentences if any(word.term == term for word in s.words)]
     if not nouns and kind not in ("name", "phrase") or not (nouns or said):
         return None
-    if not nouns and len(chats) < 3 and (len(name) < 4 and name.isascii() or evidence.history.nameness(term) < 0.7):
+    if (
+        not nouns
+        and len(chats) < 3
+        and (len(name) < 4 and name.isascii() or evidence.history.nameness(term) < LIKELY_NAME)
+    ):
         return None
     if kind in ("kin", "ailment") and not any(map(evidence.by_owner, said)):
         return None

@@ -7,6 +7,7 @@ from math import exp
 
 from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.clauses import Parsed
+from palace.pipeline.facts.evidence.history import LIKELY_NAME
 from palace.pipeline.facts.evidence.lexicon import english_tag
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
 from palace.pipeline.facts.evidence.wording import cost, phrase_end, trim, word
@@ -109,7 +110,12 @@ def _is_definite(sentence: Parsed, start: int, end: int, frame: str, evidence: E
     terms, mask = sentence.terms(start, end), sentence.mask[start:end]
     if not terms or any(cue.kind == "vague" and start <= cue.start < end for cue in sentence.cues):
         return False
-    return frame != "work" or "W" in mask or " at N" in mask or any(evidence.history.nameness(t) > 0.65 for t in terms)
+    return (
+        frame != "work"
+        or "W" in mask
+        or " at N" in mask
+        or any(evidence.history.nameness(t) >= LIKELY_NAME for t in terms)
+    )
 
 
 def _word(finding: Finding, found: re.Match[str], frame: str, end: int, evidence: Evidence) -> None:

@@ -11,6 +11,7 @@ from functools import cache
 from math import exp, log, sqrt
 
 from palace.pipeline.facts.evidence.cast import PERSON
+from palace.pipeline.facts.evidence.history import LIKELY_NAME
 from palace.pipeline.facts.evidence.weighing import Evidence
 from palace.pipeline.facts.finders.glosses import nouns_near
 from palace.pipeline.facts.finders.mentions import Mentions
@@ -86,7 +87,7 @@ class Succession:
             OUTDATED_LOG_ODDS.get(sign, 0) * strength for sign, strength in self.signs_of_age(term, best).items()
         )
         return (
-            max(best, (self._nameness(term) >= 0.7) / (1 + exp(-odds)))
+            max(best, (self._nameness(term) >= LIKELY_NAME) / (1 + exp(-odds)))
             * min(1.0, len(self._evidence.history.times) / _USUAL_CHATS * 1.4) ** 2
         )
 
