@@ -146,6 +146,14 @@ def test_closets_beyond_the_allowance_wait_for_finish(store, monkeypatch):
     assert (len(indexed(store, CLOSETS)), read_state(store).waiting) == (closets, 0)
 
 
+def test_drawers_may_be_embedded_ahead_of_closets(store):
+    rebuild(store, vectors=False)
+    update_vectors(Run(store, [], False, no_progress), closets=False)
+    assert (indexed(store), indexed(store, CLOSETS)) == (drawers(store), set())
+    update_vectors(Run(store, [], False, no_progress))
+    assert indexed(store, CLOSETS) and states(store) == ["ok", "ok"]
+
+
 def test_compacting_drops_stale_vectors_under_an_open_reader(store, monkeypatch, caplog):
     searcher = Searcher(store)
     assert first(searcher, "dog") == "pet"

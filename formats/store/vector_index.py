@@ -24,13 +24,18 @@ _LONGEST_LIST = 4000
 """A longer list of keys is slow as a filter, so more vectors are fetched instead and the others dropped."""
 
 
+def load_lancedb() -> Any:
+    os.environ.setdefault("LANCEDB_LOG", "off")  # read at import; its faults reach us as exceptions
+    import lancedb  # deferred: start-up time
+
+    return lancedb
+
+
 class VectorIndex:
     """Each table has a whole-number `key` and a `vector` of length 1. Writers hold the palace's lock."""
 
     def __init__(self, folder: Path) -> None:
-        os.environ.setdefault("LANCEDB_LOG", "off")  # read at import; its faults reach us as exceptions
-        import lancedb  # deferred: start-up time
-
+        lancedb = load_lancedb()
         self._folder = folder
         self._tables: dict[str, Any] = {}
         with self._guarded():

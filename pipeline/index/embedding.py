@@ -33,11 +33,7 @@ def embed(run: Run, encoder: Encoder, state: VectorState | None, finish: bool) -
     waiting = {keys[n]: text for n, text in rows if keys[n] not in embedded}
     with ThreadPoolExecutor(1) as thread:  # the model runs while LanceDB is imported
         first = thread.submit(_closet_vectors, encoder.model, list(waiting.values()), CLOSET_PIECES)
-        index = VectorIndex(folder)
-        if state is None:
-            index.create(DRAWERS, encoder.vectors.shape[1])
-            index.create(CLOSETS, encoder.model.dimensions)
-        last = _embed_drawers(run, encoder, index, state.drawer if state else 0)
+        index, last = _with_drawers(run, encoder, state)
     left, vectors = list(waiting), first.result()
     while vectors:
         index.add(CLOSETS, left[: len(vectors)], np.array(vectors))
@@ -53,6 +49,12 @@ def embed(run: Run, encoder: Encoder, state: VectorState | None, finish: bool) -
         db.executemany("INSERT INTO closet_vectors VALUES (?, ?)", wanted - saved)
         mark = closets_mark(db)
         write_state(store, VectorState(encoder.model.fingerprint, last, mark, len(left), files_mark(folder)))
+
+
+def embed_drawers(run: Run, encoder: Encoder, state: VectorState | None) -> None:
+    """As `embed`, leaving the closets marked as not looked at."""
+    _, last = _with_drawers(run, encoder, state)
+    write_state(run.store, VectorState(encoder.model.fingerprint, last, "", 0, files_mark(run.store.folder / FOLDER)))
 
 
 def _key(text: str) -> int:
@@ -71,9 +73,12 @@ def _closet_vectors(model: Model, texts: Sequence[str], allowance: float) -> lis
     return [pooled(vectors) for vectors in model.encode(rows)]
 
 
-def _embed_drawers(run: Run, encoder: Encoder, index: VectorIndex, after: int) -> int:
-    """Returns the number of the last drawer."""
-    db = run.store.db
+def _with_drawers(run: Run, encoder: Encoder, state: VectorState | None) -> tuple[VectorIndex, int]:
+    """The index with every drawer in it, and the number of the last."""
+    db, index, after = run.store.db, VectorIndex(run.store.folder / FOLDER), state.drawer if state else 0
+    if state is None:
+        index.create(DRAWERS, encoder.vectors.shape[1])
+        index.create(CLOSETS, encoder.model.dimensions)
     query = "SELECT d.n, title FROM drawers d JOIN conversations c ON c.n = d.conversation WHERE d.n > ? ORDER BY d.n"
     titles: dict[int, str] = dict(db.execute(query, (after,)))
     numbers = list(titles)
@@ -86,7 +91,7 @@ def _embed_drawers(run: Run, encoder: Encoder, index: VectorIndex, after: int) -
             vectors += (encoder.drawer_vector(titles[n], parts[n]) for n in some)
             run.progress("Embedding drawers", start + len(vectors), len(numbers))
         index.add(DRAWERS, batch, np.array(vectors))
-    return max(numbers, default=after)
+    return index, max(numbers, default=after)
 
 
 def _tidy(run: Run, index: VectorIndex) -> None:

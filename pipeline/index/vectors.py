@@ -24,10 +24,14 @@ _RETRY_SECONDS = 600
 log = logging.getLogger(__name__)
 
 
-def update_vectors(run: Run, *, finish: bool = False) -> None:
-    """Give every drawer its vector, and the weightiest closets theirs, or with `finish` all of them."""
+def update_vectors(run: Run, *, finish: bool = False, closets: bool = True) -> None:
+    """Give every drawer its vector, and the weightiest closets theirs, or with `finish` all of them.
+
+    Without `closets`, those are left for the next call, so this one may run while they are being made. The writer's
+    lock is not taken: the caller holds it, or the caller's parent process does.
+    """
     store = run.store
-    if run.conversations or finish:
+    if closets and (run.conversations or finish):
         from palace.pipeline.index.keywords import tidy_keywords  # deferred: start-up time
 
         tidy_keywords(store)
@@ -36,10 +40,21 @@ def update_vectors(run: Run, *, finish: bool = False) -> None:
         return
     try:
         if files := _model(store, eager=finish or bool(run.conversations)):
-            with store.writer():
-                _update(run, files, last, finish)
+            _update(run, files, last, finish, closets)
     except (ModelError, VectorIndexError) as error:
         log.warning("Search will use keywords alone for what has no vector: %s", error)
+
+
+def preload_vectors(store: Store) -> None:
+    """Load what `update_vectors` will need, if the model is on disk. Any fault is left for that to report."""
+    name = store.settings.search.model
+    with suppress(ModelError):
+        if name != NO_MODEL and (files := find_model(name, store.folder)):
+            from palace.formats.static_vectors import load_encoder  # deferred: start-up time
+            from palace.formats.store.vector_index import load_lancedb
+
+            load_encoder(files)
+            load_lancedb()
 
 
 def clear_vectors(store: Store) -> None:
@@ -71,24 +86,26 @@ def _model(store: Store, *, eager: bool) -> ModelFiles | None:
         raise
 
 
-def _update(run: Run, files: ModelFiles, last: int, finish: bool) -> None:
+def _update(run: Run, files: ModelFiles, last: int, finish: bool, closets: bool) -> None:
     store, state = run.store, read_state(run.store)
     if state and (state.model, state.files) != (files.fingerprint, files_mark(store.folder / FOLDER)):
         state = None
-    if state and state.drawer >= last and state.closets == closets_mark(store.db) and not (finish and state.waiting):
-        return
+    if state and state.drawer >= last:
+        closets_done = state.closets == closets_mark(store.db) and not (finish and state.waiting)
+        if closets_done or not closets:
+            return
     try:
-        _write(run, files, state, finish)
+        _write(run, files, state, finish, closets)
     except VectorIndexError:
         if state is None:
             raise
-        _write(run, files, None, finish)
+        _write(run, files, None, finish, closets)
 
 
-def _write(run: Run, files: ModelFiles, state: VectorState | None, finish: bool) -> None:
+def _write(run: Run, files: ModelFiles, state: VectorState | None, finish: bool, closets: bool) -> None:
     """Add to the index that `state` describes, or make a new one."""
     from palace.formats.static_vectors import load_encoder  # deferred: start-up time
-    from palace.pipeline.index.embedding import embed
+    from palace.pipeline.index.embedding import embed, embed_drawers
 
     run.progress("Loading the model", 0, None)
     encoder = load_encoder(files)
@@ -96,4 +113,7 @@ def _write(run: Run, files: ModelFiles, state: VectorState | None, finish: bool)
         clear_vectors(run.store)
     else:
         write_state(run.store, state._replace(files=""))
-    embed(run, encoder, state, finish)
+    if closets:
+        embed(run, encoder, state, finish)
+    else:
+        embed_drawers(run, encoder, state)
