@@ -115,3 +115,13 @@ def test_recall_marks_a_closet_that_a_later_one_overrides(store):
     new, old = (memory for memory in found.memories if memory.kind == "closet")
     assert (new.overridden_by, old.overridden_by) == (None, new.id)
     assert f"since changed by {new.id}" in found.text
+
+
+def test_a_room_needs_its_wing_only_if_several_have_it(store, cli):
+    places = [("shed", "tools/saws"), ("shed", "paint"), ("loft", "paint")]
+    remember(store, *(chat(f"{w}{r}", "2026-03-01", "user: The lid is loose.", wing=w, room=r) for w, r in places))
+    assert cli("recall", "saws").out.startswith("shed/tools/saws")
+    assert [c["places"] for c in cli("list", "saws", "--json").json()] == [["shed/tools/saws"]]
+    assert "loft/paint, shed/paint" in cli("recall", "paint").err
+    assert cli("list", "Today").code == 0
+    assert cli("list", "shed", "--wing", "loft").code == cli("list", "2026", "--since", "2025").code == 2

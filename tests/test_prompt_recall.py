@@ -79,3 +79,32 @@ def test_the_users_corrections_count(ask, home, cli):
                 graph.invalidate(fact.subject, fact.predicate, fact.object)
         graph.add_triple("Marisol", "lives_in", "Porto")
     assert [line.partition(": ")[2] for line in ask("ping Marisol")] == ["Marisol lives in Porto [entered]"]
+
+
+def test_what_was_chosen_is_known_by_its_name(ask):
+    assert "NATS" in ask("write a nats consumer for the alarms")[0]
+
+
+def test_advice_is_no_answer_to_what_was_chosen(ask, home):
+    with Store(home) as store:
+        remember(store, chat("f", ago(1), "user: We use Pillow for the thumbnail resizer."))
+        with store.transaction() as db:
+            db.execute("DELETE FROM facts")
+            db.execute("DELETE FROM summaries")
+            db.execute("UPDATE claims SET role = 'assistant'")
+    assert not any("Pillow" in line for line in ask("what did we pick for the thumbnail resizer?"))
+    assert any("Pillow" in line for line in ask("remind me what you suggested for the thumbnail resizer"))
+
+
+def test_a_job_title_says_nothing_about_a_room(ask, home):
+    with Store(home) as store:
+        remember(store, chat("f", ago(1), "user: I'm the backend lead at Tidewell.", wing="work", room="backend"))
+    assert ask("make the backend return JSON") == []
+
+
+def test_a_question_about_a_project_looks_in_its_own_chats(ask, home):
+    with Store(home) as store:
+        for wing, day in (("lantern", "Tuesdays"), ("compass", "Fridays")):
+            remember(store, chat(wing, ago(30), f"user: Our retrospective is on {day} at noon.", wing=wing))
+    (line,) = ask("when is the lantern retrospective?")
+    assert "Tuesdays" in line

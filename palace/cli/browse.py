@@ -34,7 +34,7 @@ def recall(
     if as_json:
         show_json(found)
         return
-    show(found.text, end="")
+    show(found.text.removesuffix("\n"))
     if found.more:
         tell("There is more: raise --budget, or name a room." if not found.room else "There is more: raise --budget.")
 
@@ -79,7 +79,7 @@ def tunnels(
     if as_json:
         show_json(found)
     elif not found:
-        tell("No tunnels: a tunnel appears when two wings have a room of one name.")
+        tell(f"No tunnels{' there' if wings else ''}: a tunnel appears when two wings have a room of one name.")
     else:
         rows = [(t.room, t.drawers, _day(t.last_active), ", ".join(t.wings)) for t in found]
         show_table([("room", "drawers", "last active", "wings"), *rows])
@@ -104,13 +104,14 @@ def list_conversations(
     Example: palace list orion/billing --since 2026-03
     """
     with opened(ctx) as store, store.snapshot() as db:
-        if what in _DAYS_AGO:
-            since = until = iso_day(store.now() - _DAYS_AGO[what] * DAY)
-        elif what and re.fullmatch(r"\d{4}(-\d\d?){0,2}", what):
-            since = until = checked_date(what)
+        if what and (day := _as_day(what, store.now())):
+            if since or until:
+                raise typer.BadParameter("give a day, or --since and --until, not both")
+            since = until = day
         elif what is not None:
-            place = parse_place(what)
-            wing, room = place.wing, place.room or room
+            if wing:
+                raise typer.BadParameter("give a place or --wing, not both")
+            wing = str(parse_place(what))
         found = browse.list_conversations(db, wing, room, since=since, until=until, limit=limit + 1)
     if as_json:
         show_json(found[:limit])
@@ -120,6 +121,12 @@ def list_conversations(
         show_table((_day(c.date), c.id, _places(c.places), c.summary) for c in found[:limit])
     if len(found) > limit:
         tell(f"These are the newest {limit:,}; raise --limit for more.")
+
+
+def _as_day(what: str, now: float) -> str | None:
+    if what.lower() in _DAYS_AGO:
+        return iso_day(now - _DAYS_AGO[what.lower()] * DAY)
+    return checked_date(what) if re.fullmatch(r"\d{4}(-\d\d?){0,2}", what) else None
 
 
 def _places(places: tuple[str, ...]) -> str:

@@ -12,7 +12,7 @@ from palace.formats.store.usage import faded, record_use
 from palace.formats.terms import match_any
 from palace.formats.times import iso_day
 from palace.wakeup.live.overlap import mentions, say_the_same, stem, stems, stems_of
-from palace.wakeup.live.statements import Said, Statements
+from palace.wakeup.live.statements import ADVICE, Said, Statements
 from palace.wakeup.live.subjects import Name, Subjects, subjects_of
 
 MOST_LINES = 3
@@ -46,12 +46,13 @@ def recall_for_prompt(
     scored = [pair for name in subjects.names for pair in _about(store.db, statements, name, subjects, wing, seen)]
     scored += _in_rooms(statements, subjects, wing)
     if subjects.refers_back and subjects.words:
-        scored += _referred_to(store.db, statements, subjects.words)
-    elif subjects.refers_back:
+        scored += _asked_for(store.db, statements, subjects)
+    elif subjects.refers_back and not subjects.names:
         scored += _last_chat(store.db, statements, chat, project)
+    scored = [pair for pair in scored if not (subjects.asks_choice and pair[1].tag == ADVICE)]
     ranked = sorted(scored, key=lambda pair: (-pair[0] - (pair[1].wing == wing), -(pair[1].time or 0), pair[1].text))
     close = [said for score, said in ranked if said.standing or score >= ranked[0][0] - _CLOSE]
-    chosen = _choose(store, close, seen, asked=subjects.refers_back or subjects.asks_who)
+    chosen = _choose(store, close, seen, asked=subjects.refers_back)
     lines = [_line(said) for said in chosen]
     record_use(store, [s.drawer for s in chosen if s.drawer], "shown", chat=chat, tokens=rough_tokens("\n".join(lines)))
     names = [_name_key(name) for name in subjects.names if any(mentions(said.text, name.spellings) for said in chosen)]
@@ -95,6 +96,16 @@ def _in_rooms(statements: Statements, asked: Subjects, wing: str | None) -> Iter
             yield from ((2 + said.weight, said) for said in statements.in_room(home, room))
 
 
+def _asked_for(db: sqlite3.Connection, statements: Statements, asked: Subjects) -> list[Scored]:
+    """A person with no other word is met by `_about`. A wing's own chats need not name it."""
+    rest = {word for word in asked.words if not any(stem(word) in stems_of(" ".join(n.spellings)) for n in asked.names)}
+    if not rest and all(name.kind == "person" for name in asked.names):
+        return []
+    wings = {name.text.casefold() for name in asked.names if name.kind in ("wing", "project")}
+    inside = [pair for pair in _referred_to(db, statements, rest) if pair[1].wing.casefold() in wings] if wings else []
+    return inside or _referred_to(db, statements, asked.words)
+
+
 def _referred_to(db: sqlite3.Connection, statements: Statements, words: set[str]) -> list[Scored]:
     """What was said in the drawers that hold most of the prompt's rarer words; or at least which chat that was."""
     weights: dict[str, float] = {}
@@ -105,6 +116,8 @@ def _referred_to(db: sqlite3.Connection, statements: Statements, words: set[str]
             weight = weights[stem(word)] = log(2 + _WORD_DRAWERS / max(len(drawers), _RARE_DRAWERS))
             held |= {n: held.get(n, 0) + weight for n in drawers}
     total = sum(weights.values())
+    if not total:
+        return []
     if every := " AND ".join(match_any([word]) for word in sorted(words) if stem(word) in weights):
         held |= dict.fromkeys(_latest_drawers(db, f"said : ({every})", _BEST_DRAWERS), total)  # however old
     best = sorted((n for n in held if held[n] >= total * _SURE_SHARE), key=lambda n: (-held[n], -n))[:_BEST_DRAWERS]

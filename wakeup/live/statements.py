@@ -7,6 +7,7 @@ from typing import NamedTuple
 from palace.formats.store.sql import LISTED, listed
 from palace.wakeup.live.overlap import say_the_same, stems_of
 
+ADVICE = "ADVICE"
 _MOST = 80
 _STANDING = "valid_to IS NULL AND weight > 0 AND (weight >= 0.5 OR tag = 'DEC')"
 """Any other fact is only something that was said once. The first two conditions are those of the schema's indexes."""
@@ -74,7 +75,9 @@ class Statements:
                 text, time, drawer
             ):
                 quoted = f"{speaker}: {text}" if speaker and not text.startswith(speaker) else text
-                said.append(Said(quoted, time, drawer, wing, False, weight))
+                said.append(
+                    Said(quoted, time, drawer, wing, False, weight, tag=ADVICE if speaker == "assistant" else "")
+                )
         return said
 
     def summary(self, drawer: int) -> list[Said]:

@@ -29,7 +29,8 @@ class Subjects(NamedTuple):
     rooms: list[tuple[str, str]]
     """The wing and path of each room that it names."""
     refers_back: bool
-    asks_who: bool
+    """Or asks outright about a known name."""
+    asks_choice: bool
     words: set[str]
 
 
@@ -39,7 +40,7 @@ def subjects_of(db: sqlite3.Connection, prompt: str) -> Subjects:
         prose = f"{prose[:_READ_CHARACTERS]} {prose[-_READ_CHARACTERS:]}"
     plain = prose if prose.isascii() else simplified(prose)
     phrases, words = Phrases("prompts"), spaced(plain)
-    rest = phrases.without("common", phrases.without("refers_back", words))
+    rest = phrases.without("common", phrases.without("asks", phrases.without("refers_back", words)))
     candidates = {
         candidate.casefold()
         for candidate in _candidates(prose) | _candidates(plain)
@@ -56,8 +57,9 @@ def subjects_of(db: sqlite3.Connection, prompt: str) -> Subjects:
             if spellings[0] not in _NO_TOPIC and not candidates.isdisjoint(spellings):
                 names.setdefault(spellings[0], Name(name, kind, spellings))
                 rooms += [(wing, room)] if kind == "room" else []
+    refers_back |= phrases.holds("asks", words) and any(name.kind != "room" for name in names.values())
     ranked = sorted(names.values(), key=lambda name: (name.kind != "person", -len(name.text), name.text))
-    return Subjects(ranked[:_MOST_NAMES], rooms, refers_back, phrases.holds("asks_who", words), content)
+    return Subjects(ranked[:_MOST_NAMES], rooms, refers_back, phrases.holds("asks_choice", words), content)
 
 
 def _candidates(text: str) -> set[str]:
