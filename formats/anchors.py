@@ -21,6 +21,9 @@ _MOST_CANDIDATES = 40
 _TELLING_BYTES = 12
 _WORKTREES = "/.claude/worktrees/"
 
+_REFUSAL = "The user doesn't want to"
+"""What follows is the person's reason for refusing a call."""
+
 _ESCAPE = r"\x1b\[[0-9;?]{0,20}[A-Za-z]"
 _HINT = "error|err!|exception|fatal|panic|not found|in use|fail|错误"
 """Output that holds none of these is not read further, unless its command failed."""
@@ -144,7 +147,7 @@ def find_error(output: str, project: str = "", *, command: str = "", failed: boo
         output = "\n".join([head, *buried_errors(output[len(head) : len(output) - len(tail)]), tail])
     if not failed and not _has_any(output.lower(), _HINT.split("|")):
         return None
-    if command and only_looks(command):
+    if (command and only_looks(command)) or output.lstrip().startswith(_REFUSAL):
         return None
     lines = _lines(output, project)
     innermost_last = "Traceback (most recent call last)" in output

@@ -27,7 +27,8 @@ _RECOGNISERS: dict[Kind, Callable[[Record], bool]] = {
 _PROBED = 200
 _JSON_START = re.compile(r'[\s\[]*\{\s*["}]|\s*\[\s*(?:\]\s*$|\[\s*\[|"[^"\n]*"\s*[,\]])')
 _EXPORT_MEMBER = re.compile(r"(?:conversations(?:-\d{1,9})?\.json|\d{4}-\d\d-\d\d\.json|\.jsonl|\.zip)$")
-_EXPORT_KEY = re.compile(r'"(?:mapping|chat_messages|parentUuid|thread_ts|ts|sessionId|payload)" ?:')
+_EXPORT_KEY = re.compile(r'"(?:mapping|chat_messages|parentUuid|thread_ts|payload)" ?:')
+_MESSAGE_KEY = re.compile(rf'{_EXPORT_KEY.pattern}|"(?:ts|sessionId)" ?:')
 _COMMENT = re.compile(r"(?:^|[,{\[]) {0,80}\t{0,20}/[/*]", re.MULTILINE)
 _WEB_PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 _MEDIA = re.compile(
@@ -83,7 +84,7 @@ def _json_kind(file: File, opening: str) -> Kind:
             damage.append(item)
         elif isinstance(item, dict) and (kind := _first_kind([item])):
             return kind
-    is_settings = _COMMENT.search(opening) and not _EXPORT_KEY.search(opening)  # JSON with comments
+    is_settings = _COMMENT.search(opening) and not _MESSAGE_KEY.search(opening)  # JSON with comments
     if damage and not is_settings:
         raise BadInput(damage[0].cause)
     if count and CONVERSATIONS_FILE.fullmatch(file.name):

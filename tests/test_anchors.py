@@ -130,3 +130,7 @@ def test_an_error_in_the_middle_of_a_long_log_is_in_the_trace_and_meets_the_hook
     (trace,) = calls.end("1", log, failed)
     learnt, met = (find_error(text, "/srv/shop", failed=failed) for text in (trace.output, log))
     assert learnt == met == find_error(error, "/srv/shop") is not None and len(trace.output) < 2200
+
+
+def test_a_persons_reason_for_refusing_a_call_is_no_error():
+    assert find_error("The user doesn't want to proceed with this tool use. They said:\nnever delete the cache") is None

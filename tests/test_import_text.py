@@ -134,3 +134,10 @@ def test_split_overwrites_nothing_and_names_what_it_cannot_read(cli, tmp_path):
     assert "all-002.txt exists" in result.err
     assert "missing.txt: No such file" in result.err
     assert not (tmp_path / "all-001.txt").exists()
+
+
+def test_labels_in_bold_italics(tmp_path):
+    assert Read(write(tmp_path / "a.md", "_**User**_\n\nHi\n\n---\n\n_**Assistant**_\n\nHello")).texts == [
+        "Hi",
+        "Hello",
+    ]
