@@ -17,7 +17,7 @@ from palace.pipeline.claims.shorthand.writing import ROOM, pieces
 from palace.pipeline.stage import Saved
 
 _SHARE_OF_SPEECH = 0.168
-_SHARE_OF_REPLIES = 0.02
+_SHARE_OF_REPLIES = 0.023
 """A long reply shows that the chat mattered, so it makes more room for what the user said in it."""
 
 _ANY_CHAT = 100
