@@ -20,6 +20,9 @@ from palace.wakeup.search.pool import Candidate, Pool
 from palace.wakeup.search.question import Question, cue, folded
 
 _LEADERS = 10
+_CONTENDERS = 6
+"""Only so many gain by being recent. Further down, the newest of the irrelevant would displace the relevant."""
+
 _DOUBT = 1.5
 """Spreads the chances among the leaders: the best match is less surely the answer when answers change."""
 
@@ -79,17 +82,18 @@ class Trail:
         texts = {candidate.n: _said(pool, candidate) for candidate in pool.candidates}
         times = {candidate.n: candidate.row.time or 0 for candidate in pool.candidates}
         named = {name: [times[n] for n, text in texts.items() if name in text] for name in self._names}
-        for candidate in pool.candidates:
+        for place, candidate in enumerate(pool.candidates):
+            contends = place < _CONTENDERS
             time, text = times[candidate.n], texts[candidate.n]
-            later = sum(leader.chance for leader in self._leaders if times[leader.candidate.n] < time)
+            later = contends * sum(leader.chance for leader in self._leaders if times[leader.candidate.n] < time)
             chances = [leader.chance * _succeeds(candidate, text, leader) for leader in self._leaders]
             gaps = (max(leader.candidate.score - candidate.score, 0) for leader in self._leaders)
             follows = (weight * _lateness(time, named[name]) for name, weight in self._names.items() if name in text)
             signals = {
-                "recent": _lateness(time, times.values()),
+                "recent": contends * _lateness(time, times.values()),
                 "later": later,
                 "later_answer": later * candidate.signals.get("answer", 0),
-                "change": candidate.signals["change"],
+                "change": contends * candidate.signals["change"],
                 "follows": max(follows, default=0),
                 "successor": sum(chances),
                 "inherited": max(map(mul, chances, gaps)) / self._leaders[0].chance,
