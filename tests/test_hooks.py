@@ -210,7 +210,7 @@ def test_bad_input_exits_0_in_silence(home, store, data):
     assert (done.returncode, done.stdout) == (0, b"") and " input: " in fault_log(home).read_text()
 
 
-@pytest.mark.parametrize("state", ["missing", "a file", "damaged", "locked"])
+@pytest.mark.parametrize("state", ["missing", "a file", "damaged", "locked", "bad settings"])
 def test_a_palace_in_a_bad_state_never_stops_a_chat(home, project, started, state):
     if state == "a file":
         home.write_text("")
@@ -218,13 +218,15 @@ def test_a_palace_in_a_bad_state_never_stops_a_chat(home, project, started, stat
         Store(home, create=True).close()
     if state == "damaged":
         (home / "palace.db").write_bytes(b"rubbish " * 500)
+    if state == "bad settings":
+        (home / "palace.toml").write_text("broken =")
     if state == "locked":
         holder = sqlite3.connect(home / "palace.db", isolation_level=None)
         holder.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
     live = LiveChat(home, project)
     assert quoted(live.start()) == [] and live.turn(DECISION) == live.tool("Read", {"file_path": "a.py"}) == ""
     assert ("Valkey" in live.compact()) == (state != "a file")
-    assert fault_log(home).exists() == (state in ("damaged", "locked"))
+    assert fault_log(home).exists() == (state not in ("missing", "a file"))
 
 
 def test_a_folder_that_is_no_palace_is_left_alone(home, project, started, capsys):

@@ -108,3 +108,10 @@ def test_a_question_about_a_project_looks_in_its_own_chats(ask, home):
             remember(store, chat(wing, ago(30), f"user: Our retrospective is on {day} at noon.", wing=wing))
     (line,) = ask("when is the lantern retrospective?")
     assert "Tuesdays" in line
+
+
+def test_a_passing_mention_gives_way_to_a_standing_fact(ask, home):
+    with Store(home) as store:
+        remember(store, chat("f", ago(1), "user: I bought a blue kettle for 40 euros at the shop that Marisol likes."))
+    lines = ask("ping Marisol")
+    assert lines and not any("kettle" in line for line in lines)

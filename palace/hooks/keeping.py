@@ -6,9 +6,10 @@ They print nothing, since output would force another turn or steer the summary.
 import time
 from pathlib import Path
 
+from palace.formats.errors import PalaceError
 from palace.formats.live.chats import chat_lock
 from palace.formats.live.memory import WorkingMemory, save_memory
-from palace.formats.settings import load_settings
+from palace.formats.settings import Hooks, load_settings
 from palace.hooks.event import Event
 from palace.hooks.saving import request_save
 from palace.importers.repository import repository_root
@@ -40,9 +41,17 @@ def keep_up(palace: Path, event: Event, *, save: bool = False) -> tuple[WorkingM
         memory.updated = time.time() if event.name == "SessionStart" else memory.updated or time.time()
         last_chance = memory.ended or event.text("source") == "compact"
         whole = read_on(memory, _LAST_CHANCE_MESSAGES if last_chance else _TURN_MESSAGES)
-        due = save or not whole or (memory.unsaved > 0 and memory.unsaved >= load_settings(palace).hooks.save_every)
+        due = save or not whole or (memory.unsaved > 0 and memory.unsaved >= _save_every(palace))
         if due:
             memory.unsaved = 0
         if had:
             save_memory(palace, event.chat, memory)
     return memory, due
+
+
+def _save_every(palace: Path) -> int:
+    """A mistake in palace.toml is for the saver to log. Working memory goes on meanwhile."""
+    try:
+        return load_settings(palace).hooks.save_every
+    except PalaceError:
+        return Hooks().save_every

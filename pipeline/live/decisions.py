@@ -8,7 +8,7 @@ from palace.formats.text import one_line
 
 _CLAUSE_END = r"(?<=[,;:—]) |(?<=[，；：])"
 _OPTION = r"(?im)^[#* ]*(?:option |方案 ?)?([1-4a-d])[.):：、]\** *(\S.*)"
-_OPTION_CHARACTERS = 160
+_OPTION_CHARACTERS, _OPTIONS_CHARACTERS = 160, 6_000
 _PLACES = ("first", "second", "third", "fourth")
 _THUMBS_UP = ("👍", "+1")
 _VERDICT_WORDS = 8
@@ -33,7 +33,7 @@ class Decider:
         asks_or_offers = any(is_question(s) or self._phrases.holds("proposes", spaced(s)) for s in sentences)
         remarks = (s for s in sentences if len(word_set(w := spaced(s))) > 3 and not self._phrases.holds("finishes", w))
         self._memory.remark = "" if asks_or_offers else next(remarks, "")
-        listed = re.findall(_OPTION, text)
+        listed = re.findall(_OPTION, text[-_OPTIONS_CHARACTERS:])
         in_order = "".join(mark for mark, _ in listed).lower()
         options = [one_line(option.replace("**", ""), _OPTION_CHARACTERS) for _, option in listed]
         self._memory.options = options if "1234".startswith(in_order) or "abcd".startswith(in_order) else []

@@ -69,17 +69,26 @@ def _about(
 ) -> Iterator[Scored]:
     """A name alone is enough the first time. After that, a line must share another word with the prompt.
 
-    So must a line about a mere topic, unless it is a fact of this project: such words come up everywhere.
+    So must a line about a mere topic, unless it is a fact of this project: such words come up everywhere. Of the
+    lines that only mention the name in passing, the latest is given, and only for want of a standing fact.
     """
     drawers = _latest_drawers(db, f"said : ({match_any(name.spellings)})", _NAME_DRAWERS)
     others = stems(asked.words) - stems_of(" ".join(name.spellings))
+    passing, known = [], False
     for said in (*statements.entered(), *statements.about(name.text), *statements.in_drawers(drawers, name.spellings)):
         if mentions(said.text, name.spellings) and _tells_of(said, name):
             shared = len(others & stems_of(said.text))
             here = not said.drawer or wing in (None, said.wing)
             enough = name.kind in ("person", "project") or (here and (said.standing or said.wing == wing))
+            known |= said.standing
             if shared >= (1 if enough or asked.refers_back else 2) or (enough and _name_key(name) not in seen):
-                yield 2 * shared + said.standing + said.weight + (name.kind == "person"), said
+                scored = 2 * shared + said.standing + said.weight + (name.kind == "person"), said
+                if shared or said.standing:
+                    yield scored
+                else:
+                    passing.append(scored)
+    if passing and not known:
+        yield max(passing, key=lambda pair: (pair[1].time or 0, pair[0], pair[1].text))
 
 
 def _tells_of(said: Said, name: Name) -> bool:

@@ -9,7 +9,7 @@ from palace.wakeup.live.overlap import say_the_same, stems_of
 
 ADVICE = "ADVICE"
 _MOST = 80
-_STANDING = "valid_to IS NULL AND weight > 0 AND (weight >= 0.5 OR tag = 'DEC')"
+_STANDING = "valid_to IS NULL AND weight > 0 AND (weight >= 0.5 OR tag IN ('DEC', 'TEAM', 'PROJ'))"
 """Any other fact is only something that was said once. The first two conditions are those of the schema's indexes."""
 
 
