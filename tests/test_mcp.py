@@ -16,6 +16,7 @@ from palace.formats.store.core import Store
 from palace.formats.tokens import count_tokens
 from palace.hooks import saver
 from palace.mcp.server import build_server
+from palace.wakeup.live.start import warm_wake_ups
 
 TOOLS = {
     *("status", "list_wings", "list_rooms", "get_taxonomy", "get_aaak_spec", "search", "check_duplicate"),
@@ -192,6 +193,7 @@ def test_diaries_last_and_wake_their_agent(call):
 def test_a_write_during_a_long_mine_is_kept_at_once(call, home, monkeypatch):
     asked = []
     monkeypatch.setattr(saver, "request_refresh", asked.append)
+    monkeypatch.setattr(saver, "catch_up", partial(saver.catch_up, wait=0.05))
     with Store(home, create=True) as other, other.writer():
         assert "no longer busy" in call("diary_write", agent="scout", entry="FOUND: the ford is passable")
         assert "passable" in call("diary_read", agent="scout")
@@ -208,7 +210,8 @@ def test_working_memory_is_edited_and_chats_never_mix(call):
     assert isinstance(call("working_memory"), Failed)
 
 
-def test_an_edit_reaches_its_own_chat_after_compaction(home, tmp_path, monkeypatch):
+def test_an_edit_reaches_its_own_chat_after_compaction(home, store, tmp_path, monkeypatch):
+    warm_wake_ups(store)
     monkeypatch.setattr("palace.hooks.saving.start_detached", lambda *args, **options: None)
     one, two = (LiveChat(home, tmp_path / "harbour") for _ in range(2))
     server = build_server(home, str(one.project))

@@ -5,12 +5,14 @@ from live_chat import LiveChat, quoted
 
 from palace.formats.tokens import count_tokens
 from palace.pipeline.live.working import editing
+from palace.wakeup.live.start import warm_wake_ups
 from palace.wakeup.live.working import details, glance
 
 
 @pytest.fixture
 def live(home, store, tmp_path, monkeypatch):
     monkeypatch.setattr("palace.hooks.saving.start_detached", lambda *args, **options: None)
+    warm_wake_ups(store)
     return LiveChat(home, tmp_path / "harbour")
 
 
