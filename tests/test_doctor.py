@@ -18,7 +18,8 @@ PAGE = 8192
 def mined(cli, home, tmp_path):
     """The drawers of a closed palace whose messages fill several pages, and which holds one entered fact."""
     talks = [
-        chat(f"c{n}", "2026-03-01", f"assistant: marker{n}x " + "On the ledger. " * 60, title="Books") for n in range(40)
+        chat(f"c{n}", "2026-03-01", f"assistant: marker{n}x " + "On the ledger. " * 60, title="Books")
+        for n in range(40)
     ]
     cli("mine", write_claude_export(tmp_path / "export", *talks))
     with Palace(home) as palace:
