@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from palace.formats.chat import MISC
 from palace.formats.errors import PalaceError
+from palace.formats.terms import simplified
 from palace.formats.text import one_line, valid
 
 GENERAL = "general"
@@ -59,8 +60,11 @@ def with_parents(room: str) -> list[str]:
 
 
 def spelled(name: str, names: list[str]) -> str | None:
-    """`name` as it stands among `names`, whatever the case."""
-    return name if name in names else next((known for known in names if known.casefold() == name.casefold()), None)
+    """`name` as it stands among `names`, whatever the case or Chinese script."""
+    if name in names:
+        return name
+    folded = simplified(name).casefold()
+    return next((known for known in names if simplified(known).casefold() == folded), None)
 
 
 def find_wing(db: sqlite3.Connection, wing: str) -> str:

@@ -4,6 +4,7 @@ A conversation's `state` is raised only after the work is saved, so a run that i
 """
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 
 from palace.formats.ids import digest
 from palace.formats.records import Failure
@@ -12,7 +13,7 @@ from palace.formats.store.sql import LISTED, listed
 from palace.formats.tokens import is_exact
 from palace.pipeline.children import core_count
 from palace.pipeline.forgetting.erasing import finish_erasing
-from palace.pipeline.index.vectors import update_vectors
+from palace.pipeline.index.beside import Embedder, embedder
 from palace.pipeline.stage import Progress, Run, no_progress
 
 RULES_VERSION = 1
@@ -25,17 +26,23 @@ _WORKERS_FROM_BATCHES = 4
 def derive(store: Store, progress: Progress = no_progress, *, vectors: bool = True) -> list[Failure]:
     """Finish whatever is unfinished. Without `vectors`, the model and LanceDB are left for a later run."""
     assert not store.db.in_transaction, "workers read the record through connections of their own"
-    with store.writer():
+    with store.writer(), ExitStack() as stack:
         finish_erasing(store)
         _notice_new_rules(store)
-        faults = _analyse(store, progress)
+        batches = list(_batches(store, _in_state(store, RECORDED)))
+        large = len(batches) >= _WORKERS_FROM_BATCHES and core_count() > 1
+        embedding = stack.enter_context(embedder(store, large=large)) if vectors and batches else Embedder(None)
+        if not large:
+            embedding.preload()
+        faults = _analyse(store, batches, large, progress) if batches else {}
         unsettled = _in_state(store, ANALYSED)
         settled = store.db.execute("SELECT 1 FROM conversations WHERE state = ? LIMIT 1", (SETTLED,)).fetchone()
         run = Run(store, unsettled, not settled, progress)
+        embedding.start_on_drawers(run)
         if unsettled or store.meta("rebuilding"):
             _settle(run, list(faults))
         if vectors:
-            update_vectors(run)
+            embedding.finish(run)
     return list(faults.values())
 
 
@@ -85,25 +92,18 @@ def _in_state(store: Store, state: int) -> list[int]:
     return [n for (n,) in store.db.execute(query, (state,))]
 
 
-def _analyse(store: Store, progress: Progress) -> dict[int, Failure]:
-    pending = _in_state(store, RECORDED)
-    if not pending:
-        return {}
+def _analyse(store: Store, batches: list[list[int]], large: bool, progress: Progress) -> dict[int, Failure]:
     from palace.pipeline.analysis import analyse_batch, save_batch  # deferred: as above
     from palace.pipeline.workers import analyse_in_workers
 
-    batches = list(_batches(store, pending))
-    if len(batches) >= _WORKERS_FROM_BATCHES and core_count() > 1:
-        results = analyse_in_workers(store, batches)
-    else:
-        results = (analyse_batch(store, batch) for batch in batches)
-    faults, done = {}, 0
+    results = analyse_in_workers(store, batches) if large else (analyse_batch(store, batch) for batch in batches)
+    faults, done, total = {}, 0, sum(map(len, batches))
     for analyses in results:
         for n, fault in save_batch(store, analyses).items():
             origin, key = store.db.execute("SELECT origin, id FROM conversations WHERE n = ?", (n,)).fetchone()
             faults[n] = Failure(origin or key, f"conversation {key}: {fault}")
         done += len(analyses)
-        progress("Making drawers", done, len(pending))
+        progress("Making drawers", done, total)
     if store.meta("rebuilding") or not is_exact():
         store.set_meta("estimated", "" if is_exact() else "1")
     return faults

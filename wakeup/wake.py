@@ -39,13 +39,9 @@ def cached_wake_up(store: Store, wing: str | None, budget: int, *, any_day: bool
 
 def known_wing(store: Store, wing: str | None) -> str | None:
     """The wing's name as the palace spells it."""
-    if not wing:
-        return None
-    wings: list[str] = [name for (name,) in store.db.execute("SELECT DISTINCT wing FROM drawers ORDER BY wing")]
-    for name in wings:
-        if name.casefold() == wing.casefold():
-            return name
-    raise PalaceError(f"There is no wing named {wing!r}. The wings are: {', '.join(wings) or 'none yet'}")
+    from palace.formats.places import find_wing  # deferred: start-up time
+
+    return find_wing(store.db, wing) if wing else None
 
 
 def template_path(store: Store) -> Path:
