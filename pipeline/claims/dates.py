@@ -63,9 +63,11 @@ def find_dates(text: str, said: float | None) -> list[When]:
             parts = {name.rpartition("_")[0]: value for name, value in match.groupdict().items() if value is not None}
             with suppress(ValueError, OverflowError):  # such as the 31st of February
                 today = datetime.fromtimestamp(said, UTC).date()
-                resolved = _resolve(parts, language.tables, today, _tense(folded, match.start(), language))
+                day, precision, relative = _resolve(
+                    parts, language.tables, today, _tense(folded, match.start(), language)
+                )
                 if not any(other.start < match.end() and match.start() < other.end for other in found[-8:]):
-                    found.append(When(*match.span(), *resolved, language.code))
+                    found.append(When(match.start(), match.end(), day, precision, relative, language.code))
     return sorted(found)
 
 

@@ -11,6 +11,8 @@ from palace.formats.cues import load_cues
 from palace.formats.text import CJK, has_cjk
 from palace.formats.words import stop_words, zipf
 
+CURRENCIES = ("$", "£", "€", "¥")
+
 _JOINER = r"(?:['&-]|(?<=\d)[.,:](?=\d)|(?<=\b[a-z]{2})/(?=[a-z]{1,2}\b)|\.(?=js\b))"
 _UNIT = re.compile(rf"[{CJK}]|[^\W_{CJK}]+(?:{_JOINER}[^\W_{CJK}]+)*[+#]*")
 _ASCII_UNIT = re.compile(rf"[a-z0-9]+(?:{_JOINER}[a-z0-9]+)*[+#]*")
@@ -61,14 +63,19 @@ class Language:
         return found
 
     def matches(self, frame: str, mask: str) -> Iterator[re.Match[str]]:
+        """A slot that runs to the end of the sentence does not hide a later match."""
         for pattern in _frame(self.codes, frame):
-            yield from pattern.finditer(mask)
+            found = pattern.search(mask)
+            while found:
+                yield found
+                runs_on = found.end() == len(mask) and "who" in pattern.groupindex and found["who"]
+                found = pattern.search(mask, found.end("who") if runs_on else max(found.end(), found.start() + 1))
 
     def rewrite(self, how: str, text: str) -> str:
         """By the first of the language's rules of that name that fits."""
         for pattern, replacement in self.rewrites[how]:
             if re.match(pattern, text):
-                return re.sub(pattern, replacement, text, count=1)
+                return re.sub(pattern, replacement, text[0].lower() + text[1:], count=1)
         return text
 
     def without(self, name: str, text: str) -> str:
@@ -100,14 +107,15 @@ def content(folded: str, pieces: Sequence[Span]) -> list[Span]:
     words = [
         (start, end, word.removesuffix("'s"))
         for start, end, word in pieces
-        if 1 < end - start <= _LONGEST_WORD and word not in stop and (not word[0].isdigit() or _is_figure(word))
+        if 1 < end - start <= _LONGEST_WORD and word not in stop
+        if not word[0].isdigit() or _is_figure(word) or folded[start - 1] in CURRENCIES
     ]
     return sorted([*words, *_han_content(folded)]) if has_cjk(folded) else words
 
 
 def content_set(folded: str) -> set[str]:
     """The words of `content`, found faster."""
-    if not folded.isascii():
+    if not folded.isascii() or "$" in folded:
         return {word for _, _, word in content(folded, units(folded))}
     words = set(_ASCII_UNIT.findall(folded)) - stop_words()
     return {

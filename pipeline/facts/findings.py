@@ -63,7 +63,7 @@ def _without_repeats(findings: list[Finding], changes: list[Finding], evidence: 
             told = (
                 finding.predicate != "associated_with"
                 and finding.statement != evidence.name(finding.terms[0])
-                and 2 * len(typed[finding.sentence].intersection(finding.terms)) > len(finding.terms)
+                and 2 * len(typed[finding.sentence].intersection(finding.terms)) >= len(finding.terms)
             )
             if told or finding.weight < _PLAIN[finding.predicate] or subjects[finding.terms[0]] >= _ON_ONE_SUBJECT:
                 continue

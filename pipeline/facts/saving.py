@@ -11,7 +11,7 @@ TERM_SEPARATOR = "\t"
 _OF_CONVERSATIONS = f"drawer IN (SELECT n FROM drawers WHERE conversation IN {LISTED})"
 _INSERT = (
     "INSERT INTO facts (statement, terms, weight, chats, confirmed, drawer, subject, predicate, object, reason, single,"
-    " valid_from, due, tag, slot, retires) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    " valid_from, due, tag, slot, ousts, retires) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 )
 _UPDATE = "UPDATE facts SET statement = ?, terms = ?, weight = ?, chats = ?, confirmed = ? WHERE n = ?"
 
@@ -32,7 +32,7 @@ def save_facts(db: sqlite3.Connection, conversations: list[int], findings: Itera
     A change or an identity keeps its weight even if it is not found again, since its evidence may lie in other chats.
     """
     chosen = (listed(conversations),)
-    query = f"SELECT n, subject, predicate, object, slot || retires, drawer FROM facts WHERE {_OF_CONVERSATIONS}"
+    query = f"SELECT n, subject, predicate, object, (slot != '' AND ousts) OR retires != '', drawer FROM facts WHERE {_OF_CONVERSATIONS}"
     known = {_key(*row): n for n, *row in db.execute(query, chosen)}
     db.execute(
         f"UPDATE facts SET weight = 0 WHERE retires = '' AND tag NOT IN ('ME', 'TEAM') AND {_OF_CONVERSATIONS}", chosen
@@ -43,21 +43,23 @@ def save_facts(db: sqlite3.Connection, conversations: list[int], findings: Itera
         if key in known:
             db.execute(_UPDATE, (*weighing, known[key]))
         else:
-            claim = said.drawer, f.subject, f.predicate, f.object, f.reason, f.slot == f.predicate
-            db.execute(_INSERT, (*weighing, *claim, said.time, f.due, f.tag, f.slot, f.retires))
+            claim = said.drawer, f.subject, f.predicate, f.object, f.reason, f.slot == f.predicate and f.ousts
+            db.execute(_INSERT, (*weighing, *claim, said.time, f.due, f.tag, f.slot, f.ousts, f.retires))
 
 
 def _once_each(findings: Iterable[Finding]) -> dict[_Key, Finding]:
     """What is said twice stands once, from when it was first said, at the greater weight."""
     kept: dict[_Key, Finding] = {}
     for f in sorted(findings, key=lambda finding: (finding.sentence.chat, finding.sentence.remark.turn)):
-        first = kept.setdefault(_key(f.subject, f.predicate, f.object, f.slot + f.retires, f.sentence.remark.drawer), f)
+        first = kept.setdefault(
+            _key(f.subject, f.predicate, f.object, (f.slot and f.ousts) or f.retires, f.sentence.remark.drawer), f
+        )
         if f.weight > first.weight:
             first.statement, first.terms, first.weight = f.statement, f.terms, f.weight
             first.chats, first.confirmed = f.chats, f.confirmed
     return kept
 
 
-def _key(subject: str, predicate: str, value: str, timed: str, drawer: int) -> _Key:
-    """A fact that ends others, or shares a slot, counts each time, since another may have held in between."""
+def _key(subject: str, predicate: str, value: str, timed: object, drawer: int) -> _Key:
+    """A fact that ends others counts each time, since another may have held in between."""
     return subject, predicate, value.casefold(), drawer if timed else None

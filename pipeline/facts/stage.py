@@ -33,7 +33,7 @@ def settle_facts(run: Run) -> None:
                 delete_facts(db, None)
                 db.execute("DELETE FROM entities")
             cast = load_cast(store)
-            findings = find_all(_weigh(remarks, window.history, cast))
+            findings = find_all(gather_evidence(remarks, window.history, cast))
             save_facts(db, [window.conversations[chat] for chat in remarks], findings)
             save_things(store, window.history)
             save_people(store, cast)
@@ -41,7 +41,7 @@ def settle_facts(run: Run) -> None:
         settle_timeline(db)
 
 
-def _weigh(remarks: Mapping[int, list[Remark]], history: History, cast: Cast) -> Evidence:
+def gather_evidence(remarks: Mapping[int, list[Remark]], history: History, cast: Cast) -> Evidence:
     """Whoever is introduced anywhere is known everywhere, so sentences that name them are parsed again."""
     texts = [(chat, fold(remark.text)) for chat, said in remarks.items() for remark in said]
     history.learn(find_compounds(pair for pair in texts if has_cjk(pair[1])) | find_titles(texts, history.titles))

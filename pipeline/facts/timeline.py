@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from palace.pipeline.facts.saving import TERM_SEPARATOR
 
-_WHOEVER_SAYS_IT = ("deadline", "amount")
+_WHOEVER_SAYS_IT = ("deadline", "amount", "works_on")
 
 
 class _Row(NamedTuple):
@@ -15,6 +15,7 @@ class _Row(NamedTuple):
     predicate: str
     object: str
     slot: str
+    ousts: bool
     due: float | None
     retires: str
     terms: str
@@ -26,7 +27,7 @@ class _Row(NamedTuple):
 def settle_timeline(db: sqlite3.Connection) -> None:
     """Work out every fact's end afresh, and write those that differ."""
     query = (
-        "SELECT f.n, subject, predicate, object, slot, due, retires, terms, valid_from, valid_to, replaced_by"
+        "SELECT f.n, subject, predicate, object, slot, ousts, due, retires, terms, valid_from, valid_to, replaced_by"
         " FROM facts f JOIN drawers d ON d.n = drawer ORDER BY valid_from, d.id, retires != '', statement"
     )
     rows = list(map(_Row._make, db.execute(query)))
@@ -44,16 +45,20 @@ def settle_timeline(db: sqlite3.Connection) -> None:
 
 def _by_slot(rows: list[_Row]) -> dict[int, _Row]:
     """A slot holds one value at a time."""
-    enders = {}
+    enders: dict[int, _Row] = {}
     holders: dict[tuple[str, str, str], list[_Row]] = defaultdict(list)
     for row in rows:
         if row.slot:
             held = holders["" if row.predicate in _WHOEVER_SAYS_IT else row.subject, row.predicate, row.slot]
-            if held and (held[-1].due or held[-1].object) != (row.due or row.object):
-                enders |= {older.n: row for older in held}
-                held.clear()
+            if row.ousts:
+                enders |= {older.n: row for older in held if _value(older) != _value(row)}
+                held[:] = [older for older in held if older.n not in enders]
             held.append(row)
     return enders
+
+
+def _value(row: _Row) -> object:
+    return row.subject if row.predicate == "works_on" else row.due or row.object
 
 
 def _by_retirement(rows: list[_Row]) -> dict[int, _Row]:

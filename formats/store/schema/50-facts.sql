@@ -29,7 +29,8 @@ CREATE TABLE facts (
     due REAL,                         -- the day it names, for a deadline
     drawer INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE,
     tag TEXT NOT NULL DEFAULT 'FACT', -- its line in the wake-up file
-    slot TEXT NOT NULL DEFAULT '',    -- a later fact of the same slot ends it
+    slot TEXT NOT NULL DEFAULT '',    -- what it is a value of
+    ousts INTEGER NOT NULL DEFAULT 1, -- it ends the earlier values of its slot
     retires TEXT NOT NULL DEFAULT '', -- the term that it puts out of date, in every fact that holds it
     terms TEXT NOT NULL DEFAULT '',   -- the stems that it holds, most telling first
     weight REAL NOT NULL DEFAULT 0,   -- its claim on the wake-up file; 0 for none

@@ -13,7 +13,7 @@ from palace.pipeline.claims.language import Cue, Language, Span, content, langua
 from palace.pipeline.claims.reading import Remark
 from palace.pipeline.facts.evidence.cast import PERSON, Cast
 from palace.pipeline.facts.evidence.history import RARE_WORD, History
-from palace.pipeline.facts.evidence.lexicon import english_tag
+from palace.pipeline.facts.evidence.lexicon import english_tag, word_class
 
 _MARKS = re.compile(r"[;；，。()（）…—]|,(?!\d{3})|[:：](?!\d|//)| [-–] |\.{2,}|[!?]+ ")
 _HAN_SPACES = re.compile(f"(?<=[{CJK}]) +(?=[{CJK}])")
@@ -144,7 +144,8 @@ def _mask(sentence: Parsed, history: History) -> str:
     marks = [mark for mark in cued if mark[2] == "W"]
     for start, end, term in sentence.words:
         nameness = history.nameness(term)
-        if nameness >= RARE_WORD or (nameness and term.isascii()):
+        foreign = sentence.remark.text[start].isupper() and word_class(sentence.folded[start:end]) == "unknown"
+        if nameness >= RARE_WORD or (nameness and term.isascii()) or (foreign and zipf(term) < 4):
             marks.append((start, end, "N"))
     marks += [mark for mark in cued if mark[2] != "W"]
     marks += [(start, end, "N") for start, end in person_spans(sentence)]
@@ -205,7 +206,7 @@ def _punctuation(sentence: Parsed) -> Iterator[tuple[int, int]]:
 
 
 def _joints(sentence: Parsed) -> Iterator[tuple[int, int]]:
-    """Where a new clause opens with no mark: at "but" or "so", and in speech that runs on, wherever it starts afresh."""
+    """Where a new clause opens with no mark: at "but" or "so", and wherever run-on speech starts afresh."""
     text, spaced = sentence.remark.text, sentence.language.spaced
     runs_on = spaced and not (text[0].isupper() and text.endswith(".") and not text.endswith(".."))
     dictated = runs_on and len(sentence.units) > _DICTATED and "," not in text

@@ -154,8 +154,8 @@ class History:
             if name.isascii() and len(name) >= _SHORTEST_ALIAS and zipf(self.word(name)) < _RARE:
                 by_opening[name[:3]].append(name)
         alike = (term for term in self._words if term[:3] in by_opening and len(term) >= _SHORTEST_ALIAS)
-        found = {term: name for term in sorted(alike) if (name := self._name_for(term, by_opening[term[:3]]))}
-        return {term: name for term, name in found.items() if name not in found}
+        found = {term: self._name_for(term, by_opening[term[:3]]) for term in sorted(alike)}
+        return {term: name for term, name in found.items() if name and not found.get(name)}
 
     def _name_for(self, term: str, names: list[str]) -> str | None:
         word = self._words[term][0]

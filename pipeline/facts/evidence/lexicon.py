@@ -1,4 +1,4 @@
-"""What kind of word a word usually is: from Brill's English lexicon, which TextBlob carries, and jieba's Chinese one."""
+"""What kind of word a word usually is: by Brill's English lexicon, which TextBlob carries, and by jieba's."""
 
 from functools import cache, lru_cache
 from importlib.util import find_spec

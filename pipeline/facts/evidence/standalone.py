@@ -49,10 +49,11 @@ def is_order(clause: Clause) -> bool:
 
 def reason_for(clause: Clause, evidence: Evidence) -> str:
     sentence = clause.sentence
-    for cue in sentence.cues:
-        if cue.kind == "reason" and cue.start >= clause.start:
-            return word(sentence, *trim(sentence, cue.end, sentence.clause_at(cue.end + 1).end), evidence.history)
-    return ""
+    cues = [cue for cue in sentence.cues if cue.kind == "reason" and cue.start >= clause.start]
+    if not cues:
+        return ""
+    start = max(cue.end for cue in cues if cue.start == cues[0].start)
+    return word(sentence, *trim(sentence, start, sentence.clause_at(start + 1).end), evidence.history)
 
 
 def _has_antecedent(clause: Clause, kind: str, position: int) -> bool:

@@ -8,7 +8,7 @@ from math import log2
 from typing import NamedTuple
 
 from palace.formats.cues import load_cues
-from palace.pipeline.claims.language import language_of
+from palace.pipeline.claims.language import CURRENCIES, language_of
 from palace.pipeline.facts.evidence.cast import PERSON, Cast
 from palace.pipeline.facts.evidence.clauses import Parsed
 from palace.pipeline.facts.evidence.history import NAME, History
@@ -17,7 +17,6 @@ from palace.pipeline.facts.evidence.lexicon import word_class
 _LATEST_MESSAGES = 40
 """Of those that hold a term, only so many are compared."""
 
-_CURRENCIES = ("$", "£", "€", "¥")
 _PERSON_RARITY = 1.0
 _KINDS = {"noun": 0.8, "name": 0.8, "unknown": 0.7, "adjective": 0.5, "verb": 0.5}
 _NO_SUBJECT = frozenset({"common", "general", "lead", "tail", "filler", "subject", "vague", "third", "trouble"})
@@ -41,6 +40,7 @@ class Finding:
     confirmed: float | None = None
     reason: str = ""
     slot: str = ""
+    ousts: bool = True
     retires: str = ""
     due: float | None = None
     predecessor: bool = False
@@ -77,9 +77,11 @@ class Evidence:
         self.history, self.cast, self.sentences = history, cast, sentences
         self.importance, self.kind = cache(self._importance), cache(self._kind)
         self.head = history.head
+        self.brevity = max(0.0, min(1.0, (20 - len(history.times)) / 12))
+        """1 in a history so short that little can recur, where what is said once must count for more; 0 in a long one."""
         self.messages: dict[tuple[int, int], Message] = {}
         self.holding: dict[str, list[Message]] = defaultdict(list)
-        """The messages that hold each term, oldest first. One holds the term of its speaker, unless that is the owner."""
+        """The messages that hold each term, oldest first. One holds its speaker's, unless that is the owner."""
         for sentence in sentences:
             key = sentence.chat, sentence.remark.turn
             if (message := self.messages.get(key)) is None:
@@ -110,7 +112,7 @@ class Evidence:
         return _PERSON_RARITY if term.startswith(PERSON) else self.history.rarity(term)
 
     def _kind(self, term: str) -> str:
-        """`person`, `figure`, `weekday`, `name`, `kin` or `ailment`; empty for any other word, or a lesser part of a name."""
+        """`person`, `figure`, `weekday`, `name`, `kin` or `ailment`; else empty, as for the lesser part of a name."""
         if term.startswith(PERSON):
             return "person"
         if term[0].isdigit():
@@ -129,7 +131,7 @@ class Evidence:
         if self.history.nameness(term) == NAME and term.isascii():
             return self.history.full_name(term)
         forms = [
-            sentence.remark.text[word.start - (sentence.folded[word.start - 1 : word.start] in _CURRENCIES) : word.end]
+            sentence.remark.text[word.start - (sentence.folded[word.start - 1 : word.start] in CURRENCIES) : word.end]
             for message in self.holding[term][-10:]
             for sentence in message.sentences
             for word in sentence.words
@@ -153,7 +155,7 @@ class Evidence:
             1.0 * word[0].isdigit(),
             _KINDS.get(word_class(word), 0.0 if word.isascii() else 0.4),
         )
-        return min(1.0, self.rarity(term) / 2.6) ** 1.5 * (1 - 0.6 ** (chats - 1)) * kind
+        return float(min(1.0, self.rarity(term) / 2.6) ** 1.5 * (1 - 0.6 ** (chats - 1)) * kind)
 
     def echo(self, terms: Sequence[str], sentence: Parsed) -> Echo:
         """Each other conversation counts once, by its message that shares the most."""

@@ -13,7 +13,7 @@ from palace.pipeline.facts.evidence.lexicon import english_tag, word_class
 _EDGES = " ,.;:!?-–—，。；：！？、…*_"
 _RATE = re.compile(r"an? (?:day|week|month|year|hour|night|time|head|session)\b")
 _EMPLOYER = re.compile("[RW] [a-z]{2} $")
-_PAIRS = ("()", "（）", "「」", "“”", "《》", '""')
+_PAIRS = (("(", ")"), ("（", "）"), ("「", "」"), ("“", "”"), ("《", "》"), ('"', '"'))
 _DANGLING = ("IN", "TO", "CC", "DT", "PRP$", "WDT", "WP", "WRB", "MD")
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from palace.pipeline.claims.language import CURRENCIES
+from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.clauses import Clause, Parsed
 from palace.pipeline.facts.evidence.history import LIKELY_NAME
 from palace.pipeline.facts.evidence.lexicon import is_noun, word_class
@@ -13,8 +15,6 @@ from palace.pipeline.facts.finders.rules import find_rules, force
 
 _WORTH_KEEPING = 0.12
 _STANDS_ALONE = 0.3
-_FEW_CHATS = 12
-"""In so short a history little can recur, so that what is said once counts for more."""
 
 
 class _Type(NamedTuple):
@@ -54,6 +54,8 @@ def _classify(clause: Clause, evidence: Evidence) -> _Type | None:
         and any(sentence.language.matches("amount", clause.mask))
     ):
         return _Type("FACT", "amount", 0.2, 0.9)
+    if "moved" in kinds and any(sign in clause.mask for sign in CURRENCIES):
+        return _Type("FACT", "amount", 0.2, 0.9)
     if "standing" in kinds and not ("request" in kinds and is_order(clause)):
         return _Type(
             "FACT",
@@ -78,10 +80,14 @@ def _plain(clause: Clause, personal: bool, evidence: Evidence) -> _Type | None:
             return _Type("FACT", "states", 0.2, 0.9)
     if "weekday" in values or (clause.sentence.language.spaced and not clause.verb and "subject" not in clause.kinds):
         return None
+    if PERSON + evidence.cast.subject in clause.terms:
+        return None  # a greeting or an introduction
     if "kin" in clause.kinds:
         return _Type("FACT", "states", 0.05, 0.8)
-    named, few = "name" in values, len(evidence.history.times) <= _FEW_CHATS
-    return _Type("FACT", "states", personal * (0.2 if few else 0.13 * named), 0.35 if personal or named else 0.15)
+    named = "name" in values
+    return _Type(
+        "FACT", "states", personal * max(0.2 * evidence.brevity, 0.13 * named), 0.35 if personal or named else 0.15
+    )
 
 
 def _has_such_values(clause: Clause, kind: str, evidence: Evidence) -> bool:
@@ -104,7 +110,7 @@ def _assertion(clause: Clause, kind: _Type, evidence: Evidence) -> Iterator[Find
     share = soundness(clause) * (1.0 if evidence.by_owner(sentence) else 0.7)
     share *= _lasting(clause) if kind.tag == "FACT" else 1.0
     if len(terms) == 1:
-        share *= 0.7 if clause.kinds & {"self", "ailment"} else 0.15
+        share *= 0.7 if clause.kinds & {"self", "ailment", "measure"} else 0.15
     most = kind.alone + kind.echoed * (0.4 + 0.6 * max(map(evidence.importance, terms)))
     if most * share < _WORTH_KEEPING or share < _STANDS_ALONE:
         return
@@ -129,9 +135,11 @@ def _lasting(clause: Clause) -> float:
 
 
 def _amount_slot(clause: Clause) -> str:
-    """The measure and the noun before it, as in "travel budget"."""
+    """The measure and the noun before it, as in "travel budget"; failing that, what the clause is about."""
     sentence = clause.sentence
-    cue = next(cue for cue in clause.cues if cue.kind == "measure")
+    cue = next((cue for cue in clause.cues if cue.kind == "measure"), None)
+    if cue is None:
+        return " ".join(term for term in clause.terms if not term[0].isdigit())
     before = [w.term for w in sentence.words if cue.start - 1 <= w.end <= cue.start and word_class(w.term) != "verb"]
     return " ".join([*before, sentence.folded[cue.start : cue.end]])
 

@@ -12,7 +12,7 @@ from palace.pipeline.facts.evidence.lexicon import word_class
 from palace.pipeline.facts.evidence.standalone import reason_for, state
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
 from palace.pipeline.facts.evidence.wording import cost
-from palace.pipeline.facts.finders.glosses import label_for
+from palace.pipeline.facts.finders.company import label_for
 from palace.pipeline.facts.finders.mentions import Mentions, find_mentions
 from palace.pipeline.facts.finders.succession import Succession
 
@@ -24,6 +24,8 @@ _POSSIBLE = 0.01
 _SHORT_REASON = 6
 _MOST_VALUES = 24
 _FIRST_CHATS = 4
+_MOST_LATER = 6
+"""A value that so many later chats name is still in use."""
 
 
 class Change(NamedTuple):
@@ -98,32 +100,23 @@ def _with_returns(changes: list[Change], mentions: Mapping[str, Mentions]) -> li
 
 
 def candidates(evidence: Evidence, mentions: Mapping[str, Mentions]) -> list[tuple[str, str]]:
-    """A value in one of its first chats, with each older value of that chat or, if it is ended there, of the last few."""
+    """A value in one of its first chats, with each older value that is there or has just been ended."""
     by_chat, ended = defaultdict(list), defaultdict(list)
     for term, said in mentions.items():
-        for chat in (
-            said.clauses if len(evidence.chats(term)) > 1 or any(share > 0.7 for share in said.starts.values()) else ()
-        ):
-            by_chat[chat].append(term)
+        if len(evidence.chats(term)) > 1 or max(said.starts.values(), default=0.0) > 0.7:
+            for chat in said.clauses:
+                by_chat[chat].append(term)
         for chat in said.ends:
             ended[chat].append(term)
-    pairs = set()
+    pairs: set[tuple[str, str]] = set()
     for chat, terms in by_chat.items():
         olds = [*terms[:_MOST_VALUES], *(term for back in (1, 2, 3) for term in ended.get(chat - back, ()))]
+        olds = [old for old in olds if evidence.chats(old)[-_MOST_LATER:][0] <= chat]
         for new in terms[:_MOST_VALUES]:
             if chat in (news := evidence.chats(new))[:_FIRST_CHATS]:
-                pairs.update(
-                    (old, new)
-                    for old in olds
-                    if evidence.chats(old)[0] < news[0]
-                    and evidence.chats(old)[-6:][0] <= chat
-                    and _comparable(old, new)
-                )
+                older = (old for old in olds if evidence.chats(old)[0] < news[0])
+                pairs.update((old, new) for old in older if evidence.kind(old) == evidence.kind(new))
     return sorted(pairs)
-
-
-def _comparable(old: str, new: str) -> bool:
-    return (old[0].isdigit(), old.startswith(PERSON)) == (new[0].isdigit(), new.startswith(PERSON))
 
 
 def _stated(sentence: Parsed, evidence: Evidence) -> Iterator[Change]:
@@ -145,13 +138,18 @@ def _values(sentence: Parsed, found: re.Match[str], evidence: Evidence) -> tuple
         clause = sentence.clause_at(start if slot == "new" else end - 1)
         inside = sentence.terms(max(start, clause.start), min(end, clause.end))
         names = [term for term in inside[:4] if evidence.kind(term) in ("person", "name", "figure")]
-        nouns = [term for term in inside[:2] if evidence.importance(term) > 0.15]
-        nouns = [term for term in nouns if word_class(evidence.history.word(term)) == "noun"]
+        nouns = [
+            term
+            for term in inside[:2]
+            if evidence.importance(term) > 0.15 or (len(inside) == 1 and evidence.rarity(term) > 2)
+        ]
+        nouns = [term for term in nouns if word_class(evidence.history.word(term)) in ("noun", "unknown")]
         if not names and not nouns:
             return None
         pair.append(max(names[:2] or nouns, key=lambda term: (len(evidence.chats(term)) > 1, evidence.rarity(term))))
     old, new = pair
-    return (old, new) if old != new and evidence.kind(old) == evidence.kind(new) else None
+    alike = evidence.kind(old) == evidence.kind(new) or not (old.isascii() or new.isascii())
+    return (old, new) if old != new and alike else None
 
 
 def _turning_point(old: Mentions, new: Mentions) -> Clause:
@@ -194,15 +192,13 @@ def _findings(change: Change, evidence: Evidence, was: Mentions) -> Iterator[Fin
 
 def _dropped(term: str, mentions: Mentions, evidence: Evidence) -> Iterator[Finding]:
     """A recurring name that is said to be over, and is then only looked back on, with no successor in sight."""
-    last = max(mentions.ends, default=None)
-    if (
-        last is None
-        or len(evidence.chats(term)) < 2
-        or (evidence.kind(term) != "person" and evidence.history.nameness(term) < LIKELY_NAME)
-        or evidence.chats(term)[-1] > max(mentions.clauses)
-    ):
+    person, chats = evidence.kind(term) == "person", evidence.chats(term)
+    if not mentions.ends or chats[-1] not in mentions.clauses:
         return
-    farewells = 2 if term.startswith(PERSON) and max(mentions.clauses) < len(evidence.history.times) - 4 else 0
+    if not person and evidence.history.nameness(term) < LIKELY_NAME:
+        return
+    last = max(mentions.ends)
+    farewells = 2 if person and chats[-1] < len(evidence.history.times) - 4 else 0
     if sum(chat > last for chat in mentions.present) <= farewells and any(chat < last for chat in mentions.present):
         clause = mentions.ends[last]
         subject, name = evidence.speaker(clause.sentence), evidence.name(term)

@@ -9,6 +9,7 @@ from palace.formats.times import DAY
 from palace.pipeline.claims.dates import When
 from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.clauses import Clause
+from palace.pipeline.facts.evidence.lexicon import english_tag
 from palace.pipeline.facts.evidence.standalone import soundness
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
 from palace.pipeline.facts.evidence.wording import cost, phrase_end, trim, word
@@ -71,6 +72,8 @@ def _span(clause: Clause, when: When) -> tuple[int, int]:
     cued = {term for cue in clause.cues if cue.kind != "standing" for term in sentence.terms(cue.start, cue.end)}
     previous = sentence.clauses[max(0, sentence.clauses.index(clause) - 1)]
     start = previous.start if not {*clause.terms} - cued and not previous.dates else clause.start
+    if english_tag(clause.mask.partition(" ")[0]) == "VBZ":  # its subject came before an aside
+        start = sentence.clauses[max(0, sentence.clauses.index(clause) - 2)].start
     if sentence.language.spaced:
         before = [left for left, _, _ in sentence.units if start <= left < when.start]
         inner = [cue.end for cue in clause.cues if cue.kind == "inner" and cue.end < when.start - 8]

@@ -27,7 +27,7 @@ def as_identity(finding: Finding, frame: str, start: int, end: int, evidence: Ev
     elif (weight > 0.3 or frame == "trade") and (firm := _firm(finding, evidence)):
         finding.statement = forms["bracket"].format(finding.object, evidence.name(firm))
         finding.terms.append(firm)
-    named = "N" in mask.rpartition("R")[2] or "W" in mask or finding.statement != finding.object
+    named = "N" in mask.rpartition("R")[2] or "W" in mask or frame == "work" or finding.statement != finding.object
     return evidence.weigh(finding, weight + _NAMED * (named and weight > 0.5), 0.6)
 
 

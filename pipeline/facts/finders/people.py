@@ -60,7 +60,7 @@ def _frames(sentence: Parsed) -> Iterator[str]:
     if "role" in kinds:
         yield "role"
     if "self" in kinds or unspaced:
-        yield from ("work", "home") if "N" in sentence.mask or "workplace" in kinds else ()
+        yield from ("work", "home") if "N" in sentence.mask or "workplace" in kinds or unspaced else ()
         yield from ("trade", "own_duty")
     if sentence.person(0, len(sentence.mask)):
         yield from ("introduction", "tie", "duty")
@@ -84,7 +84,9 @@ def _is_meant(sentence: Parsed, found: re.Match[str], frame: str) -> bool:
 def _finding(sentence: Parsed, found: re.Match[str], frame: str, subject: str, evidence: Evidence) -> Finding | None:
     start, end = found.span("what")
     if sentence.language.spaced or frame != "duty":
-        end = min(end, sentence.clause_at(start).end)
+        stop = sentence.clause_at(start).end
+        named = frame == "work" and not sentence.mask[stop:end].strip(" ,&NWK")  # as in "my firm, Oak & Ash"
+        end = end if named else min(end, stop)
     start, end = trim(sentence, start, phrase_end(sentence, start, end, _MOST_WORDS.get(frame, 7)))
     what, mask = word(sentence, start, end, evidence.history), sentence.mask[start:end]
     terms = [term for term in sentence.terms(start, end) if term != PERSON + subject]
@@ -97,6 +99,7 @@ def _finding(sentence: Parsed, found: re.Match[str], frame: str, subject: str, e
         return None
     finding = Finding(sentence, "TEAM", subject, predicate, what, "", terms)
     _word(finding, found, frame, end, evidence)
+    _place_in_time(finding, start)
     if subject == evidence.cast.subject:
         return as_identity(finding, frame, start, end, evidence)
     finding.terms = [PERSON + subject, *terms]
@@ -112,6 +115,7 @@ def _is_definite(sentence: Parsed, start: int, end: int, frame: str, evidence: E
         return False
     return (
         frame != "work"
+        or not sentence.language.spaced
         or "W" in mask
         or " at N" in mask
         or any(evidence.history.nameness(t) >= LIKELY_NAME for t in terms)
@@ -122,7 +126,6 @@ def _word(finding: Finding, found: re.Match[str], frame: str, end: int, evidence
     sentence, name = finding.sentence, evidence.cast.short(finding.subject)
     language, by_other = sentence.language, finding.subject != evidence.cast.subject
     if frame in ("home", "tenure"):
-        finding.slot = finding.predicate
         finding.statement = word(sentence, *trim(sentence, found.start(), end), evidence.history)
         if by_other and not found.groupdict().get("who"):
             finding.statement = language.forms["said_by"].format(name, finding.statement)
@@ -131,6 +134,16 @@ def _word(finding: Finding, found: re.Match[str], frame: str, end: int, evidence
         finding.object = language.rewrite("third_person", finding.object)
     verbal = finding.predicate.startswith("works") and english_tag(finding.object.split()[0].lower()) == "VBZ"
     finding.statement = language.forms["label" if verbal else "bracket"].format(name, finding.object)
+
+
+def _place_in_time(finding: Finding, start: int) -> None:
+    """A person has one home and one tenure. A role, a workplace or a duty ousts another only if it is said to be new."""
+    sentence = finding.sentence
+    finding.slot = finding.predicate
+    if finding.predicate == "works_on":
+        finding.slot = " ".join(finding.terms[len(finding.terms) > 1 :])  # the duty without its verb
+    if finding.predicate not in ("lives_in", "tenure"):
+        finding.ousts = finding.predicate != "relation" and "anew" in sentence.clause_at(start).kinds
 
 
 def _post(finding: Finding) -> str | None:
@@ -184,6 +197,6 @@ def _adds_to(finding: Finding, best: Finding) -> bool:
         return False
     new = {term[:3] for term in finding.terms} - {term[:3] for term in best.terms}
     return bool(new) and (
-        (best.predicate == "relation" and finding.weight > 0.33)
-        or (finding.weight > 0.4 and finding.predicate != "associated_with")
+        (best.predicate == "relation" and (finding.weight > 0.33 or finding.predicate == "works_on"))
+        or (finding.weight >= 0.35 and finding.predicate != "associated_with")
     )

@@ -1,4 +1,4 @@
-"""Noun phrases that other conversations bear out. "For my evening pottery class, what..." takes its fact for granted."""
+"""Noun phrases that other conversations bear out. "For my pottery class, what..." takes its fact for granted."""
 
 import re
 from collections.abc import Iterator

@@ -25,7 +25,7 @@ def force(clause: Clause) -> float:
     if "style" in kinds and (forbids or "liking" in kinds or (announced and (commands or clause.verb != "VBZ"))):
         return 1.0
     if "habit" in kinds:
-        personal = forbids or commands or kinds & {"speaker", "duty", "ban", "style"}
+        personal = forbids or commands or "habit" in clause.opening or kinds & {"speaker", "duty", "ban", "style"}
         return 1.0 if personal or not sentence.language.spaced else 0.5
     if announced and (forbids or "duty" in kinds or (commands and announced > 0.85)):
         return announced
@@ -43,7 +43,11 @@ def find_rules(forces: Mapping[Clause, float], evidence: Evidence) -> Iterator[F
         if not (terms := clause.terms) or soundness(clause) < 0.3:
             continue
         restated = _restated(clause, holding, evidence)
-        sure = max(sound**3, restated * sound**0.5, sound * min(1.0, 2.5 * max(map(evidence.importance, terms))))
+        sure = max(
+            sound ** (3 - 2.5 * evidence.brevity),
+            restated * sound**0.5,
+            sound * min(1.0, 2.5 * max(map(evidence.importance, terms))),
+        )
         sure *= soundness(clause) * (1.0 if evidence.by_owner(clause.sentence) else 0.7)
         sure *= (0.5 if "trouble" in clause.kinds else 1.0) * (1.0 if _is_concrete(clause, evidence) else 0.3)
         finding = Finding(clause.sentence, "PREF", evidence.speaker(clause.sentence), "prefers", "", "", terms)
@@ -94,7 +98,11 @@ def _is_report(clause: Clause) -> bool:
         for kind, left, _ in clause.cues
     ):
         return True
-    ends = {cue.end + 1 for cue in clause.cues if cue.kind == "habit"}
+    ends = {
+        cue.end + 1
+        for cue in clause.cues
+        if cue.kind == "habit" and (cue.start > clause.start or "trouble" in sentence.kinds)
+    }
     tenses = ("VBD", "VBN", "VBG", "VBZ") if "trouble" in sentence.kinds else ("VBD", "VBN", "VBG")
     return any(left in ends and english_tag(unit) in tenses for left, _, unit in sentence.units)
 
@@ -102,7 +110,11 @@ def _is_report(clause: Clause) -> bool:
 def _is_concrete(clause: Clause, evidence: Evidence) -> bool:
     cued = {term for cue in clause.cues if cue.kind == "habit" for term in clause.sentence.terms(cue.start, cue.end)}
     words = (evidence.history.word(term) for term in clause.terms if term not in cued)
-    return "style" in clause.kinds or any(word_class(one) != "verb" if one.isascii() else is_noun(one) for one in words)
+    return (
+        "style" in clause.kinds
+        or "ban" in clause.opening
+        or any(word_class(one) != "verb" if one.isascii() else is_noun(one) for one in words)
+    )
 
 
 def _restated(clause: Clause, holding: Mapping[str, list[Clause]], evidence: Evidence) -> float:

@@ -13,51 +13,46 @@ from math import exp, log, sqrt
 from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.history import LIKELY_NAME
 from palace.pipeline.facts.evidence.weighing import Evidence
-from palace.pipeline.facts.finders.glosses import nouns_near
 from palace.pipeline.facts.finders.mentions import Mentions
 
-LOG_ODDS = {
-    "prior": -12.7,
-    "established": -0.1,
+_CHANGE_ODDS = {
+    "prior": -12.8,
     "old recurs": 1.5,
     "new recurs": 2.3,
-    "old speaks": -1.5,
-    "old lingers": -3.9,
+    "old speaks": -1.6,
+    "old lingers": -3.8,
     "new is late": 2.0,
-    "ended": 1.1,
+    "ended": 1.0,
     "looked back on": 0.9,
-    "troubled": 0.4,
-    "started": 0.5,
-    "met": 1.3,
-    "met first": 2.0,
-    "same clause": -0.4,
-    "same gloss": 0.4,
+    "troubled": 0.5,
+    "started": 0.4,
+    "met": 1.4,
+    "met first": 2.1,
     "same form": 3.5,
     "likeness": 1.2,
     "parallel": 2.2,
     "old name": 1.3,
-    "new name": 1.6,
-    "people": -0.6,
+    "new name": 1.5,
+    "people": -0.5,
 }
-"""What each sign adds at its full strength."""
+"""The log odds that each sign adds at its full strength. Both tables come from benchmarks/fit_changes.py."""
 
-OUTDATED_LOG_ODDS = {
-    "prior": -9.3,
-    "successor": 2.6,
+_AGE_ODDS = {
+    "prior": -9.4,
+    "successor": 2.9,
     "early": 2.6,
-    "silent": 2.0,
-    "thinning": 0.8,
-    "recurs": 2.7,
-    "frequent": -1.1,
-    "ended": -0.1,
+    "silent": 1.9,
+    "thinning": 0.6,
+    "recurs": 2.6,
+    "frequent": -1.2,
     "troubled": 0.4,
-    "looked back on": 1.6,
+    "looked back on": 1.5,
     "name": 1.2,
-    "person": -0.8,
-    "figure": 2.0,
+    "person": -0.7,
+    "figure": 2.1,
 }
 
-UNSAID = 0.3
+_UNSAID = 0.3
 """The most that timing alone can show, with no word against the old value or none that ties the new one to it."""
 
 _USUAL_CHATS = 40
@@ -67,37 +62,27 @@ _USUAL_CHATS = 40
 class Succession:
     def __init__(self, evidence: Evidence, mentions: Mapping[str, Mentions]) -> None:
         self._evidence, self._mentions = evidence, mentions
-        self._company, self._glosses = cache(self._company_of), cache(self._glosses_of)
+        self._company = cache(self._company_of)
 
     def chance(self, old: str, new: str) -> float:
         signs = self.signs(old, new)
-        odds = sum(LOG_ODDS.get(sign, 0) * strength for sign, strength in signs.items())
-        chance = 1 / (1 + exp(1.3 * log(max(1.0, len(self._evidence.history.times) / _USUAL_CHATS)) - odds))
+        surplus = log(max(1.0, len(self._evidence.history.times) / _USUAL_CHATS))
+        chance = _chance(_CHANGE_ODDS, signs, -1.3 * surplus)
         if not signs["met first"]:
-            chance = min(chance, UNSAID) if not signs["ended"] else chance**2
-        return (
-            chance
-            if any(signs[sign] for sign in ("ended", "troubled", "looked back on", "parallel"))
-            else min(chance, UNSAID)
-        )
+            chance = chance**2 if signs["ended"] else min(chance, _UNSAID)
+        against_old = any(signs[sign] for sign in ("ended", "troubled", "looked back on", "parallel"))
+        return chance if against_old else min(chance, _UNSAID)
 
     def outdated(self, term: str, best: float) -> float:
         """The chance that a value no longer holds, whatever took its place. `best` is that of its likeliest change."""
-        odds = sum(
-            OUTDATED_LOG_ODDS.get(sign, 0) * strength for sign, strength in self.signs_of_age(term, best).items()
-        )
-        return (
-            max(best, (self._nameness(term) >= LIKELY_NAME) / (1 + exp(-odds)))
-            * min(1.0, len(self._evidence.history.times) / _USUAL_CHATS * 1.4) ** 2
-        )
+        aged = _chance(_AGE_ODDS, self.signs_of_age(term, best), 0.0) if self._nameness(term) >= LIKELY_NAME else 0.0
+        return max(best, aged) * min(1.0, 1.4 * len(self._evidence.history.times) / _USUAL_CHATS) ** 2
 
     def signs_of_age(self, term: str, best: float) -> dict[str, float]:
         evidence, said = self._evidence, self._mentions[term]
         chats, length = evidence.chats(term), len(evidence.history.times)
-        middle, current = (
-            (chats[0] + length) / 2,
-            [chat for chat in chats if chat in said.present or chat not in said.clauses],
-        )
+        middle = (chats[0] + length) / 2
+        current = [chat for chat in chats if chat in said.present or chat not in said.clauses]
         return {
             "prior": 1.0,
             "successor": min(1.0, log(1 + 100 * best) / log(60)),
@@ -106,7 +91,6 @@ class Succession:
             "thinning": sum(chat < middle for chat in chats) / len(chats),
             "recurs": min(len(chats) - 2, 2) / 2,
             "frequent": min(1.0, max(0, len(chats) - 5) / 4),
-            "ended": float(bool(said.ends)),
             "troubled": float(bool(said.troubles)),
             "looked back on": float(chats[-1] in said.clauses and chats[-1] not in said.present),
             "name": self._nameness(term),
@@ -125,7 +109,6 @@ class Succession:
         person = old.startswith(PERSON)
         return {
             "prior": 1.0,
-            "established": min(before, 3) / 3,
             "old recurs": min(len(olds) - 1, 3) / 3,
             "new recurs": min(1.0, (len(news) - 1) / min(3.0, max(1.0, (len(evidence.history.times) - news[0]) / 4))),
             "old speaks": float(person and any(chat in was.present for chat in later[1:])),
@@ -137,8 +120,6 @@ class Succession:
             "started": max((now.starts.get(chat, 0.0) for chat in {*news[:2], *shared}), default=0.0),
             "met": float(bool(shared)),
             "met first": float(news[0] in shared),
-            "same clause": float(any(was.clauses[c] is now.clauses[c] for c in shared if c in now.clauses)),
-            "same gloss": float(not self._glosses(old).isdisjoint(self._glosses(new))),
             "same form": float(_form(old) == _form(new) and any(_form(old))),
             "likeness": min(1.0, 3 * self._likeness(old, new)) if lingering < 3 else 0.0,
             "parallel": float(not was.leading.isdisjoint(now.leading)),
@@ -146,9 +127,6 @@ class Succession:
             "new name": self._nameness(new),
             "people": float(person and new.startswith(PERSON)),
         }
-
-    def _glosses_of(self, term: str) -> set[str]:
-        return {noun.word.term for noun in nouns_near(term, self._evidence)[:6] if noun.score > 0.3}
 
     def _nameness(self, term: str) -> float:
         return 1.0 if term.startswith(PERSON) else 0.8 if term[0].isdigit() else self._evidence.history.nameness(term)
@@ -168,6 +146,10 @@ class Succession:
             for near, count in counts.items()
             if not near.startswith(PERSON) and len(evidence.chats(near)) > 1
         }
+
+
+def _chance(odds: Mapping[str, float], signs: Mapping[str, float], more: float) -> float:
+    return 1 / (1 + exp(-more - sum(odds[sign] * strength for sign, strength in signs.items())))
 
 
 def _form(term: str) -> tuple[bool, bool]:
