@@ -4,6 +4,7 @@ They end when their pipe closes. Unlike `multiprocessing`, that needs no `__main
 leaves nothing running after a `kill -9`.
 """
 
+import gc
 import logging
 import os
 import pickle
@@ -25,6 +26,11 @@ log = logging.getLogger(__name__)
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def collect_less() -> None:
+    """For a process of our own: mining makes many objects and few cycles."""
+    gc.set_threshold(50_000, 20, 100)
 
 
 class Child:
@@ -83,6 +89,7 @@ class _Notices(logging.Handler):
 def serve(folder: str, lock: str) -> None:
     """A child's life: answer each call on stdin with its result on stdout."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_less()
     logging.getLogger("palace").addHandler(notices := _Notices())
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # nothing that a library prints may reach the pipe

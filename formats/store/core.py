@@ -97,6 +97,7 @@ class Store:
                 if not take(lock, timeout if timeout >= 0 else float("inf")):
                     raise PalaceError(f"Another process is writing to {self.folder}. Try again when it is done.")
             self.lock = lock
+            self.db.execute("PRAGMA cache_size = -32000")  # ids are hashes, so their indexes are written at random
             try:
                 yield
             finally:

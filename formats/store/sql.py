@@ -8,10 +8,11 @@ LISTED = "(SELECT value FROM json_each(?))"
 """For `column IN {LISTED}`, bound to `listed(values)`: a list of any length in one parameter."""
 
 LIVE = "NOT superseded AND NOT replaced"
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def listed(values: Iterable[object]) -> str:
-    return json.dumps(list(values), ensure_ascii=False, separators=(",", ":"))
+    return _encode(list(values))
 
 
 def is_store_fault(error: Exception) -> bool:
