@@ -94,12 +94,6 @@ def match_any(texts: Iterable[str]) -> str:
     return " OR ".join(phrases[:_MOST_PHRASES]) or '""'
 
 
-def match_prompt(prompt: str, ignore: frozenset[str] = frozenset()) -> str:
-    """An FTS5 query for any word of `prompt`, or pair of Chinese characters, that is not in `ignore` (lower case)."""
-    words = re.findall(r"[^\W_]{2,}", spelt(prompt))
-    return match_any(word for word in words if word.lower() not in ignore)
-
-
 def stems(words: Iterable[str]) -> dict[str, str]:
     """The term under which the index holds each word. A word that gives no term is left out."""
     distinct = list(dict.fromkeys(words))

@@ -14,7 +14,7 @@ from support import NOW, chat, remember
 from palace import PalaceError
 from palace.formats.store.core import Store
 from palace.formats.store.parts import Part
-from palace.formats.terms import TOKENIZER, index_text, match_any, match_prompt
+from palace.formats.terms import TOKENIZER, index_text, match_any
 from palace.pipeline.derive import rebuild
 from palace.pipeline.index import keywords
 from palace.wakeup.search.passages import cut_passages
@@ -93,7 +93,7 @@ def test_any_text_is_a_query(varied, pieces):
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(f"CREATE VIRTUAL TABLE words USING fts5 (text, tokenize = '{TOKENIZER}')")
         db.execute("INSERT INTO words VALUES (?)", (index_text(f"{text} otter"),))
-        db.execute("SELECT 1 FROM words(?)", (match_prompt(text),)).fetchall()
+        db.execute("SELECT 1 FROM words(?)", (match_any(text.split()),)).fetchall()
         assert db.execute("SELECT 1 FROM words(?)", (match_any(["otter", text]),)).fetchall()
 
 

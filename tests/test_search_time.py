@@ -55,6 +55,16 @@ def test_a_period_shapes_the_ranking(store, when, day):
     assert len(hits) == 4 and hits[0].conversation_id == f"claude:{day}"
 
 
+@pytest.mark.parametrize("question", ["what did we talk about yesterday?", "昨天聊了什么"])
+def test_a_time_alone_finds_what_was_said_then(store, question):
+    then, other = (
+        chat("then", "2026-08-31", "user: glaze"),
+        chat("other", "2026-05-01", "user: we talk about yesterday"),
+    )
+    remember(store, then, other)
+    assert Searcher(store).search(question)[0].conversation_id == "claude:then"
+
+
 @pytest.fixture
 def switched(store):
     remember(

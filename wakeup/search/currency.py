@@ -7,7 +7,7 @@ the best passages are followed forward in time: through the facts, and through l
 import math
 import re
 import sqlite3
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection
 from operator import mul
 from typing import NamedTuple
@@ -57,7 +57,7 @@ class Trail:
 
     def _find_names(self, pool: Pool) -> dict[str, float]:
         """The rare words that people used in the leaders more than elsewhere, less those of the question."""
-        chances: Counter[str] = Counter()
+        chances: dict[str, float] = defaultdict(float)
         for leader in self._leaders:
             words = content_words(_said(pool, leader.candidate, best=2))
             for name in sorted({word for word in words if _may_be_value(word, pool.question)}):

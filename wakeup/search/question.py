@@ -38,6 +38,8 @@ class Question:
     literals: tuple[str, ...]
     """What was quoted, and paths and identifiers."""
     period: Period | None
+    only_period: bool
+    """It names a time and no subject."""
     present: float
     """How surely it asks about how things stand now, from 0 to 1."""
     why: bool
@@ -80,6 +82,7 @@ def read_question(query: str, now: float, speaker: str = "") -> Question:
         terms=_terms(simplified(text), subject),
         literals=tuple(literals)[:_MOST_LITERALS],
         period=period,
+        only_period=bool(period) and not any(_words(re.sub(cue("vague"), " ", subject.lower()), _stop_words())),
         present=0.0 if timeless else present,
         why=says("why"),
         asks_assistant=says("assistant") or speaker.lower() == "assistant",

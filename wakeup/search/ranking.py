@@ -43,6 +43,8 @@ def rank(
     final = weights.FULL if meaning else weights.FAST
     if question.why:
         leads = {**leads, "cause": changes.causes(question.text)}
+    if question.only_period:
+        leads = {**leads, "timely": dict.fromkeys(sorted(reach.timely)[-_SEEDS:], 1)}
     pool = _gather(question, matches, reach, leads, max(_SEEDS, 2 * limit))
     pool.rank(weights.FIRST)
     pool.narrow(max(_READ_FULL if meaning else _READ_FAST, limit))

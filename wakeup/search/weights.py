@@ -9,7 +9,7 @@ In a signal's name, `chat` means the whole conversation and `drawer` the whole d
 
 _NOMINATING = {"chat_words": 0.7, "chat_said": 0.7, "period": 1.2, "literal": 2, "closet": 0.5, "event": 3, "cause": 2}
 
-FIRST = _NOMINATING | {"words": 1, "said": 0.6, "static": 3}
+FIRST = _NOMINATING | {"timely": 4, "words": 1, "said": 0.6, "static": 3}
 """Chooses the drawers whose text is read."""
 
 SKIMMED = _NOMINATING | {
@@ -26,6 +26,7 @@ SKIMMED = _NOMINATING | {
 _FINAL = {
     "answer": 1.7,  # a good passage holds the kind of answer asked for
     "period": 3.2,  # nearness to the time asked for
+    "timely": 8,  # of that time, when the question names nothing else
     "literal": 4,  # holds the quoted words, path or identifier
     "event": 6,  # its coding event matches
     "reason": 1.5,  # for "why": a good passage gives a reason
@@ -68,5 +69,5 @@ CURRENT = {
 }
 """Added for a question about the present."""
 
-ENOUGH = {"words": 0, "event": 0, "cause": 0, "successor": 0.1, "follows": 0.1, "sense": 0.15}
+ENOUGH = {"words": 0, "event": 0, "cause": 0, "timely": 0, "successor": 0.1, "follows": 0.1, "sense": 0.15}
 """A hit has more than this of at least one signal."""
