@@ -80,6 +80,8 @@ def test_two_things_in_use_side_by_side_are_no_change(store):
         ("I live in Galway.", "I live in Cork.", "live in Cork"),
         ("I'm a staff nurse.", "I'm now a ward manager.", "ward manager"),
         ("Nia: Omar owns payments.", "Omar: Nia now owns payments.", "Nia owns payments"),
+        ("Tom is in charge of billing.", "Maya took over billing from Tom.", "Maya (took over billing)"),
+        ("I live in Lisbon.", "I moved to Berlin.", "moved to Berlin"),
         ("評鑑是10月5日", "評鑑延到11月2日了", "評鑑延到11月2日了"),
     ],
 )

@@ -64,7 +64,7 @@ def ranked_statements(store: Store, wing: str | None) -> list[Statement]:
             break
         waiting.remove(best)
         ranked.append(best.statement)
-        said.update(best.terms)
+        said.update(best.terms[:1] if best.predicate == "associated_with" else best.terms)
         lines[best.statement.tag] += 1
         wings.add(best.wing)
     return ranked

@@ -53,7 +53,8 @@ class Language:
         alone = None if self.spaced else {start for start, end, _ in han_words(folded) if end - start == 1}
         found = []
         for at, word in enumerate(bare):
-            for rest, kinds in self.phrases.get(word, ()):
+            literal = self.phrases.get(units[at][2], ()) if units[at][2] != word else ()
+            for rest, kinds in (*self.phrases.get(word, ()), *literal):
                 if rest and bare[at + 1 : at + 1 + len(rest)] != rest:
                     continue
                 if rest or alone is None or word.isascii() or units[at][0] in alone:
@@ -161,10 +162,6 @@ def han_words(folded: str) -> list[Span]:
     return words
 
 
-def _bare_units(phrase: str) -> list[str]:
-    return _UNIT.findall(phrase.replace("'", ""))
-
-
 @cache
 def _language(chinese: bool) -> Language:
     """Languages that share a kind of script are read as one."""
@@ -172,7 +169,7 @@ def _language(chinese: bool) -> Language:
     kinds: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for code in codes:
         for kind, listed in load_cues("cues")[code].items():
-            for phrase in dict.fromkeys(tuple(_bare_units(phrase)) for phrase in listed.split(",")):
+            for phrase in dict.fromkeys(tuple(_UNIT.findall(phrase)) for phrase in listed.split(",")):
                 kinds[phrase].append(kind)
     phrases = defaultdict(list)
     for phrase, names in kinds.items():

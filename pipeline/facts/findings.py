@@ -54,11 +54,16 @@ def _without_repeats(findings: list[Finding], changes: list[Finding], evidence: 
     for finding in (*findings, *changes):
         if finding.predicate not in _PLAIN:
             typed[finding.sentence].update(finding.terms, [finding.retires])
+    changed = {
+        finding.sentence for finding in (*findings, *changes) if finding.retires or finding.predicate == "lives_in"
+    }
     kept, subjects = [], Counter[str]()
     for finding in findings:
         if finding.predicate == "relation":  # a relative who has a name is not a topic as well
             subjects.update(dict.fromkeys(finding.terms[1:2], _ON_ONE_SUBJECT))
     for finding in sorted(findings, key=lambda finding: -finding.weight):
+        if finding.predicate == "decided" and finding.sentence in changed:
+            continue
         if finding.predicate in _PLAIN and finding.terms:
             told = (
                 finding.predicate != "associated_with"

@@ -144,8 +144,13 @@ def _mask(sentence: Parsed, history: History) -> str:
     marks = [mark for mark in cued if mark[2] == "W"]
     for start, end, term in sentence.words:
         nameness = history.nameness(term)
-        foreign = sentence.remark.text[start].isupper() and word_class(sentence.folded[start:end]) == "unknown"
-        if nameness >= RARE_WORD or (nameness and term.isascii()) or (foreign and zipf(term) < 4):
+        written = sentence.remark.text[start:end]
+        proper = written.istitle() and (english_tag(written) == "NNP" or word_class(written.lower()) == "unknown")
+        if (
+            nameness >= RARE_WORD
+            or (nameness and term.isascii())
+            or (proper and _may_be_a_name(written.lower(), sentence))
+        ):
             marks.append((start, end, "N"))
     marks += [mark for mark in cued if mark[2] != "W"]
     marks += [(start, end, "N") for start, end in person_spans(sentence)]
@@ -175,11 +180,15 @@ def _known_people(text: str, folded: str, pieces: list[Span], cast: Cast) -> Ite
                 continue
             if has_cjk(alias) or (
                 not folded[end : end + 2].removeprefix("s")[:1].isalnum()
-                and (text[start].isupper() or zipf(alias) < 4.6)
+                and (text[start].isupper() or zipf(alias) < 4 or word_class(alias) in ("name", "unknown"))
             ):
                 yield Word(start, end, PERSON + name)
                 position = end
                 break
+
+
+def _may_be_a_name(word: str, sentence: Parsed) -> bool:
+    return zipf(word) < 4.7 and not sentence.language.kinds(word)
 
 
 def _clauses(sentence: Parsed) -> list[Clause]:

@@ -17,7 +17,7 @@ def meet(sentence: Parsed, history: History, cast: Cast) -> None:
         if name := next(filter(None, names), None):
             cast.add_owner(name)
     titled = [found.span() for found in language.matches("person", sentence.folded) if found.lastgroup == "surname"]
-    spans = [found.span("who") for found in language.matches("tie", mask)]
+    spans = [found.span("who") for frame in ("tie", "doer") for found in language.matches(frame, mask)]
     if sentence.kinds & {"role", "kin"}:
         spans += [found.span("who") for found in language.matches("introduction", mask)]
     if not language.spaced:

@@ -48,7 +48,7 @@ def is_noun(word: str) -> bool:
 
 
 def english_tag(word: str) -> str:
-    """A folded word's most usual Penn Treebank tag, or nothing."""
+    """A word's most usual Penn Treebank tag, or nothing."""
     return _english().get(word, "")
 
 

@@ -14,7 +14,7 @@ _EDGES = " ,.;:!?-–—，。；：！？、…*_"
 _RATE = re.compile(r"an? (?:day|week|month|year|hour|night|time|head|session)\b")
 _EMPLOYER = re.compile("[RW] [a-z]{2} $")
 _PAIRS = (("(", ")"), ("（", "）"), ("「", "」"), ("“", "”"), ("《", "》"), ('"', '"'))
-_DANGLING = ("IN", "TO", "CC", "DT", "PRP$", "WDT", "WP", "WRB", "MD")
+_DANGLING = ("IN", "TO", "CC", "DT", "PRP", "PRP$", "WDT", "WP", "WRB", "MD")
 
 
 def trim(sentence: Parsed, start: int, end: int, *, speaker: bool = True) -> tuple[int, int]:
@@ -107,4 +107,4 @@ def _balanced(text: str) -> str:
     for opening, closing in _PAIRS:
         if text.count(opening) % 2 if opening == closing else text.count(opening) != text.count(closing):
             text = text.replace(opening, " " if opening == "(" else "").replace(closing, "")
-    return " ".join(text.split())
+    return " ".join(text.split()).replace(", ,", ",")

@@ -47,6 +47,8 @@ def _classify(clause: Clause, evidence: Evidence) -> _Type | None:
     personal = bool(kinds & {"self", "kin"}) or sentence.person(clause.start, clause.end) is not None
     if "decision" in kinds and len(clause.terms) > 1:
         return _Type("DEC", "decided", 0.2, 0.7)
+    if "adoption" in kinds and "past" not in kinds and any(evidence.kind(term) == "name" for term in clause.terms):
+        return _Type("DEC", "decided", 0.25, 0.8)
     if (
         "measure" in kinds
         and clause.verb != "VBD"

@@ -120,12 +120,16 @@ def candidates(evidence: Evidence, mentions: Mapping[str, Mentions]) -> list[tup
 
 
 def _stated(sentence: Parsed, evidence: Evidence) -> Iterator[Change]:
-    if not sentence.kinds & {"change", "ends_next"} and ">" not in sentence.folded and "→" not in sentence.folded:
+    if (
+        not sentence.kinds & {"change", "ends_next", "returns"}
+        and ">" not in sentence.folded
+        and "→" not in sentence.folded
+    ):
         return
     for found in sentence.language.matches("change", sentence.mask):
         clause = sentence.clause_at(found.start("new"))
         meant = (clause.sure or sentence.remark.standing == "adopted") and "negation" not in clause.kinds
-        meant = meant and not clause.kinds & {"plan", "request"}
+        meant = meant and "plan" not in clause.kinds and "asking" not in sentence.kinds
         if meant and (pair := _values(sentence, found, evidence)):
             yield Change(0.9, *pair, clause)
 

@@ -33,7 +33,7 @@ class Noun:
     def text(self) -> str:
         text = self.sentence.remark.text[self.word.start : self.word.end]
         named = self.sentence.mask[self.word.start] == "N" or (text.isupper() and len(text) < 5)
-        return text if named else text.lower().removesuffix("'s")
+        return (text if named else text.lower()).removesuffix("'s")
 
 
 def label_for(old: str, new: str, evidence: Evidence) -> Noun | None:

@@ -42,7 +42,9 @@ def find_deadlines(evidence: Evidence) -> Iterator[Finding]:
     found: list[tuple[Finding, _Day]] = []
     latest: dict[str, list[_Day]] = defaultdict(list)
     for (moment, _), day in days.items():
-        if len(day.chats) == 1 and all(clause.looks_back and "moved" not in clause.kinds for clause, _ in day.mentions):
+        if len(day.chats) == 1 and all(
+            clause.looks_back and not clause.kinds & {"moved", "fixed"} for clause, _ in day.mentions
+        ):
             continue
         _gather(day)
         earlier = (other for term in day.terms for other in latest[term][-5:] if _replaces(day, other, evidence))
@@ -134,7 +136,7 @@ def _finding(day: _Day, evidence: Evidence) -> Finding | None:
         return None
     _, best = max(options, key=lambda option: option[0])
     share, chats = best.weight, day.chats
-    evidence.weigh(best, share * min(0.9, 0.2 + 0.35 * (len(chats) - 1)), share)
+    evidence.weigh(best, share * min(0.9, 0.25 + 0.35 * (len(chats) - 1)), share)
     best.slot, best.chats, best.confirmed = day.slot, len(chats), day.mentions[-1][0].sentence.remark.time
     return best
 

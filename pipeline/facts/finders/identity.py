@@ -2,11 +2,12 @@
 
 import re
 
+from palace.pipeline.facts.evidence.history import LIKELY_NAME
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
 from palace.pipeline.facts.evidence.wording import word
 
 _ASIDE = re.compile(r" ?[(（]([^,，()（）]{3,50})")
-_WEIGHTS = {"role": 0.6, "introduction": 0.6, "work": 0.55, "trade": 0.15, "home": 0.3, "tenure": 0.0}
+_WEIGHTS = {"role": 0.6, "introduction": 0.6, "work": 0.55, "trade": 0.22, "home": 0.3, "tenure": 0.0}
 """By frame, for a claim made once."""
 
 _NAMED = 0.35
@@ -35,7 +36,9 @@ def _firm(finding: Finding, evidence: Evidence) -> str | None:
     """A name that the same message gives as the owner's firm or product, and the finding lacks."""
     for sentence in evidence.message(finding.sentence).sentences:
         for found in sentence.language.matches("firm", sentence.mask):
-            names = [term for term in sentence.terms(*found.span("name")) if evidence.kind(term) == "name"]
+            names = [
+                term for term in sentence.terms(*found.span("name")) if evidence.history.nameness(term) >= LIKELY_NAME
+            ]
             if names and not {*names} & {*finding.terms}:
                 return evidence.head(names[0])
     return None

@@ -8,7 +8,7 @@ from math import exp
 from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.clauses import Parsed
 from palace.pipeline.facts.evidence.history import LIKELY_NAME
-from palace.pipeline.facts.evidence.lexicon import english_tag
+from palace.pipeline.facts.evidence.lexicon import english_tag, word_class
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
 from palace.pipeline.facts.evidence.wording import cost, phrase_end, trim, word
 from palace.pipeline.facts.finders.identity import as_identity
@@ -82,15 +82,12 @@ def _is_meant(sentence: Parsed, found: re.Match[str], frame: str) -> bool:
 
 
 def _finding(sentence: Parsed, found: re.Match[str], frame: str, subject: str, evidence: Evidence) -> Finding | None:
-    start, end = found.span("what")
-    if sentence.language.spaced or frame != "duty":
-        stop = sentence.clause_at(start).end
-        named = frame == "work" and not sentence.mask[stop:end].strip(" ,&NWK")  # as in "my firm, Oak & Ash"
-        end = end if named else min(end, stop)
-    start, end = trim(sentence, start, phrase_end(sentence, start, end, _MOST_WORDS.get(frame, 7)))
+    start, end = _slot(sentence, found, frame)
     what, mask = word(sentence, start, end, evidence.history), sentence.mask[start:end]
     terms = [term for term in sentence.terms(start, end) if term != PERSON + subject]
     predicate = _PREDICATES.get(frame, "relation" if "K" in mask and "R" not in mask else "role")
+    if found.groupdict().get("moved") and word_class(sentence.folded[start:end].partition(" ")[0]) != "name":
+        return None  # people move to products too
     if frame == "tie":
         what = sentence.language.ties[found["what"]]
         terms.append(evidence.history.term(what))
@@ -99,13 +96,25 @@ def _finding(sentence: Parsed, found: re.Match[str], frame: str, subject: str, e
         return None
     finding = Finding(sentence, "TEAM", subject, predicate, what, "", terms)
     _word(finding, found, frame, end, evidence)
-    _place_in_time(finding, start)
+    _place_in_time(finding, start, evidence)
     if subject == evidence.cast.subject:
         return as_identity(finding, frame, start, end, evidence)
     finding.terms = [PERSON + subject, *terms]
     loose = any(cue.kind == "loose_duty" and cue.start == start for cue in sentence.cues)
     weight = 0.1 if loose else _WEIGHTS.get(predicate, 0.0)
     return evidence.weigh(finding, weight, 1.0 * bool(weight))
+
+
+def _slot(sentence: Parsed, found: re.Match[str], frame: str) -> tuple[int, int]:
+    """As far as the phrase goes: mostly to the end of its clause."""
+    start, end = found.span("what")
+    clause = sentence.clause_at(start)
+    named = frame == "work" and not sentence.mask[clause.end : end].strip(" ,&NWK")  # as in "my firm, Oak & Ash"
+    if not named and (sentence.language.spaced or frame != "duty"):
+        end = min(end, clause.end)
+    if frame == "duty" and "anew" in clause.kinds and (giver := sentence.mask.find(" N", start, end)) > 0:
+        end = giver if sentence.person(giver, giver + 2) else end  # as in "took over payroll from Ann"
+    return trim(sentence, start, phrase_end(sentence, start, end, _MOST_WORDS.get(frame, 7)))
 
 
 def _is_definite(sentence: Parsed, start: int, end: int, frame: str, evidence: Evidence) -> bool:
@@ -136,12 +145,13 @@ def _word(finding: Finding, found: re.Match[str], frame: str, end: int, evidence
     finding.statement = language.forms["label" if verbal else "bracket"].format(name, finding.object)
 
 
-def _place_in_time(finding: Finding, start: int) -> None:
+def _place_in_time(finding: Finding, start: int, evidence: Evidence) -> None:
     """A person has one home and one tenure. A role, a workplace or a duty ousts another only if it is said to be new."""
     sentence = finding.sentence
     finding.slot = finding.predicate
     if finding.predicate == "works_on":
-        finding.slot = " ".join(finding.terms[len(finding.terms) > 1 :])  # the duty without its verb
+        duty = [term for term in finding.terms if word_class(evidence.history.word(term)) != "verb"]
+        finding.slot = "".join((duty or finding.terms)[-1:])
     if finding.predicate not in ("lives_in", "tenure"):
         finding.ousts = finding.predicate != "relation" and "anew" in sentence.clause_at(start).kinds
 

@@ -29,9 +29,25 @@ def force(clause: Clause) -> float:
         return 1.0 if personal or not sentence.language.spaced else 0.5
     if announced and (forbids or "duty" in kinds or (commands and announced > 0.85)):
         return announced
-    if "liking" in kinds or ("style" in kinds and "duty" in kinds and (commands or "self" not in kinds)):
-        return 0.8
-    return max(0.65 * forbids, 0.55 * ("must" in kinds), 0.5 * ("fondness" in kinds), 0.7 * (announced == 1.0))
+    signs = (
+        (0.8, "liking" in kinds or ("must" in kinds and "universal" in kinds)),
+        (0.8, "style" in kinds and _is_about_answers(clause, commands)),
+        (0.7, announced == 1.0),
+        (0.65, forbids or "must" in kinds),
+        (0.55, "ban" in kinds and not sentence.language.spaced and not kinds & {"done", "trouble", "third", "vague"}),
+        (0.55, "duty" in kinds and "limit" in kinds and not clause.verb),
+        (0.5, "fondness" in kinds),
+    )
+    return max((sound for sound, shown in signs if shown), default=0.0)
+
+
+def _is_about_answers(clause: Clause, commands: bool) -> bool:
+    """A word of style in "write a short poem" is about one poem; in "keep it short" it is about every answer."""
+    if "request" in clause.opening and "duty" not in clause.kinds:
+        return False
+    styles = {cue.start for cue in clause.cues if cue.kind == "style"}
+    polite = "please" in clause.sentence.kinds and len(clause.terms) <= 3
+    return len(styles) > 1 or polite or ("duty" in clause.kinds and (commands or "self" not in clause.kinds))
 
 
 def find_rules(forces: Mapping[Clause, float], evidence: Evidence) -> Iterator[Finding]:
@@ -48,7 +64,9 @@ def find_rules(forces: Mapping[Clause, float], evidence: Evidence) -> Iterator[F
             restated * sound**0.5,
             sound * min(1.0, 2.5 * max(map(evidence.importance, terms))),
         )
-        sure *= soundness(clause) * (1.0 if evidence.by_owner(clause.sentence) else 0.7)
+        sure *= (1.0 if "style" in clause.kinds and sound > 0.7 else soundness(clause)) * (
+            1.0 if evidence.by_owner(clause.sentence) else 0.7
+        )
         sure *= (0.5 if "trouble" in clause.kinds else 1.0) * (1.0 if _is_concrete(clause, evidence) else 0.3)
         finding = Finding(clause.sentence, "PREF", evidence.speaker(clause.sentence), "prefers", "", "", terms)
         evidence.weigh(finding, sure * (0.42 * sound**2 + 0.45 * restated), 0.8 * sure)
@@ -108,13 +126,12 @@ def _is_report(clause: Clause) -> bool:
 
 
 def _is_concrete(clause: Clause, evidence: Evidence) -> bool:
+    """It says what the rule is about, unlike "never change" or "that is banned"."""
     cued = {term for cue in clause.cues if cue.kind == "habit" for term in clause.sentence.terms(cue.start, cue.end)}
-    words = (evidence.history.word(term) for term in clause.terms if term not in cued)
-    return (
-        "style" in clause.kinds
-        or "ban" in clause.opening
-        or any(word_class(one) != "verb" if one.isascii() else is_noun(one) for one in words)
-    )
+    words = [evidence.history.word(term) for term in clause.terms if term not in cued]
+    if "style" in clause.kinds or len(words) > 1:
+        return True
+    return any(word_class(one) != "verb" or "ban" in clause.opening if one.isascii() else is_noun(one) for one in words)
 
 
 def _restated(clause: Clause, holding: Mapping[str, list[Clause]], evidence: Evidence) -> float:
