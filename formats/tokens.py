@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import time
+from binascii import a2b_base64
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -20,6 +21,14 @@ _SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
 _FOLDER_VARIABLE = "TIKTOKEN_CACHE_DIR"
 _TIMEOUT = 20
 _SLICE = 20_000  # tiktoken panics on very long runs of spaces
+_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_BEFORE, _AFTER = r"[^\r\n\p{L}\p{N}]?", r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+_PIECE = (
+    f"{_BEFORE}{_UPPER}*{_LOWER}+{_AFTER}|{_BEFORE}{_UPPER}+{_LOWER}*{_AFTER}"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+"""How `o200k_base` cuts text before it looks for tokens."""
+
 _ESTIMATED_TOKEN = re.compile(r" ?[a-z]{1,3}| ?[A-Z][a-z]?|[0-9]{1,2}|[\x00-\x7f]")
 
 log = logging.getLogger(__name__)
@@ -78,14 +87,10 @@ def _encoder() -> Callable[[str], list[int]] | None:
         return None
     import tiktoken  # deferred: start-up time
 
-    # tiktoken takes its folder from the environment alone, and would otherwise fetch again, with no timeout.
-    before = os.environ.get(_FOLDER_VARIABLE)
-    os.environ[_FOLDER_VARIABLE] = str(path.parent)
-    try:
-        return tiktoken.get_encoding(ENCODING).encode_ordinary
-    finally:
-        if before is None:
-            del os.environ[_FOLDER_VARIABLE]
+    # Its own loader takes twice as long. Each line holds a token in base64 and its rank, which is the line's number.
+    tokens = path.read_bytes().split()[::2]
+    ranks = dict(zip(map(a2b_base64, tokens), range(len(tokens)), strict=True))
+    return tiktoken.Encoding(ENCODING, pat_str=_PIECE, mergeable_ranks=ranks, special_tokens={}).encode_ordinary
 
 
 def _is_whole(path: Path) -> bool:

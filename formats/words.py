@@ -14,7 +14,7 @@ UNLISTED = 2.5
 """The `zipf` of every word rarer than one in a million."""
 
 _WORD = rf"[{CJK}]+|[^\W_{CJK}]+(?:['’][^\W\d_{CJK}]+|(?<=\d)[.,:]\d+)*"
-_ASCII_WORD = r"[a-z0-9]+(?:'[a-z]+|(?<=\d)[.,:]\d+)*"
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+|(?<=\d)[.,:]\d+)*")
 _LONGEST_WORD = 40
 
 
@@ -25,9 +25,9 @@ def simplified(text: str) -> str:
 
 def split_words(text: str) -> list[str]:
     """Every word in order, in lower case. Chinese is segmented and simplified."""
-    if text.isascii():
-        return re.findall(_ASCII_WORD, text.lower())
-    found: list[str] = re.findall(_WORD, text.lower().replace("’", "'"))
+    if text.isascii() or (text := text.replace("’", "'")).isascii():
+        return _ASCII_WORD.findall(text.lower())
+    found: list[str] = re.findall(_WORD, text.lower())
     if not has_cjk(text):
         return found
     return [word for run in found for word in (segment(simplified(run)) if has_cjk(run) else (run,))]

@@ -24,6 +24,8 @@ def live_nodes(parents: Mapping[str, str], times: Mapping[str, float], current: 
     Where a missing node breaks that path, nothing says that the other pieces were abandoned, so each keeps its
     newest branch.
     """
+    if len(path := _path_up(parents, current, set())) == len(parents):
+        return path
     inner = set(parents.values())
     top: dict[str, str] = {}
     rank: dict[str, tuple[bool, bool, float, int]] = {}
@@ -34,7 +36,13 @@ def live_nodes(parents: Mapping[str, str], times: Mapping[str, float], current: 
     ends = {top[node]: node for node in sorted(rank, key=rank.__getitem__)}
     live: set[str] = set()
     for node in ends.values():
-        while node in parents and node not in live:
-            live.add(node)
-            node = parents[node]
+        _path_up(parents, node, live)
     return live
+
+
+def _path_up(parents: Mapping[str, str], node: str, path: set[str]) -> set[str]:
+    """`path`, with the node and those above it added."""
+    while node in parents and node not in path:
+        path.add(node)
+        node = parents[node]
+    return path

@@ -24,10 +24,10 @@ RARE = 3.4
 _CAPITALISED = r"[A-Z][A-Za-z0-9À-ɏ]{1,24}(?:(?: &|'s)? [A-Z][a-zÀ-ɏ]{1,24}){0,3}"
 _LATIN = r"[a-z][a-z0-9À-ɏ-]{2,24}"
 _SLOTS = {
-    "{name}": rf"[\"“'「《*]?((?-i:{_CAPITALISED})|{_LATIN}|[{CJK}]{{2,8}})",
+    "{name}": rf"[\"“'「《*]?((?-i:{_CAPITALISED})|{_LATIN}|(?-i:[{CJK}]{{2,8}}))",
     "{proper}": rf"((?-i:{_CAPITALISED}))",
     "{latin}": rf"(?<![a-z0-9-])({_LATIN})",
-    "{person}": rf"((?-i:[A-Z][a-zÀ-ɏ]{{2,20}})|[{CJK}]{{2,3}})",
+    "{person}": rf"((?-i:[A-Z][a-zÀ-ɏ]{{2,20}}|[{CJK}]{{2,3}}))",
 }
 _LONGEST_CHINESE = 6
 _EVERYDAY = 4.7
@@ -36,7 +36,8 @@ _EVERYDAY = 4.7
 class _Cue(NamedTuple):
     kind: str
     needs: frozenset[str]
-    pattern: re.Pattern[str]
+    pattern: str
+    """Compiled when first needed: most are slow to compile, and a run needs few."""
 
 
 def capitalised(text: str) -> Iterator[str]:
@@ -57,11 +58,12 @@ def capitalised(text: str) -> Iterator[str]:
 
 def cued_names(text: str, words: frozenset[str]) -> Iterator[tuple[str, str]]:
     """The kind and slug of each name that a cue introduces. `words` are those of the text."""
+    if not (wide := has_cjk(text)) and words.isdisjoint(_needed()):
+        return
     text = simplified(text).replace("’", "'")
-    wide = has_cjk(text)
     for cue in _cues():
         if not cue.needs.isdisjoint(words) or (wide and any(need in text for need in cue.needs)):
-            for found in cue.pattern.finditer(text):
+            for found in _compiled(cue.pattern).finditer(text):
                 christened = any(word in found[0].lower() for word in listed_words("naming"))
                 if name := _checked(found[found.lastindex or 0], christened):
                     yield cue.kind, name
@@ -103,5 +105,15 @@ def _cues() -> list[_Cue]:
     for cues, kind in product(load_cues("places").values(), KINDS):
         for cue in cues.get(kind, ()):
             pattern = re.sub(r"\{[a-z]+\}", lambda slot: _SLOTS[slot[0]], cue["pattern"])
-            found.append(_Cue(kind, frozenset(cue["needs"].split()), re.compile(pattern, re.IGNORECASE)))
+            found.append(_Cue(kind, frozenset(cue["needs"].split()), pattern))
     return found
+
+
+@cache
+def _needed() -> frozenset[str]:
+    return frozenset().union(*(cue.needs for cue in _cues()))
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)

@@ -63,8 +63,8 @@ def skim(text: str) -> Skimmed:
     ordered = text.encode().translate(_TO_WORDS).decode().split() if plain else split_words(text)
     every = frozenset(ordered)
     listed = every & known.words
-    entries = {known.forms[word] for word in listed}
-    entries.update(known.phrases[pair] for pair in known.phrases.keys() & pairwise(ordered))
+    entries = set(map(known.forms.__getitem__, listed))
+    entries.update(filter(None, map(known.phrases.get, pairwise(ordered))))
     if wide:  # a Chinese compound also counts as its head or tail
         compounds = (word for word in every - listed if len(word) > 2 and not word.isascii())
         entries.update(part for word in compounds for part in (word[:2], word[-2:]) if part in known.words)

@@ -55,7 +55,7 @@ def _gist(turns: Sequence[Turn], terms: Sequence[str]) -> str:
         words = skim(sentences[index][:_CHARACTERS]).words
         return (sum(share for term, share in worth.items() if term in words) + 0.1 * min(len(words), 4)) / (1 + index)
 
-    best = max(range(len(sentences)), key=score)
+    best = max(range(len(sentences)), key=score) if sentences[1:] else 0
     gist = sentences[best]
     if len(gist) * (3 if has_cjk(gist) else 1) < _SHORT:
         gist = " ".join(sentences[best : best + 2]).replace("。 ", "。")
@@ -72,7 +72,7 @@ def _sentences(text: str) -> list[str]:
         _without_opener(re.sub(_NOT_PROSE, "", one_line(part)))
         for part in re.split(_SENTENCE_END, text)[: 2 * _READ_SENTENCES]
     )
-    return [sentence for sentence in found if any(character.isalnum() for character in sentence)][:_READ_SENTENCES]
+    return list(islice((sentence for sentence in found if any(map(str.isalnum, sentence))), _READ_SENTENCES))
 
 
 def _without_opener(sentence: str) -> str:

@@ -55,25 +55,23 @@ def _changes_subject(before: Sequence[Turn], turn: Turn, reply: list[Turn], *, t
         return False
     paused = turn.time is not None and before[-1].time is not None and turn.time - before[-1].time >= _PAUSE
     fewest, most_shared = _ANNOUNCED if announced else _AFTER_A_PAUSE if paused else _ABRUPT
-    if not (announced or paused) and cue_pattern("carries_on").match(head):
+    if not (announced or paused) and (cue_pattern("carries_on").match(head) or not cue_pattern("asks").search(head)):
         return False
     asked = _telling([turn])
-    heard = set().union(*(skim(opening(past)).words for past in before if is_human(past)))
-    if len(asked) < fewest or len(heard.intersection(asked)) > most_shared * len(asked):
-        return False
-    if not (announced or paused or cue_pattern("asks").search(head)):
+    if len(asked) < fewest or _repeated(asked, before) > most_shared * len(asked):
         return False
     earlier = simplified(" ".join(past.text[:_RECENT_CHARACTERS] for past in before).lower())
     if (shared := _echoed(asked, earlier)) > most_shared or announced:
         return shared <= most_shared
     if (shared_by_reply := _echoed(_telling(reply), earlier)) > _MOST_SHARED_BY_REPLY:
         return False
-    old, new = _rooms(before), _rooms([turn, *reply])
+    new = _rooms([turn, *reply])
     weighty = bool(reply) and len(asked) > fewest and len(earlier.encode()) >= _ENOUGH_TO_MISS
     unconnected = weighty and max(shared, shared_by_reply) <= _NEXT_TO_NOTHING
     if paused or unconnected:
-        return old.isdisjoint(new)
-    return bool(old and new) and {_area(key) for key in old}.isdisjoint(map(_area, new))
+        return not new or new.isdisjoint(_rooms(before))
+    old = _rooms(before) if new else set()
+    return bool(old) and {_area(key) for key in old}.isdisjoint(map(_area, new))
 
 
 def _telling(turns: Sequence[Turn]) -> list[str]:
@@ -83,6 +81,11 @@ def _telling(turns: Sequence[Turn]) -> list[str]:
         for word in found.words
         if "_" not in word and not word[0].isdigit() and (word in found.entries or commonness(word) < _COMMON)
     ]
+
+
+def _repeated(words: list[str], turns: Sequence[Turn]) -> int:
+    """How many of `words` people used in these turns."""
+    return len(set().union(*(skim(opening(turn)).words.intersection(words) for turn in turns if is_human(turn))))
 
 
 def _echoed(words: list[str], text: str) -> float:

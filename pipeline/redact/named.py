@@ -25,12 +25,14 @@ _ALONE = (b"pass", b"pw", b"pwd")
 
 
 @cache
-def _names() -> tuple[tuple[bytes, tuple[bytes, ...], str], ...]:
+def _names(is_ascii: bool) -> tuple[tuple[bytes, tuple[bytes, ...], str], ...]:
+    """The groups of names that a text may hold, each with the part that they share and their kind."""
     return tuple(
         (part.encode(), tuple(name.encode() for name in names), kind)
         for cues in load_cues("secrets").values()
         for kind, groups in cues["names"].items()
         for part, names in groups.items()
+        if part.isascii() or not is_ascii
     )
 
 
@@ -43,9 +45,8 @@ def _pattern(names: tuple[bytes, ...]) -> re.Pattern[bytes]:
 
 
 def named_secrets(data: bytes, lowered: bytes) -> Iterator[Found]:
-    is_ascii = data.isascii()
-    for part, names, kind in _names():
-        if (is_ascii and not part.isascii()) or (at := lowered.find(part)) < 0:
+    for part, names, kind in _names(data.isascii()):
+        if (at := lowered.find(part)) < 0:
             continue
         pattern, before = _pattern(names), names[0].index(part)
         while at >= 0:

@@ -117,10 +117,11 @@ def main_clause(folded: str, phrasing: Phrasing) -> int:
 def _pieces(folded: str, phrasing: Phrasing, names: Collection[str]) -> Iterator[_Piece]:
     start, before, joint = 0, "", ""
     opening = _past_lead(folded, 0, phrasing, names)
-    enclosed = [found.span() for found in _ENCLOSED.finditer(folded)]
-    for found in phrasing.ends.finditer(folded, opening):
+    ends = list(phrasing.ends.finditer(folded, opening))
+    enclosed = [found.span() for found in _ENCLOSED.finditer(folded)] if ends else []
+    for found in ends:
         end, ending = found.start(), found.lastgroup or ""
-        if end < opening or any(left < end < right for left, right in enclosed):
+        if end < opening or (enclosed and any(left < end < right for left, right in enclosed)):
             continue
         if end > opening and _runs_on(folded[opening:end], ending, found[0], phrasing):
             continue

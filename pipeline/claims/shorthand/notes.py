@@ -15,6 +15,7 @@ from palace.pipeline.claims.shorthand.writing import fits, pieces, shorten, with
 
 _LINE = re.compile(r"\S[^\n]*")
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*]{1,60}\*\*:?|[-=*_ ]{3,}")
+_FENCED = re.compile(r"(?s)```.*?(?:```|\Z)")
 _PROSE_FILES = (".md", ".markdown", ".txt", ".rst", ".adoc")
 _MOST_STATEMENTS = 400
 _OPENING_CHARACTERS = 2000
@@ -42,7 +43,7 @@ def from_note(turn: Turn) -> Iterator[Noted]:
 
 def without_code(text: str) -> str:
     """`text` with its fenced code blanked out, so that offsets hold."""
-    return re.sub(r"(?s)```.*?(?:```|\Z)", lambda code: " " * len(code[0]), text)
+    return _FENCED.sub(lambda code: " " * len(code[0]), text) if "`" in text else text
 
 
 def _from_shorthand(offset: int, line: str) -> Iterator[Noted]:

@@ -58,9 +58,13 @@ class Reading(NamedTuple):
 
 
 def read(clause: Clause, phrasing: Phrasing) -> Reading:
-    words = list(map(phrasing.word, split_words(clause.folded)))
-    terms = {term: information for term, information, _ in words if term}
-    signs = {sign for word in words for sign in word.signs}
+    terms: dict[str, float] = {}
+    signs: set[str] = set()
+    for term, information, its_signs in map(phrasing.word, split_words(clause.folded)):
+        if term:
+            terms[term] = information
+        if its_signs:
+            signs.update(its_signs)
     return Reading({f"¬{term}": worth for term, worth in terms.items()} if "negation" in signs else terms, signs)
 
 
@@ -99,10 +103,6 @@ def salience(clause: Clause, reading: Reading, setting: Setting, pointing: bool,
     """From 0 to 1. A clause is `pointing` if its subject is a pronoun for something named earlier."""
     if not reading.terms:
         return 0
-    odds = sum(
-        [
-            _WEIGHTS.get(name, 0) * value
-            for name, value in _features(clause, reading, setting, pointing, support).items()
-        ]
-    )
+    features = _features(clause, reading, setting, pointing, support)
+    odds = sum([_WEIGHTS.get(name, 0) * value for name, value in features.items() if value])
     return 1 / (1 + math.exp(-odds))

@@ -81,10 +81,10 @@ def _own_words(turn: Turn, sentences: list[Sentence]) -> tuple[set[Sentence], bo
 
     A very long message to an assistant was pasted, but for its first lines, unless it is about its writer throughout.
     """
-    own = [s for s in sentences if s.stance in ("asserted", "question") and len(s.text) < _LONGEST_SENTENCE]
-    personal = {s for s in own if phrasing_of(s.text).personal.search(fold(s.text))}
     if _is_handed_over(turn.text):
         return set(), False
+    own = [s for s in sentences if s.stance in ("asserted", "question") and len(s.text) < _LONGEST_SENTENCE]
+    personal = {s for s in own if phrasing_of(s.text).personal.search(fold(s.text))}
     if turn.role != "user" or len(turn.text) <= LONG_MESSAGE:
         return personal | {s for s in own if s.stance == "asserted" or has_cjk(s.text)}, bool(personal)
     if len(turn.text) > 2 * LONG_MESSAGE and len(personal) < _CONFIDING * len(own):
