@@ -86,9 +86,7 @@ def report(name: str, examples: list[Example]) -> list[float]:
     chances = [1 / (1 + np.exp(-others[one.story] @ [*one.signs.values()])) for one in examples]
     likely = [one.true for one, chance in zip(examples, chances, strict=True) if chance >= LIKELY]
     print(f"{name} = {json.dumps(odds)}")
-    print(
-        f"# Left out: {sum(likely)} of {len(likely)} likely ones are true, of {sum(one.true for one in examples)} in all"
-    )
+    print(f"# Left out: {sum(likely)} of {len(likely)} likely ones are true, of {sum(e.true for e in examples)}")
     return chances
 
 

@@ -74,11 +74,14 @@ def test_a_decision_keeps_its_reason(store):
         (("Omar: we should move the queue to SQS", "Nia: ok do it"), ["move queue to SQS"]),
         (("Omar: we should move the queue to SQS", "Nia: not now"), []),
         (("Omar: we should charge a deposit", "Nia: No, never.", "Lena: Agreed."), []),
-        (("help", "assistant: Either:\n1. Use Logseq for notes\n2. Use Zotero for notes", "the second one"), ["Use Zotero for notes"]),
+        (
+            ("help", "assistant: Either:\n1. Use Logseq for notes\n2. Use Zotero for notes", "the second one"),
+            ["Use Zotero for notes"],
+        ),
         (("help", "assistant: I recommend a weekly backup.", "sounds good"), ["weekly backup"]),
         (("help", "assistant: I recommend a weekly backup.", "what about photos?"), []),
     ],
-)  # fmt: skip
+)
 def test_a_proposal_is_a_decision_only_once_taken_up(store, turns, decided):
     assert [value for _, predicate, value in facts(store, *turns) if predicate == "decided"] == decided
 

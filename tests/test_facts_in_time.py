@@ -14,7 +14,20 @@ from palace.pipeline.facts import selection
 from palace.wakeup.ranking import ranked_statements
 from palace.wakeup.wake import wake_up
 
-SMALL_TALK = "otters,comets,origami,lichen,glaciers,banjos,mosaics,geysers,walruses,kites,fossils,tides".split(",")
+SMALL_TALK = [
+    "otters",
+    "comets",
+    "origami",
+    "lichen",
+    "glaciers",
+    "banjos",
+    "mosaics",
+    "geysers",
+    "walruses",
+    "kites",
+    "fossils",
+    "tides",
+]
 BOOKINGS = [
     "Our bookings are in Slotwise and I need an export.",
     "Slotwise crashed again and lost two bookings.",

@@ -22,6 +22,7 @@ BOAST = "I run four clinics in Oslo. I never work before noon, and I have moved 
         (f'is this real? "{BOAST}" seems off', ["question", "quoted", "asserted"]),
         (f"my aunt sent me this:\n\n{BOAST} {BOAST}", ["asserted", "quoted"]),
         ('I loved "The Long Walk" as a child.', ["asserted"]),
+        ("got a flyer, it says, I am a pilot. I fly daily. is he real", ["asserted", "quoted", "quoted", "question"]),
         ("> I am the king\nhe is not", ["quoted", "asserted"]),
         ("it fails\n```py\nx = 1\n```\nPORT=80\nand I use zsh", ["asserted", "code", "code", "asserted"]),
         ("我在台南開花店 這個要怎麼辦", ["asserted", "question"]),

@@ -65,6 +65,7 @@ def ranked_statements(store: Store, wing: str | None) -> list[Statement]:
         waiting.remove(best)
         ranked.append(best.statement)
         said.update(best.terms[:1] if best.predicate == "associated_with" else best.terms)
+        said.add(f"{best.statement.tag} {best.terms[0]}")
         lines[best.statement.tag] += 1
         wings.add(best.wing)
     return ranked
@@ -77,7 +78,7 @@ def _novelty(candidate: _Candidate, said: set[str]) -> float:
     tag, subject = candidate.statement.tag, candidate.terms[0]
     if candidate.predicate in ("uses", "replaces", "deadline"):
         return 0.8 + 0.2 * new
-    if tag == "TOPIC" and subject in said:
+    if subject in said and (tag == "TOPIC" or candidate.predicate == "decided" or f"{tag} {subject}" in said):
         return 0.0
     if tag == "TEAM":
         return 0.7 + 0.3 * new if subject not in said or new > 0.5 else 0.0
@@ -93,7 +94,10 @@ def _identity(store: Store, candidates: list[_Candidate]) -> tuple[Statement | N
         if adds and len(used) < 2 and sum(other.tokens for other in (*used, one)) + 3 <= _IDENTITY_TOKENS:
             used.append(one)
     parts = [one.statement for one in sorted(used, key=lambda one: one.predicate != "role")]
-    text = ", ".join([*name, *(part.text for part in parts)])
+    texts = [part.text for part in parts]
+    if len(texts) > 1 and (aside := texts[0].rpartition("(")[2]) and texts[1].endswith(f"({aside}"):
+        texts[0] = texts[0].removesuffix(f"({aside}").rstrip()  # both name the firm
+    text = ", ".join([*name, *texts])
     drawers, facts = tuple(part.drawers[0] for part in parts), tuple(part.facts[0] for part in parts)
     return Statement(IDENTITY_TAG, text, _LINES[IDENTITY_TAG][1], drawers, facts) if text else None, used
 

@@ -99,8 +99,8 @@ def _compile(code: str, cues: dict[str, Any]) -> _Language:
 
 
 def _tense(folded: str, position: int, language: _Language) -> int:
-    """-1 for the past, 1 for the future, 0 if unknown: by the last sign before the date."""
-    start = max(0, position - 120)
+    """-1 for the past, 1 for the future, 0 if unknown: by the last sign before the date in its clause."""
+    start = max(0, position - 120, *(folded.rfind(mark, 0, max(0, position - 12)) for mark in ",;，"))
     signs = [
         (found.end(), tense)
         for tense, pattern in ((-1, language.past), (1, language.future))

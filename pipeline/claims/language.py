@@ -19,6 +19,9 @@ _ASCII_UNIT = re.compile(rf"[a-z0-9]+(?:{_JOINER}[a-z0-9]+)*[+#]*")
 _ASCII_WORD = re.compile("[a-z]+")
 _EVERYDAY_NUMBER = re.compile(r"(?:19|20)\d\d|[15]0+|40[0-4]|\d+(?:st|nd|rd|th|s|am|pm|-\w+)")
 _HAN_RUN = re.compile(f"[{CJK}]+")
+_NOUN_KINDS = frozenset({"event", "measure", "standing", "ailment"})
+"""The cues that still count with a verb stuck to them, as in "the exam's on Friday"."""
+
 _REWRITES = ("first_person", "third_person")
 _LONGEST_WORD = 30
 _TELLING_CHARACTER = 4.6
@@ -53,7 +56,11 @@ class Language:
         alone = None if self.spaced else {start for start, end, _ in han_words(folded) if end - start == 1}
         found = []
         for at, word in enumerate(bare):
-            literal = self.phrases.get(units[at][2], ()) if units[at][2] != word else ()
+            written = units[at][2]
+            literal = self.phrases.get(written, ()) if written != word else ()
+            if written.endswith("'s"):
+                nouns = _NOUN_KINDS.intersection(self.words.get(written[:-2], ()))
+                found += [Cue(kind, units[at][0], units[at][1] - 2) for kind in sorted(nouns)]
             for rest, kinds in (*self.phrases.get(word, ()), *literal):
                 if rest and bare[at + 1 : at + 1 + len(rest)] != rest:
                     continue

@@ -29,6 +29,7 @@ _LONG_QUOTATION = 60
 """Characters, a Chinese one counting three. Anything shorter is a title or a phrase in the speaker's own sentence."""
 
 _LONG_PASTE = 120
+_READ_OUT_WITHIN = 120
 
 
 class Sentence(NamedTuple):
@@ -45,6 +46,8 @@ class _Cues(NamedTuple):
     pretence: re.Pattern[str]
     handover: re.Pattern[str]
     pasted: re.Pattern[str]
+    reading_out: re.Pattern[str]
+    first_person: re.Pattern[str]
     own_draft: re.Pattern[str]
     somebody_else: re.Pattern[str]
 
@@ -55,6 +58,7 @@ def sentences(text: str) -> list[Sentence]:
     cues = _cues(has_cjk(text))
     found: list[Sentence] = []
     pretending = False
+    quoting = cues.reading_out.search(folded, 0, _READ_OUT_WITHIN)
     for start, end, stance in _blocks(text, folded, cues):
         if stance != "asserted":
             found.append(Sentence(start, text[start:end].rstrip(), stance))
@@ -62,7 +66,12 @@ def sentences(text: str) -> list[Sentence]:
         for left, right in _split(folded, start, end, cues):
             said = folded[left:right]
             pretending = pretending or cues.pretence.search(said) is not None
-            if pretending or cues.supposition.match(said):
+            if quoting and left <= quoting.start() and quoting.end() < right:
+                found.append(Sentence(left, text[left : quoting.end()].rstrip(), "asserted"))
+                found.append(Sentence(quoting.end(), text[quoting.end() : right], "quoted"))
+            elif quoting and found and found[-1].stance == "quoted" and cues.first_person.match(said):
+                found.append(Sentence(left, text[left:right], "quoted"))
+            elif pretending or cues.supposition.match(said):
                 found.append(Sentence(left, text[left:right], "hypothetical"))
             else:
                 found += _with_question(text[left:right], said, left, cues)
@@ -84,6 +93,8 @@ def _cues(chinese: bool) -> _Cues:
         any_of("pretence"),
         any_of("handover"),
         any_of("pasted"),
+        any_of("reading_out"),
+        any_of("first_person"),
         any_of("own_draft"),
         any_of("somebody_else"),
     )

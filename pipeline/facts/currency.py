@@ -16,7 +16,7 @@ _TOLERANCE = {
     "PREF": 0.75,
     "NEXT": 0.75,
 }
-"""By line: at this chance that one of its values is out of date, a finding keeps half its weight; above, next to none."""
+"""By line: at this chance that a value in it is out of date, a finding keeps half its weight; above, little."""
 
 _LATELY = 0.6
 """The share of the history after which a rule, role or deadline is taken at its word."""
@@ -30,7 +30,7 @@ def discount(findings: Iterable[Finding], outdated: Mapping[str, float], evidenc
         if chance == 1 or position <= _LATELY or finding.tag not in ("NEXT", "PREF", "TEAM"):
             finding.weight /= 1 + (chance / _TOLERANCE[finding.tag]) ** 6
         if finding.predicate in ("states", "mentions"):
-            finding.weight *= 0.6 + 0.4 * min(1.0, position / _LATELY)
+            finding.weight *= 0.4 + 0.6 * min(1.0, position / _LATELY)
         if _is_overtaken(finding, evidence):
             finding.weight = 0.0
 

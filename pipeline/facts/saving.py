@@ -32,7 +32,8 @@ def save_facts(db: sqlite3.Connection, conversations: list[int], findings: Itera
     A change or an identity keeps its weight even if it is not found again, since its evidence may lie in other chats.
     """
     chosen = (listed(conversations),)
-    query = f"SELECT n, subject, predicate, object, (slot != '' AND ousts) OR retires != '', drawer FROM facts WHERE {_OF_CONVERSATIONS}"
+    timed = "(slot != '' AND ousts) OR retires != ''"
+    query = f"SELECT n, subject, predicate, object, {timed}, drawer FROM facts WHERE {_OF_CONVERSATIONS}"
     known = {_key(*row): n for n, *row in db.execute(query, chosen)}
     db.execute(
         f"UPDATE facts SET weight = 0 WHERE retires = '' AND tag NOT IN ('ME', 'TEAM') AND {_OF_CONVERSATIONS}", chosen

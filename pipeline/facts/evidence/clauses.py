@@ -141,6 +141,8 @@ def _within(cue: Cue, dates: list[When]) -> bool:
 def _mask(sentence: Parsed, history: History) -> str:
     """Later marks win: a role is not a name for all its capitals, and a date is nothing else."""
     cued = [(cue.start, cue.end, _MASKS[cue.kind]) for cue in sentence.cues if cue.kind in _MASKS]
+    verbs = {cue.end + 1 for cue in sentence.cues if cue.kind == "doer"}  # as in "I lead" or "we farm"
+    cued = [mark for mark in cued if mark[0] not in verbs]
     marks = [mark for mark in cued if mark[2] == "W"]
     for start, end, term in sentence.words:
         nameness = history.nameness(term)

@@ -31,7 +31,8 @@ def _name(sentence: Parsed, start: int, end: int, history: History) -> str:
     """The span as a person's name, if it could be one."""
     text = sentence.remark.text[start:end]
     if (start, end) in person_spans(sentence):
-        return text.title() if text.islower() else text
+        everyday = text.islower() and word_class(text.split()[-1]) not in ("name", "unknown")
+        return "" if everyday else text.title() if text.islower() else text
     if not sentence.language.spaced and not text.isascii():
         words = [word for _, _, word in han_words(sentence.folded[start:end]) if len(word) > 1]
         return text if len(text) <= 3 and all(word_class(word) == "name" and zipf(word) < 3.6 for word in words) else ""

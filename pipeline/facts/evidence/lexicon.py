@@ -10,7 +10,7 @@ from palace.formats.words import stem, zipf
 
 WordClass = Literal["noun", "verb", "adjective", "name", "other", "unknown"]
 
-_ENGLISH: dict[str, WordClass] = {"NN": "noun", "VB": "verb", "JJ": "adjective", "FW": "noun"}
+_ENGLISH: dict[str, WordClass] = {"NN": "noun", "VB": "verb", "JJ": "adjective", "FW": "unknown"}
 _CHINESE: dict[str, WordClass] = {
     **dict.fromkeys(("nr", "nrt", "nrfg", "ns", "nt", "nz"), "name"),
     **dict.fromkeys(("n", "vn", "an", "ng", "j", "l"), "noun"),

@@ -9,7 +9,7 @@ LONGEST = 26
 """The tokens of a statement."""
 
 _SHORT = 8
-_FLAWS = {"vague": 0.4, "third": 0.45, "addressee": 0.6, "past": 0.4, "passing": 0.35}
+_FLAWS = {"vague": 0.4, "third": 0.25, "addressee": 0.6, "past": 0.4, "passing": 0.35}
 """What is left of a clause's weight if it leans on its context, or is about one moment."""
 
 

@@ -78,7 +78,7 @@ class Evidence:
         self.importance, self.kind = cache(self._importance), cache(self._kind)
         self.head = history.head
         self.brevity = max(0.0, min(1.0, (20 - len(history.times)) / 12))
-        """1 in a history so short that little can recur, where what is said once must count for more; 0 in a long one."""
+        """1 in a history so short that what is said once must count for more; 0 in a long one."""
         self.messages: dict[tuple[int, int], Message] = {}
         self.holding: dict[str, list[Message]] = defaultdict(list)
         """The messages that hold each term, oldest first. One holds its speaker's, unless that is the owner."""

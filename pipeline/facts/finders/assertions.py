@@ -45,7 +45,10 @@ def find_assertions(evidence: Evidence) -> Iterator[Finding]:
 def _classify(clause: Clause, evidence: Evidence) -> _Type | None:
     kinds, sentence = clause.kinds, clause.sentence
     personal = bool(kinds & {"self", "kin"}) or sentence.person(clause.start, clause.end) is not None
-    if "decision" in kinds and len(clause.terms) > 1:
+    if {*clause.terms} == {PERSON + evidence.cast.subject}:
+        return None  # a greeting or an introduction
+    theirs = sentence.language.spaced and not kinds & {"self"} and "decision" not in clause.opening
+    if "decision" in kinds and len(clause.terms) > 1 and not theirs:
         return _Type("DEC", "decided", 0.2, 0.7)
     if "adoption" in kinds and "past" not in kinds and any(evidence.kind(term) == "name" for term in clause.terms):
         return _Type("DEC", "decided", 0.25, 0.8)
@@ -83,7 +86,7 @@ def _plain(clause: Clause, personal: bool, evidence: Evidence) -> _Type | None:
     if "weekday" in values or (clause.sentence.language.spaced and not clause.verb and "subject" not in clause.kinds):
         return None
     if PERSON + evidence.cast.subject in clause.terms:
-        return None  # a greeting or an introduction
+        return None
     if "kin" in clause.kinds:
         return _Type("FACT", "states", 0.05, 0.8)
     named = "name" in values

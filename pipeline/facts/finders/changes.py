@@ -19,7 +19,7 @@ from palace.pipeline.facts.finders.succession import Succession
 LIKELY = 0.5
 """From this chance, a change is stated."""
 
-_POSSIBLE = 0.01
+_POSSIBLE, _ENDED = 0.01, 0.2
 
 _SHORT_REASON = 6
 _MOST_VALUES = 24
@@ -55,14 +55,23 @@ def find_changes(evidence: Evidence) -> Changes:
     findings = [finding for change in likely for finding in _findings(change, evidence, mentions[change.old])]
     for term in sorted(mentions.keys() - {change.old for change in likely}):
         findings += _dropped(term, mentions[term], evidence)
-    best = {change.old: change.chance for change in sorted(inferred, key=lambda change: change.chance)}
+    best = _best_chances(inferred, likely)
     outdated = {
         term: succession.outdated(term, best.get(term, 0.0)) for term in mentions if len(evidence.chats(term)) > 1
     }
+    outdated |= {term: max(chance, _ENDED) for term, chance in outdated.items() if _is_ending(mentions[term])}
     for finding in sorted(findings, key=lambda finding: finding.sentence.chat):
         if finding.retires:
             outdated |= dict.fromkeys(finding.terms[:1], 0.0) | {finding.retires: 1.0}
     return Changes(findings, outdated)
+
+
+def _is_ending(mentions: Mentions) -> bool:
+    """It is said to be over, and at most once spoken of as current after that."""
+    last = max(mentions.ends, default=None)
+    return last is not None and sum(chat > last for chat in mentions.present) <= (
+        mentions.ends[last].kinds >= {"ends_last"}
+    )
 
 
 def _clear_winners(inferred: list[Change], stated: list[Change]) -> list[Change]:
@@ -80,6 +89,14 @@ def _clear_winners(inferred: list[Change], stated: list[Change]) -> list[Change]
             olds.add(change.old)
             news.add(change.new)
     return winners
+
+
+def _best_chances(inferred: list[Change], likely: list[Change]) -> dict[str, float]:
+    """For each older value. A newcomer that has taken over from something else says little about this one."""
+    placed, best = {change.new for change in likely}, defaultdict[str, float](float)
+    for change in inferred:
+        best[change.old] = max(best[change.old], change.chance * (0.2 if change.new in placed else 1.0))
+    return best
 
 
 def _with_returns(changes: list[Change], mentions: Mapping[str, Mentions]) -> list[Change]:

@@ -9,7 +9,7 @@ from palace.formats.times import DAY
 from palace.pipeline.claims.dates import When
 from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.clauses import Clause
-from palace.pipeline.facts.evidence.lexicon import english_tag
+from palace.pipeline.facts.evidence.lexicon import english_tag, word_class
 from palace.pipeline.facts.evidence.standalone import soundness
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
 from palace.pipeline.facts.evidence.wording import cost, phrase_end, trim, word
@@ -136,9 +136,37 @@ def _finding(day: _Day, evidence: Evidence) -> Finding | None:
         return None
     _, best = max(options, key=lambda option: option[0])
     share, chats = best.weight, day.chats
+    if not _names_its_subject(best) and len(chats) > 1:
+        _borrow_subject(best, day, evidence)
     evidence.weigh(best, share * min(0.9, 0.25 + 0.35 * (len(chats) - 1)), share)
     best.slot, best.chats, best.confirmed = day.slot, len(chats), day.mentions[-1][0].sentence.remark.time
     return best
+
+
+def _names_its_subject(finding: Finding) -> bool:
+    """Unlike "it's due on the 3rd" or "two weeks till the 3rd"."""
+    sentence = finding.sentence
+    general = {
+        term for cue in sentence.cues if cue.kind in ("general", "event") for term in sentence.terms(cue.start, cue.end)
+    }
+    words = (word for word in sentence.words if word.term in finding.terms and word.term not in general)
+    return (
+        not sentence.language.spaced
+        or ("event" in sentence.kinds and "vague" not in sentence.kinds)
+        or any(word_class(sentence.folded[word.start : word.end]) not in ("other", "adjective") for word in words)
+    )
+
+
+def _borrow_subject(finding: Finding, day: _Day, evidence: Evidence) -> None:
+    """Use the word for the event, with the name that most of the day's chats hold."""
+    chats = {*day.chats}
+    names = {term for message in evidence.messages.values() if message.chat in chats for term in message.terms}
+    shared = {term: len(chats.intersection(evidence.chats(term))) for term in names if evidence.kind(term) == "name"}
+    name = max(shared, key=lambda term: (shared[term], evidence.importance(term), term), default="")
+    parts = [evidence.name(name)] if shared.get(name, 0) > 1 else []
+    parts += [evidence.history.word(term) for term in sorted(day.events)[:1]]
+    if parts:
+        finding.object = finding.statement = " ".join([*parts, day.mentions[0][1].written()])
 
 
 def _option(clause: Clause, when: When, day: _Day, evidence: Evidence) -> tuple[float, Finding] | None:
@@ -156,9 +184,10 @@ def _option(clause: Clause, when: When, day: _Day, evidence: Evidence) -> tuple[
     if cost(text) > _LONGEST:
         return None
     eventful = any(cue.kind == "event" and start <= cue.start < end for cue in sentence.cues)
-    told = sum(min(2.0, evidence.rarity(term) + 0.5) * (day.terms[term] - 0.6) for term in terms) + 2 * eventful
+    told = sum(min(2.0, evidence.rarity(term) + 0.5) * (day.terms[term] - 0.8) for term in terms) + 2 * eventful
     clear = (
         (0.6 if start < clause.start else 1.0)
+        * (0.4 if "request" in clause.kinds else 1.0)
         * max(soundness(clause), 0.3)
         * (0.6 if len(terms) == 1 else 1.0)
         * (1.0 if clause.sure else 0.5)
@@ -168,4 +197,4 @@ def _option(clause: Clause, when: When, day: _Day, evidence: Evidence) -> tuple[
     finding.weight = (1.0 if repeated else clear**0.5 * (1.0 if eventful else 0.6)) * (
         1.0 if when.precision == "day" else 0.5
     )
-    return clear * told / (cost(text) + 8), finding
+    return clear * told / (cost(text) + 5), finding

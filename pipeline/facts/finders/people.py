@@ -113,13 +113,14 @@ def _slot(sentence: Parsed, found: re.Match[str], frame: str) -> tuple[int, int]
     if not named and (sentence.language.spaced or frame != "duty"):
         end = min(end, clause.end)
     if frame == "duty" and "anew" in clause.kinds and (giver := sentence.mask.find(" N", start, end)) > 0:
-        end = giver if sentence.person(giver, giver + 2) else end  # as in "took over payroll from Ann"
+        end = giver if sentence.person(giver, giver + 2) else end  # "took over payroll from Ann"
     return trim(sentence, start, phrase_end(sentence, start, end, _MOST_WORDS.get(frame, 7)))
 
 
 def _is_definite(sentence: Parsed, start: int, end: int, frame: str, evidence: Evidence) -> bool:
     """Not "runs it", and for a place of work not "runs a script"."""
     terms, mask = sentence.terms(start, end), sentence.mask[start:end]
+    terms = [term for term in terms if word_class(evidence.history.word(term)) != "other" or not term.isascii()]
     if not terms or any(cue.kind == "vague" and start <= cue.start < end for cue in sentence.cues):
         return False
     return (
@@ -173,11 +174,11 @@ def _discount_predecessors(claims: list[Finding]) -> None:
     """Whoever was last called by a title before somebody else first was may have handed it on."""
     spans: dict[str, list[int]] = defaultdict(list)
     for claim in claims:
-        spans[claim.subject].append(claim.sentence.chat)
+        spans[claim.subject].append(0 if claim.sentence.kinds & {"past", "retrospect"} else claim.sentence.chat)
     for claim in claims:
         rivals = (other for other in claims if other.subject != claim.subject and other.weight > 0.3)
         alike = (other for other in rivals if _title(other) <= _title(claim) or _title(claim) <= _title(other))
-        if any(min(spans[other.subject]) > max(spans[claim.subject]) for other in alike):
+        if any(min(filter(None, spans[other.subject]), default=0) > max(spans[claim.subject]) for other in alike):
             claim.predecessor = True
 
 

@@ -25,7 +25,7 @@ def force(clause: Clause) -> float:
     if "style" in kinds and (forbids or "liking" in kinds or (announced and (commands or clause.verb != "VBZ"))):
         return 1.0
     if "habit" in kinds:
-        personal = forbids or commands or "habit" in clause.opening or kinds & {"speaker", "duty", "ban", "style"}
+        personal = forbids or commands or _opens_with_order(clause) or kinds & {"speaker", "duty", "ban", "style"}
         return 1.0 if personal or not sentence.language.spaced else 0.5
     if announced and (forbids or "duty" in kinds or (commands and announced > 0.85)):
         return announced
@@ -39,6 +39,12 @@ def force(clause: Clause) -> float:
         (0.5, "fondness" in kinds),
     )
     return max((sound for sound, shown in signs if shown), default=0.0)
+
+
+def _opens_with_order(clause: Clause) -> bool:
+    """As "always sign them" does, and "always after lunch" does not."""
+    second = "".join(clause.mask.split()[1:2])
+    return "habit" in clause.opening and english_tag(second) not in ("IN", "DT", "VBZ")
 
 
 def _is_about_answers(clause: Clause, commands: bool) -> bool:
@@ -59,11 +65,9 @@ def find_rules(forces: Mapping[Clause, float], evidence: Evidence) -> Iterator[F
         if not (terms := clause.terms) or soundness(clause) < 0.3:
             continue
         restated = _restated(clause, holding, evidence)
-        sure = max(
-            sound ** (3 - 2.5 * evidence.brevity),
-            restated * sound**0.5,
-            sound * min(1.0, 2.5 * max(map(evidence.importance, terms))),
-        )
+        grave = evidence.by_owner(clause.sentence) and not clause.kinds & {"unable", "trouble"}
+        subject = min(1.0, 2.5 * max(map(evidence.importance, terms))) * grave
+        sure = max(sound ** (3 - 2.5 * evidence.brevity), restated * sound**0.5, sound * subject)
         sure *= (1.0 if "style" in clause.kinds and sound > 0.7 else soundness(clause)) * (
             1.0 if evidence.by_owner(clause.sentence) else 0.7
         )
@@ -115,6 +119,8 @@ def _is_report(clause: Clause) -> bool:
         (kind == "plan" and "limit" not in clause.kinds) or (kind in ("third", "vague") and left == start)
         for kind, left, _ in clause.cues
     ):
+        return True
+    if clause.verb == "VBD" and "style" not in clause.kinds:
         return True
     ends = {
         cue.end + 1

@@ -16,38 +16,39 @@ from palace.pipeline.facts.evidence.weighing import Evidence
 from palace.pipeline.facts.finders.mentions import Mentions
 
 _CHANGE_ODDS = {
-    "prior": -12.8,
-    "old recurs": 1.5,
-    "new recurs": 2.3,
-    "old speaks": -1.6,
-    "old lingers": -3.8,
-    "new is late": 2.0,
-    "ended": 1.0,
-    "looked back on": 0.9,
+    "prior": -14.8,
+    "old recurs": 1.7,
+    "new recurs": 3.0,
+    "old speaks": -1.1,
+    "old stays": -0.3,
+    "old lingers": -3.9,
+    "new is late": 2.6,
+    "ended": 1.2,
+    "looked back on": 1.2,
     "troubled": 0.5,
     "started": 0.4,
     "met": 1.4,
-    "met first": 2.1,
-    "same form": 3.5,
-    "likeness": 1.2,
-    "parallel": 2.2,
-    "old name": 1.3,
-    "new name": 1.5,
-    "people": -0.5,
+    "met first": 2.5,
+    "same form": 3.8,
+    "likeness": 0.8,
+    "parallel": 1.8,
+    "old name": 1.4,
+    "new name": 2.0,
+    "people": -1.1,
 }
 """The log odds that each sign adds at its full strength. Both tables come from benchmarks/fit_changes.py."""
 
 _AGE_ODDS = {
-    "prior": -9.4,
-    "successor": 2.9,
-    "early": 2.6,
-    "silent": 1.9,
-    "thinning": 0.6,
-    "recurs": 2.6,
-    "frequent": -1.2,
-    "troubled": 0.4,
-    "looked back on": 1.5,
-    "name": 1.2,
+    "prior": -9.5,
+    "successor": 3.3,
+    "early": 2.5,
+    "silent": 1.7,
+    "thinning": 0.7,
+    "recurs": 2.4,
+    "frequent": -1.3,
+    "troubled": 0.6,
+    "looked back on": 1.7,
+    "name": 1.3,
     "person": -0.7,
     "figure": 2.1,
 }
@@ -70,6 +71,8 @@ class Succession:
         chance = _chance(_CHANGE_ODDS, signs, -1.3 * surplus)
         if not signs["met first"]:
             chance = chance**2 if signs["ended"] else min(chance, _UNSAID)
+        if signs["old stays"] and not signs["ended"]:
+            chance = min(chance, _UNSAID)
         against_old = any(signs[sign] for sign in ("ended", "troubled", "looked back on", "parallel"))
         return chance if against_old else min(chance, _UNSAID)
 
@@ -112,6 +115,9 @@ class Succession:
             "old recurs": min(len(olds) - 1, 3) / 3,
             "new recurs": min(1.0, (len(news) - 1) / min(3.0, max(1.0, (len(evidence.history.times) - news[0]) / 4))),
             "old speaks": float(person and any(chat in was.present for chat in later[1:])),
+            "old stays": float(
+                any(chat in was.present and chat not in shared and was.clauses[chat].sure for chat in later)
+            ),
             "old lingers": min(1.0, lingering / 3),
             "new is late": min(1.0, 3 * news[0] / len(evidence.history.times)),
             "ended": max((1.0 if chat in shared else 0.6 for chat in was.ends if chat >= news[0] - 3), default=0.0),
