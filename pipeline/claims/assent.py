@@ -75,8 +75,8 @@ def _option(text: str, choice: int) -> Sentence | None:
     options = list(_OPTION.finditer(text))
     if not max(choice, 1) < len(options) <= 5:
         return None
-    first = sentences(options[choice][1])[0]
-    return first._replace(start=options[choice].start(1) + first.start)
+    moved = (one._replace(start=options[choice].start(1) + one.start) for one in sentences(options[choice][1]))
+    return next(moved, None)
 
 
 def _proposal(said: list[Sentence], *, only: bool) -> Sentence | None:

@@ -32,6 +32,7 @@ _LONGEST_SENTENCE = 1200
 _SENTENCES_OF_A_TURN = 24
 """A longer message is mostly pasted matter: only its opening and close are read."""
 
+_SENTENCES_OF_A_NOTE = 200
 _REPLIES, _REPLY_CHARACTERS = 3, 500
 
 
@@ -72,7 +73,7 @@ def _remarks(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> Iterator[Remar
         said = _noted(turn) if turn.kind == "memory" else spoken.get(index, [])
         if turn.kind == "speech" and len(said) > _SENTENCES_OF_A_TURN:
             said = [*said[: _SENTENCES_OF_A_TURN // 2], *said[-_SENTENCES_OF_A_TURN // 4 :]]
-        proposal = taken_up.get(index)
+        said, proposal = said[:_SENTENCES_OF_A_NOTE], taken_up.get(index)
         for sentence in said if proposal is None or proposal in said else [proposal]:
             if sentence.stance not in ("asserted", "question") or len(sentence.text) > _LONGEST_SENTENCE:
                 continue

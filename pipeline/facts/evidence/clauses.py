@@ -99,7 +99,9 @@ class Clause:
     @property
     def looks_back(self) -> bool:
         kinds = self.kinds if self.sentence.language.spaced else self.sentence.kinds
-        return bool(kinds & {"past", "retrospect"}) or self.verb in ("VBD", "VBN")
+        earlier = reversed(self.sentence.clauses[: self.sentence.clauses.index(self) + 1])
+        verb = next(filter(None, (clause.verb for clause in earlier)), "")  # a clause with none goes by the last
+        return bool(kinds & {"past", "retrospect"}) or verb in ("VBD", "VBN")
 
     @property
     def mask(self) -> str:

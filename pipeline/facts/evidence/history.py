@@ -123,6 +123,8 @@ class History:
             compound = word in self.compounds.get(word[0], ())
             return round(rare + 0.1, 1) if compound else _chinese_nameness(word, count, rare)
         runs = self._spellings.runs.get(term, Counter())
+        if "-" in word and all(zipf(part) > _FAMILIAR - 0.3 and len(part) > 1 for part in word.split("-")):
+            kind = "noun"
         if kind in ("name", "unknown"):
             named = runs or any(map(str.isdigit, word)) or (kind == "name" and zipf(word) < _FAMILIAR)
             return NAME if named else rare * (zipf(word) < _UNCOMMON and not word.endswith("lly"))

@@ -77,6 +77,8 @@ class Evidence:
         self.history, self.cast, self.sentences = history, cast, sentences
         self.importance, self.kind = cache(self._importance), cache(self._kind)
         self.head = history.head
+        self.recurring = 2 + max(0, int(log2(len(history.times) / 100 + 1e-9)))
+        """So many chats are more than chance."""
         self.brevity = max(0.0, min(1.0, (20 - len(history.times)) / 12))
         """1 in a history so short that what is said once must count for more; 0 in a long one."""
         self.messages: dict[tuple[int, int], Message] = {}
@@ -91,7 +93,7 @@ class Evidence:
             if not self.by_owner(sentence):
                 message.terms.add(PERSON + self.speaker(sentence))
         for message in self.messages.values():
-            for term in message.terms:
+            for term in sorted(message.terms):
                 self.holding[term].append(message)
 
     def speaker(self, sentence: Parsed) -> str:

@@ -50,7 +50,11 @@ def _classify(clause: Clause, evidence: Evidence) -> _Type | None:
     theirs = sentence.language.spaced and not kinds & {"self"} and "decision" not in clause.opening
     if "decision" in kinds and len(clause.terms) > 1 and not theirs:
         return _Type("DEC", "decided", 0.2, 0.7)
-    if "adoption" in kinds and "past" not in kinds and any(evidence.kind(term) == "name" for term in clause.terms):
+    if (
+        "adoption" in kinds
+        and not kinds & {"past", "third"}
+        and any(evidence.kind(term) == "name" for term in clause.terms)
+    ):
         return _Type("DEC", "decided", 0.25, 0.8)
     if (
         "measure" in kinds

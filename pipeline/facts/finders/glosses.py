@@ -18,15 +18,15 @@ def find_glosses(evidence: Evidence) -> Iterator[Finding]:
     for term in filter(lambda term: _wants_gloss(term, evidence), evidence.holding):
         kind, nouns = evidence.kind(term), nouns_near(term, evidence)
         plain = evidence.name(term).istitle() or (word_class(term) == "unknown" and not term.isascii())
-        if (kind == "person" or (kind == "name" and plain)) and (role := next(filter(_is_role, nouns), None)):
+        if (kind == "person" or (kind == "name" and plain)) and (role := _best_role(term, nouns, evidence)):
             yield _role(term, role, evidence)
-        nouns = [noun for noun in nouns if _is_close(noun, kind)]
+        nouns = [noun for noun in nouns if _is_close(noun, kind) and len(noun.nearness) >= evidence.recurring - 1]
         if finding := _association(term, kind or "phrase", _distinct(nouns, kind, evidence.name(term)), evidence):
             yield finding
 
 
 def _wants_gloss(term: str, evidence: Evidence) -> bool:
-    if len(evidence.chats(term)) < 2 or term == PERSON + evidence.cast.subject:
+    if len(evidence.chats(term)) < evidence.recurring or term == PERSON + evidence.cast.subject:
         return False
     if evidence.kind(term) == "name":
         return (
@@ -41,8 +41,10 @@ def _wants_gloss(term: str, evidence: Evidence) -> bool:
     ) >= _TELLING
 
 
-def _is_role(noun: Noun) -> bool:
-    return noun.kind in ("role", "kin") and len(noun.nearness) > 1 and noun.score >= 1.1
+def _best_role(term: str, nouns: list[Noun], evidence: Evidence) -> Noun | None:
+    """A name that is not known to be a person's must keep its role in a good share of its chats."""
+    least = max(evidence.recurring, 0.0 if term.startswith(PERSON) else 0.4 * len(evidence.chats(term)))
+    return next((n for n in nouns if n.kind in ("role", "kin") and len(n.nearness) >= least and n.score >= 1.1), None)
 
 
 def _is_close(noun: Noun, kind: str) -> bool:

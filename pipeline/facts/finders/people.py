@@ -147,7 +147,7 @@ def _word(finding: Finding, found: re.Match[str], frame: str, end: int, evidence
 
 
 def _place_in_time(finding: Finding, start: int, evidence: Evidence) -> None:
-    """A person has one home and one tenure. A role, a workplace or a duty ousts another only if it is said to be new."""
+    """A person has one home and one tenure. A role, workplace or duty ousts another only if it is said to be new."""
     sentence = finding.sentence
     finding.slot = finding.predicate
     if finding.predicate == "works_on":

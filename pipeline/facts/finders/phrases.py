@@ -49,7 +49,7 @@ def _says_something(clause: Clause, start: int, end: int, evidence: Evidence) ->
     """It names a lasting circumstance, or a name and what goes with it, or is a set phrase of three chats."""
     sentence = clause.sentence
     terms = [term for term in sentence.terms(start, end) if not term.startswith(PERSON)]
-    if any(" " in term and len(evidence.chats(term)) > 2 for term in terms):
+    if any(" " in term and len(evidence.chats(term)) > evidence.recurring for term in terms):
         return True
     if {"style", "limit"} <= {cue.kind for cue in clause.cues if start <= cue.start < end}:
         return True

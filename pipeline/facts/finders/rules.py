@@ -120,13 +120,16 @@ def _is_report(clause: Clause) -> bool:
         for kind, left, _ in clause.cues
     ):
         return True
-    if clause.verb == "VBD" and "style" not in clause.kinds:
+    if clause.verb in ("VBD", "VBN") and "habit" not in clause.opening and "style" not in clause.kinds:
         return True
     ends = {
         cue.end + 1
         for cue in clause.cues
         if cue.kind == "habit" and (cue.start > clause.start or "trouble" in sentence.kinds)
     }
+    past = {cue.end + 1 for cue in clause.cues if cue.kind == "habit"}
+    if any(left in past and unit.endswith("ed") and not unit.endswith("eed") for left, _, unit in sentence.units):
+        return True
     tenses = ("VBD", "VBN", "VBG", "VBZ") if "trouble" in sentence.kinds else ("VBD", "VBN", "VBG")
     return any(left in ends and english_tag(unit) in tenses for left, _, unit in sentence.units)
 

@@ -16,7 +16,7 @@ from palace.pipeline.facts.evidence.weighing import Evidence
 from palace.pipeline.facts.finders.mentions import Mentions
 
 _CHANGE_ODDS = {
-    "prior": -14.8,
+    "prior": -14.7,
     "old recurs": 1.7,
     "new recurs": 3.0,
     "old speaks": -1.1,
@@ -33,7 +33,7 @@ _CHANGE_ODDS = {
     "likeness": 0.8,
     "parallel": 1.8,
     "old name": 1.4,
-    "new name": 2.0,
+    "new name": 2.1,
     "people": -1.1,
 }
 """The log odds that each sign adds at its full strength. Both tables come from benchmarks/fit_changes.py."""
@@ -45,9 +45,9 @@ _AGE_ODDS = {
     "silent": 1.7,
     "thinning": 0.7,
     "recurs": 2.4,
-    "frequent": -1.3,
+    "frequent": -1.4,
     "troubled": 0.6,
-    "looked back on": 1.7,
+    "looked back on": 1.6,
     "name": 1.3,
     "person": -0.7,
     "figure": 2.1,
