@@ -33,7 +33,12 @@ def find_assertions(evidence: Evidence) -> Iterator[Finding]:
             yield from _adopted(sentence, evidence)
             continue
         for clause in sentence.clauses:
-            if not clause.sure or "://" in clause.mask or clause.days_ahead or not clause.terms:
+            if (
+                not clause.sure
+                or "://" in clause.mask
+                or (clause.days_ahead and "adoption" not in clause.kinds)
+                or not clause.terms
+            ):
                 continue  # a day ahead makes it a deadline
             if sound := force(clause):
                 forces[clause] = sound

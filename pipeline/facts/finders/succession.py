@@ -39,18 +39,19 @@ _CHANGE_ODDS = {
 """The log odds that each sign adds at its full strength. Both tables come from benchmarks/fit_changes.py."""
 
 _AGE_ODDS = {
-    "prior": -9.5,
+    "prior": -8.8,
     "successor": 3.3,
     "early": 2.5,
-    "silent": 1.7,
-    "thinning": 0.7,
+    "silent": 1.1,
+    "lately": -0.9,
+    "thinning": 0.6,
     "recurs": 2.4,
-    "frequent": -1.4,
+    "frequent": -1.3,
     "troubled": 0.6,
     "looked back on": 1.6,
     "name": 1.3,
-    "person": -0.7,
-    "figure": 2.1,
+    "person": -0.6,
+    "figure": 2.2,
 }
 
 _UNSAID = 0.3
@@ -91,6 +92,7 @@ class Succession:
             "successor": min(1.0, log(1 + 100 * best) / log(60)),
             "early": max(0.0, 1 - 3 * chats[0] / length),
             "silent": min(1.0, 2 * (length - 1 - max(current, default=chats[0])) / length),
+            "lately": min(2, sum(3 * chat > 2 * length for chat in current)) / 2,
             "thinning": sum(chat < middle for chat in chats) / len(chats),
             "recurs": min(len(chats) - 2, 2) / 2,
             "frequent": min(1.0, max(0, len(chats) - 5) / 4),
