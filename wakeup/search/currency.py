@@ -17,7 +17,7 @@ from palace.formats.words import content_words, zipf
 from palace.wakeup.search.changes import Change, Changes, is_name, mentions, position
 from palace.wakeup.search.passages import Spans, highlights
 from palace.wakeup.search.pool import Candidate, Pool
-from palace.wakeup.search.question import Question, cue, folded
+from palace.wakeup.search.question import PRESENT_TENSE, Question, cue, folded
 
 _LEADERS = 10
 _CONTENDERS = 6
@@ -88,6 +88,7 @@ class Trail:
             later = contends * sum(leader.chance for leader in self._leaders if times[leader.candidate.n] < time)
             chances = [leader.chance * _succeeds(candidate, text, leader) for leader in self._leaders]
             gaps = (max(leader.candidate.score - candidate.score, 0) for leader in self._leaders)
+            sure = (chance * (chance == leader.chance) for chance, leader in zip(chances, self._leaders, strict=True))
             follows = (weight * _lateness(time, named[name]) for name, weight in self._names.items() if name in text)
             signals = {
                 "recent": contends * _lateness(time, times.values()),
@@ -96,7 +97,7 @@ class Trail:
                 "change": contends * candidate.signals["change"],
                 "follows": max(follows, default=0),
                 "successor": sum(chances),
-                "inherited": max(map(mul, chances, gaps)) / self._leaders[0].chance,
+                "inherited": max(map(mul, sure, gaps)) / self._leaders[0].chance,
             }
             candidate.signals |= {name: pool.question.present * value for name, value in signals.items()}
 
@@ -121,7 +122,7 @@ def _concerns(question: Question, changes: list[Change], text: str, marks: Spans
         return min((max(start - at - len(change.old), at - end, 0) for start, end in marks), default=0)
 
     def is_asked_for(change: Change) -> bool:
-        if question.present < (1 if mentions(folded(question.text), change.old) else 0.5):
+        if question.present < (1 if mentions(folded(question.text), change.old) else PRESENT_TENSE):
             return False
         if question.answer:
             return bool(re.search(question.answer, folded(change.new))) or not is_name(change.new)

@@ -39,7 +39,7 @@ class Meaning:
     def skim(self, pool: Pool) -> None:
         """Compare the question with every passage through the static vectors."""
         encoder = self.encoder
-        asked = np.unique(encoder.pieces(pool.question.text)[:_QUESTION_PIECES])
+        asked = np.unique(encoder.pieces(pool.question.gist)[:_QUESTION_PIECES])
         if not asked.size or not pool.passages:
             return
         titles = _titles(pool)
@@ -49,7 +49,7 @@ class Meaning:
         likeness = products(encoder.vectors[distinct], encoder.vectors[asked])
         nearest = np.maximum.reduceat(likeness[places], np.cumsum([0, *map(len, rows[:-1])]))
         shares = _note_nearest(pool, "near", nearest, _shares(encoder.weights[asked], nearest > _SAME_PIECE))
-        vector = encoder.vector(encoder.pieces(pool.question.text))
+        vector = encoder.vector(encoder.pieces(pool.question.gist))
         cosines = np.array([encoder.vector(row) for row in rows]) @ vector
         pool.note("gist", cosines.tolist())
         for candidate in pool.candidates:
@@ -59,7 +59,7 @@ class Meaning:
     def study(self, pool: Pool) -> None:
         """Compare the question with the likeliest passages through the full model."""
         chosen = self._choose(pool)
-        asked = self._question(pool.question.text)
+        asked = self._question(pool.question.gist)
         if not chosen or not asked:
             return
         question, *vectors = self._encode([asked, *chosen.values()])

@@ -13,6 +13,10 @@ from palace.formats.text import has_cjk, valid
 from palace.formats.words import simplified
 from palace.wakeup.search.periods import Period, find_period
 
+PRESENT_TENSE = 0.4
+_BARE_WORDS = 0.15
+"""How surely these ask about today, beside a query that says "now"."""
+
 _LONGEST_QUERY = 2000
 _MOST_TERMS = 64
 _MOST_LITERALS = 4
@@ -34,6 +38,8 @@ class Term(NamedTuple):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Question:
     text: str
+    gist: str
+    """What the model is given: the text, less any Chinese framing, which word for word would only mislead."""
     terms: tuple[Term, ...]
     literals: tuple[str, ...]
     """What was quoted, and paths and identifiers."""
@@ -76,9 +82,10 @@ def read_question(query: str, now: float, speaker: str = "") -> Question:
     framing += [re.escape(period.words)] if period and period.words else []
     subject = re.sub("|".join(reversed(framing)) or "$", " ", simplified(text), flags=re.IGNORECASE)
     timeless = period or literals or says("former") or says("why")
-    present = 1.0 if says("current") else 0.0 if says("past") else 0.7 if says("question") else 0.3
+    present = 1.0 if says("current") else 0.0 if says("past") else PRESENT_TENSE if says("question") else _BARE_WORDS
     return Question(
         text=text,
+        gist=subject if has_cjk(subject) else text,
         terms=_terms(simplified(text), subject),
         literals=tuple(literals)[:_MOST_LITERALS],
         period=period,

@@ -84,7 +84,7 @@ class Searcher:
         meaning = neighbours.meaning if neighbours else None
         if neighbours:
             near = neighbours.leads(
-                question.text, reach, lambda: rank(db, question, reach, {}, changes, limit, meaning)
+                question.gist, reach, lambda: rank(db, question, reach, {}, changes, limit, meaning)
             )
             leads = {**leads, **near}
         pool = rank(db, question, reach, leads, changes, limit, meaning)

@@ -1,7 +1,7 @@
 """How much each signal counts in each round of ranking.
 
-`FULL`, `FAST` and `CURRENT` are on the scale of log odds. They were fitted by listwise logistic regression on
-LongMemEval, LoCoMo and stories together, then rounded; the rest were set by judgement.
+`FULL`, `FAST` and `CURRENT` are on the scale of log odds. Their main weights were fitted by listwise logistic
+regression on LongMemEval, LoCoMo and stories, then adjusted and rounded; the rest were set by judgement.
 
 In a signal's name, `chat` means the whole conversation and `drawer` the whole drawer, rather than its best passage.
 `voice` means only people's own words, unless the question is about what the assistant said.
@@ -58,16 +58,16 @@ FULL = _FINAL | {
 }
 
 CURRENT = {
-    "recent": 0.7,  # its place in time among the candidates
-    "later": 1.2,  # the chance of the leaders that it comes after
-    "later_answer": 1,
-    "change": 1,  # a good passage speaks of a change
-    "follows": 1.8,  # a late mention of a name from the leaders
-    "successor": 4,  # gives what replaced a leader's value
-    "inherited": 0.4,  # how far it then lies behind that leader
+    "recent": 1.3,  # its place in time among the candidates
+    "later": 2.3,  # the chance of the leaders that it comes after
+    "later_answer": 1.8,
+    "change": 1.8,  # a good passage speaks of a change
+    "follows": 3.5,  # a late mention of a name from the leaders
+    "successor": 7.5,  # gives what replaced a leader's value
+    "inherited": 0.9,  # how far it then lies behind that leader
     "heir": 1,  # what it takes to pass a first hit that was replaced
 }
 """Added for a question about the present."""
 
-ENOUGH = {"words": 0, "event": 0, "cause": 0, "timely": 0, "successor": 0.1, "follows": 0.1, "sense": 0.15}
+ENOUGH = {"words": 0, "event": 0, "cause": 0, "timely": 0, "successor": 0.05, "follows": 0.05, "sense": 0.15}
 """A hit has more than this of at least one signal."""
