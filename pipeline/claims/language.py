@@ -13,7 +13,9 @@ from palace.formats.words import stop_words, zipf
 
 CURRENCIES = ("$", "£", "€", "¥")
 
-_JOINER = r"(?:['&-]|(?<=\d)[.,:](?=\d)|(?<=\b[a-z]{2})/(?=[a-z]{1,2}\b)|\.(?=js\b))"
+_JOINER = (
+    r"(?:['&-]|(?<=\d)[.,:](?=\d)|(?<=\b[a-z]{2})/(?=[a-z]{1,2}\b)|\.(?=(?:js|ts|py|rs|md|txt|json|toml|ya?ml|com)\b))"
+)
 _UNIT = re.compile(rf"[{CJK}]|[^\W_{CJK}]+(?:{_JOINER}[^\W_{CJK}]+)*[+#]*")
 _ASCII_UNIT = re.compile(rf"[a-z0-9]+(?:{_JOINER}[a-z0-9]+)*[+#]*")
 _ASCII_WORD = re.compile("[a-z]+")

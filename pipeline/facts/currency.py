@@ -28,7 +28,11 @@ def discount(findings: Iterable[Finding], outdated: Mapping[str, float], evidenc
         chance = max((outdated.get(term, 0.0) for term in finding.terms), default=0.0)
         position = (finding.sentence.chat + 1) / len(evidence.history.times)
         if chance == 1 or position <= _LATELY or finding.tag not in ("NEXT", "PREF", "TEAM"):
-            finding.weight /= 1 + (chance / _TOLERANCE[finding.tag]) ** 6
+            finding.weight /= (
+                1
+                + (chance / _TOLERANCE["FACT" if finding.predicate == "lives_in" and chance > 0.3 else finding.tag])
+                ** 6
+            )
         if finding.predicate in ("states", "mentions"):
             finding.weight *= 0.4 + 0.6 * min(1.0, position / _LATELY)
         if _is_overtaken(finding, evidence):
@@ -50,7 +54,7 @@ def without_outdated(
         )
         terms = [term for term in finding.terms if term != stale[0]]
         if name.casefold() not in statement.casefold() and (finding.predicate == "role" or len(terms) > 1):
-            yield replace(finding, statement=statement, object=what, terms=terms, weight=0.9 * finding.weight)
+            yield replace(finding, statement=statement, object=what, terms=terms, weight=0.8 * finding.weight)
 
 
 def _is_overtaken(finding: Finding, evidence: Evidence) -> bool:

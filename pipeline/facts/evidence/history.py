@@ -117,7 +117,7 @@ class History:
         rare = round(RARE_WORD + 0.1 * min(3, count - 1), 1)
         if " " in word:
             return NAME * (word in self.titles)
-        if word[0].isdigit() or not _NEVER_NAMES.isdisjoint(cued):
+        if word[0].isdigit() or "." in word.removesuffix(".js") or not _NEVER_NAMES.isdisjoint(cued):
             return 0.0
         if has_cjk(word):
             compound = word in self.compounds.get(word[0], ())

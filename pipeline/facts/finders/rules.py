@@ -111,27 +111,26 @@ def _forbids(clause: Clause) -> bool:
 
 def _is_report(clause: Clause) -> bool:
     """As in "I have never tried it", "it always crashes" or "she doesn't mind"."""
-    sentence = clause.sentence
+    sentence, kinds = clause.sentence, clause.kinds
     if not sentence.language.spaced:
         return False
     start, _ = trim(sentence, clause.start, clause.end)
-    if any(
-        (kind == "plan" and "limit" not in clause.kinds) or (kind in ("third", "vague") and left == start)
-        for kind, left, _ in clause.cues
+    opening = {cue.kind for cue in clause.cues if cue.start == start}
+    first = english_tag(sentence.folded[start : clause.end].partition(" ")[0])
+    if (
+        opening & {"third", "vague"}
+        or ("must" in kinds and first == "VBZ")
+        or ("plan" in kinds and "limit" not in kinds)
     ):
         return True
-    if clause.verb in ("VBD", "VBN") and "habit" not in clause.opening and "style" not in clause.kinds:
+    if clause.verb in ("VBD", "VBN") and "habit" not in clause.opening and "style" not in kinds:
         return True
-    ends = {
-        cue.end + 1
-        for cue in clause.cues
-        if cue.kind == "habit" and (cue.start > clause.start or "trouble" in sentence.kinds)
-    }
-    past = {cue.end + 1 for cue in clause.cues if cue.kind == "habit"}
-    if any(left in past and unit.endswith("ed") and not unit.endswith("eed") for left, _, unit in sentence.units):
+    ends = {cue.end + 1 for cue in clause.cues if cue.kind == "habit"}
+    verbs = [unit for left, _, unit in sentence.units if left in ends]
+    if "trouble" in sentence.kinds and any(english_tag(verb) == "VBZ" for verb in verbs):
         return True
-    tenses = ("VBD", "VBN", "VBG", "VBZ") if "trouble" in sentence.kinds else ("VBD", "VBN", "VBG")
-    return any(left in ends and english_tag(unit) in tenses for left, _, unit in sentence.units)
+    short = 3  # "run", "put" and "set" are their own participles
+    return any(len(verb) > short and (english_tag(verb) or verb[-2:]) in ("VBD", "VBN", "VBG", "ed") for verb in verbs)
 
 
 def _is_concrete(clause: Clause, evidence: Evidence) -> bool:

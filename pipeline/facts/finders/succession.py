@@ -80,7 +80,7 @@ class Succession:
     def outdated(self, term: str, best: float) -> float:
         """The chance that a value no longer holds, whatever took its place. `best` is that of its likeliest change."""
         aged = _chance(_AGE_ODDS, self.signs_of_age(term, best), 0.0) if self._nameness(term) >= LIKELY_NAME else 0.0
-        return max(best, aged) * min(1.0, 1.4 * len(self._evidence.history.times) / _USUAL_CHATS) ** 2
+        return max(best, aged * min(1.0, 1.7 * len(self._evidence.history.times) / _USUAL_CHATS) ** 2)
 
     def signs_of_age(self, term: str, best: float) -> dict[str, float]:
         evidence, said = self._evidence, self._mentions[term]
