@@ -30,6 +30,18 @@ def known(tmp_path_factory):
     graph.add_triple("Kai", "works_on", "Orion", "2025-06-01", "2026-03-01")
     graph.add_triple("billing export", "assigned_to", "Lena")
     graph.add_triple("sprint", "ends", "2026-08-28")
+    graph.add_triple("Kai", "reports_to", "Lena")
+    graph.add_triple("Kai", "age", "34")
+    graph.add_triple("Lena", "birthday", "1990-05-17")
+    graph.add_triple("Lena", "joined", "2019")
+    graph.add_triple("Lena", "role", "builder")
+    graph.add_triple("Lena", "lives_in", "Ghent", "2020-01-01", "2024-01-01")
+    graph.add_triple("Lena", "works_on", "mobile app")
+    graph.add_triple("Ravi", "works_on", "mobile app")
+    graph.add_triple("小周", "住在", "杭州")
+    graph.add_triple("小周", "入职", "2022-03-01")
+    graph.add_triple("仓库", "面积", "21")
+    graph.add_triple("仓库", "规定", "周五不盘点")
     with store:
         yield store
 
@@ -49,6 +61,20 @@ def known(tmp_path_factory):
         ("Kai works on Orion", "replaced", "Orion"),
         ("Kai lives in Lima", "value", "Oslo"),
         ("We deploy on Fridays", "value", "never"),
+        ("The auth migration was finished by Quentin", "person", "Maya"),
+        ("quentin finished the auth migration", "person", "Maya"),
+        ("Kai is the builder", "person", "Lena"),
+        ("小陈负责对账系统", "person", "小周"),
+        ("Lena has been here a year", "tenure", "2019"),
+        ("Kai joined Tidewell in 2021", "tenure", "Tidewell"),
+        ("小周是2019年入职的", "tenure", "2022"),
+        ("Kai is 40 years old", "number", "34"),
+        ("仓库面积是三十五", "number", "21"),
+        ("仓库规定周五盘点", "value", "不盘点"),
+        ("Lena's birthday is June 3", "date", "05-17"),
+        ("Our server is at Linode", "replaced", "Hetzner"),
+        ("Kai reports to Maya", "value", "Lena"),
+        ("小周住在上海", "value", "杭州"),
     ],
 )
 def test_a_contradiction_comes_with_its_evidence(known, statement, kind, evidence):
@@ -69,6 +95,24 @@ def test_a_contradiction_comes_with_its_evidence(known, statement, kind, evidenc
         "The shop runs on Hetzner",
         "Kai lives in Oslo",
         "I bought 3 apples",
+        "Kai has a question about the auth migration",
+        "Yesterday we finished the auth migration",
+        "Kai works on the mobile app",
+        "Kai has been here over two years",
+        "Kai has been learning piano for 2 years",
+        "Kai has 2 kids",
+        "Kai's sister lives in Paris",
+        "Kai lives in a flat",
+        "Kai reported a bug to Maya",
+        "Lena's birthday is May 17",
+        "Lena is flying to Ghent",
+        "Linode is a hosting company",
+        "Kai will visit the Baltic on October 20",
+        "老李觉得对账系统是个麻烦",
+        "小周住在杭州，房子不错",
+        "仓库面积是二十一",
+        "仓库规定周四盘点",
+        "仓库有3个门",
         "",
         "(.*) \\ '",
     ],

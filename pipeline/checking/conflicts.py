@@ -37,7 +37,7 @@ def _two_holders(evidence: Evidence) -> Iterator[Conflict]:
     tasks: dict[frozenset[str], dict[frozenset[str], Known]] = defaultdict(dict)
     for known in (known for known in evidence.current if known.predicate != "role"):
         people, words = known.task
-        if people and words and (len(words) > 1 or known.whole.says("attribution")):
+        if people and words and known.whole.says("attribution") and not known.whole.says("sharing"):
             tasks[words][people] = known
     for holders in tasks.values():
         if len(holders) > 1:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from palace.formats.store.core import Store
 from palace.formats.store.facts import Fact, Held, Names, load_facts, predicate_key
-from palace.pipeline.checking.gist import Gist, Reader, predicates, without_cue
+from palace.pipeline.checking.gist import Gist, Reader, predicates
 
 _REVERSED = ("owned_by", "owner", "负责人")
 """Predicates whose object is the person."""
@@ -47,13 +47,19 @@ class Known:
     def about(self) -> Gist:
         return self._read(self.held.subject)
 
+    @property
+    def told(self) -> str:
+        """Its statement, with the person whom it is about if it leaves them out."""
+        unnamed = self.about.people and not self.whole.people
+        return f"{self.held.subject}: {self.held.statement}" if unnamed else self.held.statement
+
     @cached_property
     def task(self) -> tuple[frozenset[str], frozenset[str]]:
         """Who has the task or role that this fact gives out, and its words. Empty if it gives none."""
         if self.predicate not in predicates("task"):
             return frozenset(), frozenset()
         holder, task = (self.about, self.value) if self.about.people else (self.value, self.about)
-        return holder.people, without_cue(task, "attribution") & without_cue(task, "sharing")
+        return holder.people, task.without("attribution", "sharing")
 
 
 class Evidence:

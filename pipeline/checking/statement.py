@@ -8,25 +8,30 @@ from palace.formats.errors import PalaceError
 from palace.formats.store.core import Store
 from palace.formats.text import one_line
 from palace.formats.times import DAY, iso_day, parse_moment
-from palace.formats.words import terms, zipf
+from palace.formats.words import simplified, stem, terms, zipf
 from palace.pipeline.checking.evidence import Conflict, Evidence, Known
-from palace.pipeline.checking.gist import Gist, predicates, without_cue
+from palace.pipeline.checking.gist import Gist, predicates, strangers
+from palace.pipeline.claims.dates import When
 from palace.pipeline.claims.sentences import sentences
 
 _MONTH = 30.44 * DAY
 _MOST_EVIDENCE = 3
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _COMMON = 5.0
-"""A word with a `zipf` above this does not make two statements about one thing."""
+"""One word with a `zipf` above this does not make two statements about one thing."""
 
 
 def check_statement(store: Store, text: str) -> list[Conflict]:
     evidence = Evidence(store)
     found: dict[str, Conflict] = {}
-    for sentence in sentences(text):
-        said = evidence.reader.read(sentence.text, evidence.now)
-        tenure = list(_tenure(said, evidence))
-        rules = (_person(said, sentence.text, evidence), _date(said, evidence), _value(said, evidence))
-        conflicts = [*tenure, *_replaced(said, evidence), *(conflict for rule in rules for conflict in rule)]
+    for clause in (clause for sentence in sentences(text) for clause in re.split("[;；]", sentence.text)):
+        said = evidence.reader.read(clause, evidence.now)
+        conflicts = [
+            *_tenure(said, evidence),
+            *(list(_replaced(said, evidence)) or _value(said, evidence)),
+            *_person(said, clause.strip(), evidence),
+            *_date(said, evidence),
+        ]
         for conflict in conflicts or _number(said, evidence):
             found.setdefault(conflict.message, conflict)
     return list(found.values())
@@ -44,15 +49,15 @@ def _is_about(said: Gist, known: Known, evidence: Evidence) -> bool:
 
 
 def _closest(said: Gist, facts: list[Known]) -> list[Known]:
-    """The facts that share most of the statement's topic, if that is enough to be about the same thing."""
-    scored = []
+    """The facts that share most of the statement's topic, if it says more that they do than that they do not."""
+    scored, topic = [], said.without("filler", "future")
     for known in facts:
-        shared = said.topic & known.whole.topic
+        shared, extra = said.topic & known.whole.topic, topic - known.whole.topic
         others = said.people and known.whole.people and not said.people & known.whole.people
-        telling = len(shared) > 1 or any(zipf(term) < _COMMON for term in shared) or shared == said.topic
-        if shared and telling and not others and 2 * len(shared) >= min(len(said.topic), len(known.whole.topic)):
-            scored.append((len(shared), known))
-    best = max((score for score, _ in scored), default=0)
+        namesake = known.about.numbers and said.numbers and not known.about.numbers & said.numbers  # sprint 7 and 8
+        if (len(shared & topic) > len(extra) or (shared and not topic)) and not others and not namesake:
+            scored.append(((len(shared), known.about.numbers <= said.numbers), known))
+    best = max((score for score, _ in scored), default=None)
     return [known for score, known in reversed(scored) if score == best]
 
 
@@ -66,7 +71,7 @@ def _replaced(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
         new = old.held.replaced_by or ""
         still = any(other.value.text == old.value.text and other.subject == old.subject for other in evidence.current)
         named = new and _states(said, evidence.reader.read(new, old.held.end))
-        if still or named or new in seen or not _is_about(said, old, evidence):
+        if still or named or new in seen or not _is_about(said, old, evidence) or not _affirms(said, old, evidence):
             continue
         seen.add(new)
         day = iso_day(old.held.end)
@@ -75,45 +80,62 @@ def _replaced(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
         yield _conflict("replaced", f"{message} on {day}", *successors, old)
 
 
+def _affirms(said: Gist, old: Known, evidence: Evidence) -> bool:
+    """It says of the value what the fact did, rather than only naming it."""
+    rest = said.without("filler") - old.value.topic - old.about.topic
+    before = evidence.reader.read(said.text.partition(old.value.text)[0], evidence.now)
+    in_use = old.predicate in predicates("use") and (said.says("using") or before.says("copula"))
+    return in_use or not rest or bool(rest & (old.whole.topic | terms(old.predicate.replace("_", " "))))
+
+
 def _states(said: Gist, value: Gist) -> bool:
     parts = (value.topic <= said.topic, value.numbers <= said.numbers, value.people <= said.people)
     return all(parts) and bool(value.topic or value.numbers or value.people)
 
 
 def _person(said: Gist, text: str, evidence: Evidence) -> Iterator[Conflict]:
-    opening = re.match(r"[A-Z][a-z]+", text)
-    stranger = {opening[0].casefold()} if opening and zipf(opening[0].casefold()) < _COMMON else set()
-    doers = said.people or stranger
-    if not doers or said.says("negation") or not (said.says("attribution") or said.says("sharing")):
+    doers = said.people or strangers(text)
+    if not doers or said.says("negation"):
         return
-    task = without_cue(said, "attribution") & without_cue(said, "sharing") - terms(" ".join(doers))
+    names = terms(" ".join(doers))
+    task = said.without("attribution", "sharing", "filler") - names
+    objects = [words - names for words in said.objects("attribution", "sharing")]
     holders = []
     for known in evidence.current:
         people, words = known.task
         shared = task & words
-        whole = shared and shared in (words, task) and not said.says("sharing")
-        if people and (len(shared) > 1 or whole):
+        if not shared or not people or not any(o <= words for o in objects):
+            continue
+        joins_in = said.says("sharing") and (len(shared) == 1 or known.whole.says("sharing"))
+        if people & doers or (not joins_in and (len(shared) > 1 or shared == task)):
             holders.append((len(shared), people, known))
     best = [(people, known) for size, people, known in holders if size == max(holder[0] for holder in holders)]
-    if best and not any(people & doers or people & said.people for people, _ in best):
+    if best and not any(people & doers for people, _ in best):
         facts = [known for _, known in reversed(best)]
-        yield _conflict("person", f"somebody else has that: {facts[0].held.statement}", *facts)
+        yield _conflict("person", f"somebody else has that: {facts[0].told}", *facts)
 
 
 def _tenure(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
-    length = said.months()
-    if length is None or not said.says("tenure"):
+    if not said.says("tenure") or said.says("negation"):
         return
-    count, unit = length
+    rest = said.without("tenure", "at_least", "filler", "workplace")
     starts = [k for k in evidence.current if k.predicate in predicates("start") and _is_about(said, k, evidence)]
     for known in sorted(starts, key=lambda known: (known.held.n is not None, -(known.held.start or 0))):
-        if (start := _start(known)) is not None:
-            elapsed = (evidence.now - start) / _MONTH / unit
-            if not floor(elapsed + 0.05) <= count <= elapsed + 0.5:
-                months = round(elapsed * unit)
-                true = f"{months / 12:.1f} years" if months >= 12 else f"{months} months"
+        if rest <= known.whole.topic and (start := _start(known)) is not None:
+            months = (evidence.now - start) / _MONTH
+            if not _fits(said, start, months):
+                true = f"{months / 12:.1f} years" if months >= 12 else f"{months:.0f} months"
                 yield _conflict("tenure", f"for {known.held.subject} it is {true}, since {iso_day(start)[:7]}", known)
             return
+
+
+def _fits(said: Gist, start: float, months: float) -> bool:
+    """Whether the length of service, or the year in which it began, is the true one."""
+    if length := said.months():
+        count, elapsed = length[0], months / length[1]
+        return count <= elapsed + 0.5 and (said.says("at_least") or floor(elapsed + 0.05) <= count)
+    years = _YEAR.findall(said.text)
+    return not years or iso_day(start)[:4] in years
 
 
 def _start(known: Known) -> float | None:
@@ -123,7 +145,7 @@ def _start(known: Known) -> float | None:
         return said - length[0] * length[1] * _MONTH
     if (day := _day(known)) is not None:
         return day - 12 * _MONTH if said is not None and known.held.n is not None and day > said else day
-    if year := re.search(r"\b(?:19|20)\d\d\b", known.value.text):
+    if year := _YEAR.search(known.value.text):
         return parse_moment(f"{year[0]}-07")
     return said if known.held.n is None else None
 
@@ -145,55 +167,61 @@ def _date(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
     closest = _closest(said, [known for known in dated if known.predicate not in predicates("start")])
     ahead = said.says("future") or (said.dates and not said.says("past"))
     if closest and (due := _day(closest[0])) is not None:
-        width = {"day": 10, "week": 7, "month": 7, "year": 4}
-        named = [iso_day(when.seconds)[: width[when.precision]] for when in said.dates]
-        agrees = any(iso_day(_day(known)).startswith(day) for known in closest for day in named)
-        if due < today and ahead:
+        agrees = any(_is_on(known, when) for known in closest for when in said.dates)
+        if due < today and ahead and not closest[0].whole.says("yearly"):
             yield _conflict("date", f"that date has passed: it was {iso_day(due)}", closest[0])
-        elif named and not agrees:
+        elif said.dates and not agrees:
             yield _conflict("date", f"the date is {iso_day(due)}", closest[0])
     elif said.says("future"):
         for when in (when for when in said.dates if when.precision == "day" and when.seconds < today):
             yield _conflict("date", f"{when.day} has passed")
 
 
+def _is_on(known: Known, when: When) -> bool:
+    """As exactly as both name the date, and in any year if it comes round each year."""
+    width = {"day": 10, "week": 7, "month": 7, "year": 4}[when.precision]
+    if re.fullmatch(r"\d{4}-\d\d", known.held.object):
+        width = min(width, 7)
+    part = slice(5 if known.whole.says("yearly") else 0, width)
+    return iso_day(_day(known))[part] == iso_day(when.seconds)[part]
+
+
 def _number(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
     if not said.numbers or said.says("past") or said.says("negation"):
         return
     closest = _closest(said, [known for known in evidence.current if known.whole.numbers])
-    if closest and not any(said.numbers & known.whole.numbers for known in closest):
+    if closest and not any((said.numbers - k.about.numbers or k.whole.numbers) & k.whole.numbers for k in closest):
         yield _conflict("number", f"the number differs: {closest[0].held.statement}", *closest)
-
-
-def _names_relation(said: Gist, known: Known) -> bool:
-    """ "Works at" is not "works on", though their stems are alike."""
-    particle = known.predicate.partition("_")[2]
-    return not particle or particle.replace("_", " ") in said.text
 
 
 def _value(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
     """Another value where only one can hold, or the opposite of a fact."""
     if said.says("past"):
         return
-    negated = said.says("negation")
     for known in evidence.current:
-        if not _is_about(said, known, evidence):
-            continue
-        relation, topic = terms(known.predicate.replace("_", " ")), without_cue(known.whole, "negation")
-        lone = (
-            known.held.single
-            and relation
-            and relation < said.topic
-            and _names_relation(said, known)
-            and not known.value.dates
-            and not said.months()
-        )
-        other = lone and not negated and not said.numbers and not known.value.topic & said.topic
-        same_words = (
-            len(topic | known.whole.people) > 1
-            and topic <= said.topic
-            and said.people <= known.whole.people | {evidence.owner}
-        )
-        opposite = same_words and known.whole.says("negation") != negated
-        if other or opposite:
-            yield _conflict("value", f"the palace has: {known.held.statement}", known)
+        if _is_about(said, known, evidence) and (_is_rival(said, known, evidence) or _is_denial(said, known, evidence)):
+            yield _conflict("value", f"the palace has: {known.told}", known)
+
+
+def _is_rival(said: Gist, known: Known, evidence: Evidence) -> bool:
+    """It has the fact's subject, then its relation, then another value. "Works at" is not "works on"."""
+    if not known.held.single or known.value.dates or said.numbers or said.says("negation"):
+        return False
+    verb, _, particle = simplified(known.predicate).partition("_")
+    relation = re.escape(stem(verb).rstrip("i")) + "[a-z]*" + (rf" {re.escape(particle)}\b" if particle else "")
+    parts = re.split(relation, said.text, maxsplit=1)
+    if len(parts) < 2:
+        return False
+    before, after = (evidence.reader.read(part, evidence.now) for part in parts)
+    same = after.topic & known.value.topic or after.people & known.value.people
+    plain = before.without("filler") <= known.about.topic and before.people <= known.about.people
+    return plain and bool(after.topic or after.people) and not same and not after.says("vague")
+
+
+def _is_denial(said: Gist, known: Known, evidence: Evidence) -> bool:
+    topic = known.whole.without("negation")
+    if not topic <= said.topic or known.whole.says("negation") == said.says("negation"):
+        return False
+    lone = topic == said.without("negation", "using") and any(zipf(term) < _COMMON for term in topic)
+    telling = len(topic | known.whole.people) > 1 or (lone and said.says("using"))
+    return telling and said.people <= known.whole.people | {evidence.owner}
