@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from support import chat, remember
 
 from palace.formats.tokens import count_tokens, estimate_tokens, fit_tokens
 from palace.wakeup.wake import wake_up
@@ -88,3 +89,17 @@ def test_the_estimate_errs_high_and_cuts_fit(exact_tokens, text):
 
 def test_a_million_spaces_are_counted():
     assert count_tokens(" " * 1_000_000) > 1000
+
+
+def test_what_the_identity_or_a_pin_says_is_not_said_again(store, cli, home):
+    remember(
+        store,
+        chat("a", "2026-03-02", "user: We host our shop on Linode."),
+        chat("b", "2026-04-02", "user: We never deploy on Fridays."),
+        chat("c", "2026-05-04", "user: We moved the shop from Linode to Hetzner."),
+    )
+    assert all(word in wake_up(store) for word in ("Fridays", "Hetzner"))
+    (home / "identity.txt").write_text("I run a shop on Linode. On Fridays we never deploy.")
+    assert [wake_up(store).count(word) for word in ("Fridays", "Hetzner")] == [1, 1]
+    cli("pin", "The shop went from Linode to Hetzner")
+    assert "→" not in wake_up(store)

@@ -1,6 +1,7 @@
 """Putting the wake-up file together: the identity, then pins, then the best statements that still fit."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from palace.formats.store.sql import in_place
 from palace.formats.text import one_line, printable
 from palace.formats.times import iso_day
 from palace.formats.tokens import count_tokens, fit_tokens
+from palace.formats.words import terms
 from palace.wakeup.entered import with_entered_facts
 from palace.wakeup.ranking import TAG_ORDER, ranked_statements
 from palace.wakeup.statement import IDENTITY_TAG, Statement
@@ -24,6 +26,9 @@ from palace.wakeup.wake import template_path
 
 _IDENTITY_SHARE = 0.6
 """A long identity is cut to this share of the budget when there is anything else to say."""
+
+_REPEATED = 0.75
+"""A mined statement is left out if one sentence of the user's own has this share of its words."""
 
 _MOST_MISSES = 60
 _RECENT_CHATS = 6
@@ -65,14 +70,27 @@ def compose(store: Store, wing: str | None, budget: int) -> WakeUpFile:
         log.warning("%s was cut to fit the budget of %d tokens", store.folder / IDENTITY_FILE, budget)
     chosen: list[Statement] = []
     misses = 0
+    own = [terms(sentence) for sentence in re.split(r"[\n。；]|[.;] ", shown) if sentence]
     for candidate in candidates:
+        if candidate.facts and _repeats(candidate.text, own):
+            continue
         if count_tokens(render(shown, [*chosen, candidate])) <= budget:
             chosen.append(candidate)
+            if not candidate.facts:
+                own.append(terms(candidate.text))
         elif candidate.tag == "PIN":
             log.warning("The pin %r does not fit the budget of %d tokens", candidate.text, budget)
         elif (misses := misses + 1) > _MOST_MISSES:
             break
     return WakeUpFile(render(shown, chosen), shown, _in_order(chosen))
+
+
+def _repeats(text: str, own: list[frozenset[str]]) -> bool:
+    """A change is news to a sentence that lacks the new value, and so is another number."""
+    if not own or not (words := terms(text)):
+        return False
+    needed = {word for word in words if word[0].isdigit()} | (terms(text.rpartition("→")[2]) if "→" in text else set())
+    return any(needed <= sentence and len(words & sentence) >= _REPEATED * len(words) for sentence in own)
 
 
 def read_identity(folder: Path) -> str:
