@@ -1,6 +1,7 @@
 """Taking what importers yield into the record: redacted first, and in short transactions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import assert_never
 
@@ -71,7 +72,7 @@ class Intake:
         self._write(batch, source, wing)
 
     def _write(self, batch: list[Item], source: str, wing: str) -> None:
-        with self._store.snapshot() if self._dry_run else self._store.transaction():
+        with _savepoints_in_memory(self._store), self._store.snapshot() if self._dry_run else self._store.transaction():
             for item in batch:
                 self._take_item(item, source, wing)
         self._progress("Reading conversations", self.report.added + self.report.unchanged, None)
@@ -162,6 +163,19 @@ class Intake:
                 " WHERE (subject, predicate, object, valid_from, valid_to) IS (?1, ?2, ?3, ?4, ?5))",
                 (clean(item.subject), clean(item.predicate), clean(item.object), start, end, self._store.now()),
             )
+
+
+@contextmanager
+def _savepoints_in_memory(store: Store) -> Iterator[None]:
+    """Else each one spills to a temporary file. Not for good, as VACUUM would then copy the palace into memory."""
+    if store.db.in_transaction:  # where SQLite refuses the change
+        yield
+        return
+    store.db.execute("PRAGMA temp_store = MEMORY")
+    try:
+        yield
+    finally:
+        store.db.execute("PRAGMA temp_store = DEFAULT")
 
 
 def _cleaned(c: Conversation) -> Conversation:
