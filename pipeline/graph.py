@@ -4,6 +4,7 @@ from datetime import date
 
 from palace.formats.errors import PalaceError
 from palace.formats.store.core import Store
+from palace.formats.store.corrections import has_word
 from palace.formats.store.facts import Fact, Held, Names, load_facts, predicate_key
 from palace.formats.text import one_line, valid
 from palace.formats.times import iso_day, parse_moment
@@ -74,7 +75,7 @@ class Graph:
         if name is None:
             return facts
         key = names.key(name)
-        return [fact for fact in facts if key in (names.key(fact.subject), names.key(fact.object))]
+        return [fact for fact in facts if key in (names.key(fact.subject), names.key(fact.object)) or _names(fact, key)]
 
     def _matching(self, triple: tuple[str, str, str]) -> list[Held]:
         names = Names(self._store.db)
@@ -90,6 +91,11 @@ class Graph:
             " VALUES (?, ?, ?, ?, ?, ?, ?)",
             (action, *triple, start, end, self._store.now()),
         )
+
+
+def _names(fact: Held, key: str) -> bool:
+    """A mined value is often a phrase, and the fact is also about whatever that names."""
+    return fact.n is not None and bool(key) and has_word(fact.object.casefold(), key)
 
 
 def _checked(subject: str, predicate: str, value: str) -> tuple[str, str, str]:

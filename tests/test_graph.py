@@ -88,3 +88,16 @@ def test_the_commands_add_query_and_end(cli):
     assert "2025-06-01 to 2026-03-01" in cli("facts", "timeline").out
     assert cli("facts", "invalidate", "O'Neil", "works_on", "Nova").code == 1
     assert cli("facts", "query", "--as-of", "someday").code == 2
+
+
+def test_a_name_finds_the_mined_facts_whose_value_mentions_it(store, graph, mined):
+    store.db.execute("UPDATE facts SET object = 'a flat in Oslo'")
+    assert objects(graph.query_entity("oslo")) == ["a flat in Oslo"]
+    assert graph.query_entity("Os") == graph.query_entity(" ") == []
+
+
+@pytest.mark.parametrize("typed", ["flat", "a flat in Oslo (near work)"])
+def test_a_value_typed_in_part_or_with_its_notes_leads_to_the_command(store, cli, mined, typed):
+    store.db.execute("UPDATE facts SET object = 'a flat in Oslo'")
+    refused = cli("facts", "invalidate", "Kai", "lives_in", typed)
+    assert "`palace facts invalidate Kai lives_in 'a flat in Oslo'`" in refused.err

@@ -34,9 +34,10 @@ def remove_correction(db: sqlite3.Connection, action: Action, text: str) -> bool
 def is_muted(text: str, mutes: Iterable[str]) -> bool:
     """Whether `text` holds all the words of any one mute, in any order and case."""
     folded = text.casefold()
-    return any(all(_holds(folded, word) for word in mute.casefold().split()) for mute in mutes)
+    return any(all(has_word(folded, word) for word in mute.casefold().split()) for mute in mutes)
 
 
-def _holds(text: str, word: str) -> bool:
+def has_word(text: str, word: str) -> bool:
+    """Whether `word` stands in `text`, and not inside a longer Latin word. Both are in lower case."""
     before, after = ("[a-z0-9]" if end.isascii() and end.isalnum() else "(?!)" for end in (word[0], word[-1]))
     return word in text and re.search(f"(?<!{before}){re.escape(word)}(?!{after})", text) is not None

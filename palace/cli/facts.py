@@ -1,5 +1,6 @@
 """`facts`: the knowledge graph."""
 
+import shlex
 from typing import Annotated
 
 import typer
@@ -14,6 +15,7 @@ from palace.wakeup.live.start import warm_wake_ups
 app = typer.Typer()
 facts = typer.Typer()
 app.add_typer(facts, name="facts")
+_MOST_ADVICE = 3
 
 Name = Annotated[str | None, typer.Argument(help="A person, project or thing. Default: all.")]
 Subject = Annotated[str, typer.Argument(help="Who or what the fact is about.")]
@@ -91,10 +93,19 @@ def invalidate(
     """
     with opened(ctx) as store:
         found = Graph(store).invalidate(subject, predicate, object, ended)
+        if not found:
+            advice = _advice(Graph(store).query_entity(subject), object)
+            raise PalaceError(f"No such fact holds: {subject} {predicate} {object}. {advice}")
         warm_wake_ups(store)
-    if not found:
-        raise PalaceError(f"No such fact holds: {subject} {predicate} {object}. `palace facts query` lists them.")
     _show(found, as_json)
+
+
+def _advice(held: list[Fact], typed: str) -> str:
+    """Mined values are long, so a part of one, or one with its notes from the table, leads to the whole command."""
+    typed = typed.casefold()
+    near = [fact for fact in held if typed in fact.object.casefold() or fact.object.casefold() in typed]
+    commands = [f"`palace facts invalidate {shlex.join((f.subject, f.predicate, f.object))}`" for f in near]
+    return f"Did you mean {' or '.join(commands[:_MOST_ADVICE])}?" if near else "`palace facts query` lists them."
 
 
 def _show(found: list[Fact], as_json: bool) -> None:
