@@ -16,7 +16,7 @@ Standing = Literal["asserted", "question", "adopted", "instructed"]
 """`adopted` is a proposal that somebody took up; `instructed` comes from standing instructions or a saved memory."""
 
 _WORD = r"[A-Z][A-Za-z0-9]*+(?:[-'][A-Z][A-Za-z0-9]*+|\.js)?"
-_CAPITALS = re.compile(rf"{_WORD}(?: (?:& |(?:of|to) the )?{_WORD}){{0,3}}")
+_CAPITALS = re.compile(rf"{_WORD}(?: (?:& |and |(?:of|to) the )?{_WORD}){{0,3}}")
 _MID_SENTENCE = re.compile(rf"(?<=[\w,:&] )|(?<=[({CJK}])|[A-Z][a-z]*[A-Z0-9]")
 _LOWER_OPENING = re.compile(r"[a-z0-9]*$")
 _REDACTED = re.compile(r"\[REDACTED:[\w-]+\]")

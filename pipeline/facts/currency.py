@@ -13,21 +13,26 @@ _TOLERANCE = {
     "PROJ": 0.55,
     "ME": 0.75,
     "TEAM": 0.75,
-    "PREF": 0.75,
-    "NEXT": 0.75,
+    "PREF": 0.4,
+    "NEXT": 0.6,
 }
 """By line: at this chance that a value in it is out of date, a finding keeps half its weight; above, little."""
 
 _LATELY = 0.6
-"""The share of the history after which a rule, role or deadline is taken at its word."""
+"""The share of the history after which a role is taken at its word, and before which a plain statement fades."""
 
 
 def discount(findings: Iterable[Finding], outdated: Mapping[str, float], evidence: Evidence) -> None:
     """Lower each finding's weight by the chance that it no longer holds."""
     for finding in filter(lambda finding: finding.weight, findings):
-        chance = max((outdated.get(term, 0.0) for term in finding.terms), default=0.0)
+        terms = [
+            term
+            for term in finding.terms
+            if finding.tag != "NEXT" or evidence.kind(term) != "person" or outdated.get(term, 0) > 0.95
+        ]
+        chance = max((outdated.get(term, 0.0) for term in terms), default=0.0)
         position = (finding.sentence.chat + 1) / len(evidence.history.times)
-        if chance == 1 or position <= _LATELY or finding.tag not in ("NEXT", "PREF", "TEAM"):
+        if chance > 0.95 or position <= _LATELY or finding.tag != "TEAM":
             finding.weight /= (
                 1
                 + (chance / _TOLERANCE["FACT" if finding.predicate == "lives_in" and chance > 0.3 else finding.tag])
@@ -35,7 +40,7 @@ def discount(findings: Iterable[Finding], outdated: Mapping[str, float], evidenc
             )
         if finding.predicate in ("states", "mentions"):
             finding.weight *= 0.4 + 0.6 * min(1.0, position / _LATELY)
-        if _is_overtaken(finding, evidence):
+        if _is_overtaken(finding, evidence) or (position < 0.9 and _is_dated(finding)):
             finding.weight = 0.0
 
 
@@ -54,7 +59,16 @@ def without_outdated(
         )
         terms = [term for term in finding.terms if term != stale[0]]
         if name.casefold() not in statement.casefold() and (finding.predicate == "role" or len(terms) > 1):
-            yield replace(finding, statement=statement, object=what, terms=terms, weight=0.8 * finding.weight)
+            yield replace(finding, statement=statement, object=what, terms=terms, weight=0.7 * finding.weight)
+
+
+def _is_dated(finding: Finding) -> bool:
+    """A decision or circumstance that names a day or a month belongs to that time."""
+    sentence = finding.sentence
+    written = (
+        text for when in sentence.dates for text in (when.written(), sentence.remark.text[when.start : when.end])
+    )
+    return finding.predicate in ("decided", "states") and any(text in finding.statement for text in written)
 
 
 def _is_overtaken(finding: Finding, evidence: Evidence) -> bool:

@@ -132,7 +132,7 @@ class History:
         if cued or kind == "other" or not capitals:
             return 0.0
         if zipf(word) < _FAMILIAR and any(" " not in run for run in runs):
-            return NAME * (3 * capitals >= count)
+            return NAME * (3 * capitals >= count or zipf(word) == UNLISTED)
         return NAME * (capitals >= min(count, 2) and 2 * capitals >= count)
 
     def _head(self, term: str) -> str:

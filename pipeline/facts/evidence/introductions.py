@@ -1,11 +1,10 @@
 """Meeting people: adding to the cast whoever a sentence introduces."""
 
 from palace.formats.words import zipf
-from palace.pipeline.claims.language import han_words
 from palace.pipeline.facts.evidence.cast import Cast
 from palace.pipeline.facts.evidence.clauses import Parsed, person_spans
 from palace.pipeline.facts.evidence.history import NAME, History
-from palace.pipeline.facts.evidence.lexicon import word_class
+from palace.pipeline.facts.evidence.lexicon import is_personal, word_class
 
 
 def meet(sentence: Parsed, history: History, cast: Cast) -> None:
@@ -34,8 +33,7 @@ def _name(sentence: Parsed, start: int, end: int, history: History) -> str:
         everyday = text.islower() and word_class(text.split()[-1]) not in ("name", "unknown")
         return "" if everyday else text.title() if text.islower() else text
     if not sentence.language.spaced and not text.isascii():
-        words = [word for _, _, word in han_words(sentence.folded[start:end]) if len(word) > 1]
-        return text if len(text) <= 3 and all(word_class(word) == "name" and zipf(word) < 3.6 for word in words) else ""
+        return text if is_personal(text) and zipf(sentence.folded[start:end]) < 3.6 else ""
     terms = sentence.terms(start, end)
     if not terms or (text.isupper() and len(text) > 2) or not text.replace(" ", "").replace("-", "").isalpha():
         return ""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from palace.formats.text import has_cjk
-from palace.formats.words import stem, zipf
+from palace.formats.words import simplified, stem, zipf
 
 WordClass = Literal["noun", "verb", "adjective", "name", "other", "unknown"]
 
@@ -45,6 +45,15 @@ def is_noun(word: str) -> bool:
     if has_cjk(word):
         return len(word) > 1 and (kind in ("noun", "name") or (kind in ("verb", "unknown") and zipf(word) < 4.6))
     return kind == "noun" or (kind == "unknown" and len(word) > 3) or (english_tag(word) == "VBG" and zipf(word) < 4.2)
+
+
+def is_personal(name: str) -> bool:
+    """Whether a name, as written, has the form of one person's."""
+    if not has_cjk(name):
+        return name.istitle() and " " not in name
+    import rjieba  # deferred: start-up time
+
+    return len(name) <= 3 and rjieba.tag(simplified(name))[0][1].startswith("nr")
 
 
 def english_tag(word: str) -> str:

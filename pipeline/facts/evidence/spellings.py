@@ -37,5 +37,7 @@ class Spellings:
             return self.titles[term]
         runs = self.runs.get(term, Counter())
         usual = (run for run in runs if " " in run and not run.isupper() and 2 * runs[run] > runs.total())
-        longer = [run for run in usual if word_class(run.split()[0].lower()) not in ("verb", "other")]
+        longer = [
+            run for run in usual if word_class(run.split()[0].lower()) not in ("verb", "other") and " and " not in run
+        ]
         return min(longer, key=lambda run: (-runs[run], len(run), run)) if longer else self.of_word(term, word)

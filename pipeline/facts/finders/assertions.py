@@ -167,7 +167,7 @@ def _adopted(sentence: Parsed, evidence: Evidence) -> Iterator[Finding]:
     concrete = any(
         evidence.kind(term) == "name" or is_noun(evidence.history.word(term)) for term in terms if not term[0].isdigit()
     )
-    if text and concrete and not vague and cost(text) <= LONGEST:
+    if text and concrete and not vague and not clause.days_ahead and cost(text) <= LONGEST:
         finding = Finding(sentence, "DEC", evidence.speaker(sentence), "decided", text, text, terms)
         finding.reason = reason_for(clause, evidence)
         yield evidence.weigh(finding, 0.2, 0.6)

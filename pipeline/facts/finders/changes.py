@@ -19,7 +19,7 @@ from palace.pipeline.facts.finders.succession import Succession
 LIKELY = 0.5
 """From this chance, a change is stated."""
 
-_POSSIBLE, _ENDED = 0.01, 0.2
+_POSSIBLE, _ENDED, _GONE = 0.01, 0.2, 0.99
 
 _SHORT_REASON = 6
 _MOST_VALUES = 24
@@ -60,10 +60,22 @@ def find_changes(evidence: Evidence) -> Changes:
         term: succession.outdated(term, best.get(term, 0.0)) for term in mentions if len(evidence.chats(term)) > 1
     }
     outdated |= {term: max(chance, _ENDED) for term, chance in outdated.items() if _is_ending(mentions[term])}
+    outdated |= dict.fromkeys(_fallen_silent(mentions), _GONE)
     for finding in sorted(findings, key=lambda finding: finding.sentence.chat):
         if finding.retires:
             outdated |= dict.fromkeys(finding.terms[:1], 0.0) | {finding.retires: 1.0}
     return Changes(findings, outdated)
+
+
+def _fallen_silent(mentions: Mapping[str, Mentions]) -> Iterator[str]:
+    """People who used to speak in a good share of the chats with others, and have missed several turns since."""
+    meetings = sorted({chat for said in mentions.values() for chat in said.spoken})
+    for term, said in mentions.items():
+        if len(said.spoken) > 2:
+            first, last = (meetings.index(chat) for chat in (min(said.spoken), max(said.spoken)))
+            missed = (len(meetings) - 1 - last) * len(said.spoken) / (last - first + 2)
+            if missed >= 2.4 and len(meetings) - 1 - last > len(meetings) / 5:
+                yield term
 
 
 def _is_ending(mentions: Mentions) -> bool:

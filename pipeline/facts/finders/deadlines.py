@@ -28,6 +28,7 @@ class _Day:
     """In how many conversations each term stands beside it."""
     events: set[str] = field(default_factory=set)
     slot: str = ""
+    replaced: "_Day | None" = None
 
     @property
     def chats(self) -> list[int]:
@@ -48,7 +49,8 @@ def find_deadlines(evidence: Evidence) -> Iterator[Finding]:
             continue
         _gather(day)
         earlier = (other for term in day.terms for other in latest[term][-5:] if _replaces(day, other, evidence))
-        day.slot = next((other.slot for other in earlier), f"{moment} {min(day.terms, default='')}")
+        day.replaced = next(earlier, None)
+        day.slot = day.replaced.slot if day.replaced else f"{moment} {min(day.terms, default='')}"
         for term in day.terms:
             latest[term].append(day)
         if finding := _finding(day, evidence):
@@ -58,6 +60,10 @@ def find_deadlines(evidence: Evidence) -> Iterator[Finding]:
         near = (other for one, other in repeated if 0 < abs((one.due or 0) - (finding.due or 0)) < 2 * _MONTH)
         if any(day.chats[-1] <= other.chats[0] and day.chats[0] < other.chats[0] for other in near):
             finding.weight *= 0.15  # it fell silent when a day near it came up, so it may have been moved there
+        if day.mentions[0][1].precision == "month" and any(
+            (one.due or 0) > (finding.due or 0) for one, _ in found if one.weight > 0.3
+        ):
+            finding.weight = 0.0  # likewise, and it says little
         yield finding
 
 
@@ -146,26 +152,24 @@ def _finding(day: _Day, evidence: Evidence) -> Finding | None:
 def _names_its_subject(finding: Finding) -> bool:
     """Unlike "it's due on the 3rd" or "two weeks till the 3rd"."""
     sentence = finding.sentence
-    general = {
-        term for cue in sentence.cues if cue.kind in ("general", "event") for term in sentence.terms(cue.start, cue.end)
-    }
-    words = (word for word in sentence.words if word.term in finding.terms and word.term not in general)
-    return (
-        not sentence.language.spaced
-        or ("event" in sentence.kinds and "vague" not in sentence.kinds)
-        or any(word_class(sentence.folded[word.start : word.end]) not in ("other", "adjective") for word in words)
+    general = {cue.start for cue in sentence.cues if cue.kind == "general"}
+    words = (
+        sentence.folded[w.start : w.end] for w in sentence.words if w.term in finding.terms and w.start not in general
     )
+    return not sentence.language.spaced or any(word_class(one) in ("noun", "name", "unknown") for one in words)
 
 
 def _borrow_subject(finding: Finding, day: _Day, evidence: Evidence) -> None:
-    """Use the word for the event, with the name that most of the day's chats hold."""
-    chats = {*day.chats}
-    names = {term for message in evidence.messages.values() if message.chat in chats for term in message.terms}
-    shared = {term: len(chats.intersection(evidence.chats(term))) for term in names if evidence.kind(term) == "name"}
+    """Use the rarest word for the event, with the name that most of its chats hold, before it was moved too."""
+    days = [day, day.replaced] if day.replaced else [day]
+    chats = {chat for one in days for chat in one.chats}
+    terms = {term for one in days for clause, _ in one.mentions for term in evidence.message(clause.sentence).terms}
+    terms |= {term for message in evidence.messages.values() if message.chat in day.chats for term in message.terms}
+    shared = {term: len(chats.intersection(evidence.chats(term))) for term in terms if evidence.kind(term) == "name"}
     name = max(shared, key=lambda term: (shared[term], evidence.importance(term), term), default="")
-    parts = [evidence.name(name)] if shared.get(name, 0) > 1 else []
-    parts += [evidence.history.word(term) for term in sorted(day.events)[:1]]
-    if parts:
+    events = sorted({term for one in days for term in one.events}, key=lambda term: (-evidence.rarity(term), term))
+    parts = [evidence.name(name)] * (shared.get(name, 0) > 1) if name else []
+    if parts := parts + [evidence.history.word(term) for term in events[:1]]:
         finding.object = finding.statement = " ".join([*parts, day.mentions[0][1].written()])
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.history import LIKELY_NAME
-from palace.pipeline.facts.evidence.lexicon import word_class
+from palace.pipeline.facts.evidence.lexicon import is_personal
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
 from palace.pipeline.facts.finders.company import BESIDE, SAME_MESSAGE, SAME_SENTENCE, Noun, nouns_near
 
@@ -17,8 +17,8 @@ def find_glosses(evidence: Evidence) -> Iterator[Finding]:
     """For each person, and each name, figure, weekday, relative and ailment that recurs."""
     for term in filter(lambda term: _wants_gloss(term, evidence), evidence.holding):
         kind, nouns = evidence.kind(term), nouns_near(term, evidence)
-        plain = evidence.name(term).istitle() or (word_class(term) == "unknown" and not term.isascii())
-        if (kind == "person" or (kind == "name" and plain)) and (role := _best_role(term, nouns, evidence)):
+        personal = kind == "person" or (kind == "name" and is_personal(evidence.name(term)))
+        if personal and (role := _best_role(term, nouns, evidence)):
             yield _role(term, role, evidence)
         nouns = [noun for noun in nouns if _is_close(noun, kind) and len(noun.nearness) >= evidence.recurring - 1]
         if finding := _association(term, kind or "phrase", _distinct(nouns, kind, evidence.name(term)), evidence):
@@ -42,9 +42,16 @@ def _wants_gloss(term: str, evidence: Evidence) -> bool:
 
 
 def _best_role(term: str, nouns: list[Noun], evidence: Evidence) -> Noun | None:
-    """A name that is not known to be a person's must keep its role in a good share of its chats."""
-    least = max(evidence.recurring, 0.0 if term.startswith(PERSON) else 0.4 * len(evidence.chats(term)))
-    return next((n for n in nouns if n.kind in ("role", "kin") and len(n.nearness) >= least and n.score >= 1.1), None)
+    """A name not known to be a person's must keep its role in a good share of its chats, and be no mere relative's."""
+    known = term.startswith(PERSON)
+    least = max(evidence.recurring, 0.0 if known else 0.4 * len(evidence.chats(term)))
+    for noun in nouns:
+        fits = noun.kind == "role" or (
+            noun.kind == "kin" and (known or "dependant" in noun.sentence.language.kinds(noun.text))
+        )
+        if fits and len(noun.nearness) >= least and noun.score >= 1.1:
+            return noun
+    return None
 
 
 def _is_close(noun: Noun, kind: str) -> bool:
@@ -82,7 +89,8 @@ def _association(term: str, kind: str, nouns: list[Noun], evidence: Evidence) ->
     chats, name = evidence.chats(term), evidence.name(term)
     said = [s for m in evidence.holding[term] for s in m.sentences if any(word.term == term for word in s.words)]
     initials = len(chats) < 3 and len(name) < 4 and name.isascii()
-    if not nouns and (kind not in ("name", "phrase") or initials or not said):
+    early = kind == "name" and 5 * chats[0] < len(evidence.history.times)  # so it may well have been replaced
+    if not nouns and (kind not in ("name", "phrase") or initials or early or not said):
         return None
     if kind in ("kin", "ailment") and not any(map(evidence.by_owner, said)):
         return None

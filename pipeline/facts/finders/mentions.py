@@ -23,6 +23,8 @@ class Mentions:
     """How plainly, up to 1."""
     present: set[int] = field(default_factory=set)
     """Where it is spoken of as current, not looked back on."""
+    spoken: set[int] = field(default_factory=set)
+    """Where the person speaks."""
     troubles: set[int] = field(default_factory=set)
     leading: set[str] = field(default_factory=set)
     """The words that come just before it."""
@@ -75,6 +77,7 @@ def _note(mentions: Mentions, word: Word, sentence: Parsed, nearby: set[str]) ->
 
 def _note_speaker(mentions: Mentions, sentence: Parsed) -> None:
     mentions.present.add(sentence.chat)
+    mentions.spoken.add(sentence.chat)
     mentions.clauses.setdefault(sentence.chat, sentence.clauses[0])
     for clause in sentence.clauses:
         if clause.sure and "parting" in clause.kinds and not any(term.startswith(PERSON) for term in clause.terms):

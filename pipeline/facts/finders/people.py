@@ -185,7 +185,17 @@ def _discount_predecessors(claims: list[Finding]) -> None:
 def _portray(found: list[Finding], evidence: Evidence) -> None:
     """The best-attested description, with a second if that adds to it."""
     latest = max(finding.sentence.chat for finding in found) + 1
-    found.sort(key=lambda f: -f.weight * (0.7 + 0.3 * (f.sentence.chat + 1) / latest) / (1 + cost(f.object) / 30))
+
+    def worth(finding: Finding) -> float:
+        guessed = 0.4 if finding.predicate == "associated_with" else 1.0
+        return (
+            guessed
+            * finding.weight
+            * (0.7 + 0.3 * (finding.sentence.chat + 1) / latest)
+            / (1 + cost(finding.object) / 30)
+        )
+
+    found.sort(key=worth, reverse=True)
     best = found[0]
     person = next((t for t in best.terms if t == PERSON + best.subject), best.terms[0])
     other = next((finding for finding in found[1:] if _adds_to(finding, best)), None)
