@@ -21,6 +21,7 @@ def known(tmp_path_factory):
         chat("c", "2026-04-02", "user: Our monthly hosting budget is 900 euros. We never deploy on Fridays."),
         chat("d", "2026-05-04", "user: We moved the shop from Linode to Hetzner. The Baltic launch is on October 6."),
         chat("e", "2026-06-04", "Maya: the auth migration is half done", "Soren: nice", "Ravi: Hetzner is quick"),
+        chat("h", "2026-06-04", "user: The spring catalogue is due in November."),
         chat("f", "2026-06-05", "user: 小周负责对账系统。", "assistant: 好的。"),
         chat("g", "2026-06-06", "小周: 对账系统今天上线", "老李: 好"),
     )
@@ -31,6 +32,8 @@ def known(tmp_path_factory):
     graph.add_triple("billing export", "assigned_to", "Lena")
     graph.add_triple("sprint", "ends", "2026-08-28")
     graph.add_triple("Kai", "reports_to", "Lena")
+    graph.add_triple("audit", "on", "2026-08-03")
+    graph.add_triple("audit", "on", "2026-11-03")
     graph.add_triple("Kai", "age", "34")
     graph.add_triple("Lena", "birthday", "1990-05-17")
     graph.add_triple("Lena", "joined", "2019")
@@ -73,6 +76,8 @@ def known(tmp_path_factory):
         ("仓库规定周五盘点", "value", "不盘点"),
         ("Lena's birthday is June 3", "date", "05-17"),
         ("Our server is at Linode", "replaced", "Hetzner"),
+        ("The spring catalogue is due in December", "date", "Nov"),
+        ("The audit is on August 3", "date", "2026-11-03"),
         ("Kai reports to Maya", "value", "Lena"),
         ("小周住在上海", "value", "杭州"),
     ],
@@ -101,6 +106,11 @@ def test_a_contradiction_comes_with_its_evidence(known, statement, kind, evidenc
         "Kai has been here over two years",
         "Kai has been learning piano for 2 years",
         "Kai has 2 kids",
+        "The spring catalogue is due in November",
+        "The spring catalogue is due on November 12",
+        "Kai lives in Oslo with no car",
+        "Kai works at night",
+        "The hosting budget is due on the 1st",
         "Kai's sister lives in Paris",
         "Kai lives in a flat",
         "Kai reported a bug to Maya",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from palace.formats.store.core import Store
 from palace.pipeline.checking.evidence import Conflict, Evidence, Known
+from palace.pipeline.checking.gist import predicates
 
 
 def list_conflicts(store: Store) -> list[Conflict]:
@@ -35,7 +36,7 @@ def _two_values(evidence: Evidence) -> Iterator[Conflict]:
 def _two_holders(evidence: Evidence) -> Iterator[Conflict]:
     """Several people may work on one project, or have one role; a task of their own is another matter."""
     tasks: dict[frozenset[str], dict[frozenset[str], Known]] = defaultdict(dict)
-    for known in (known for known in evidence.current if known.predicate != "role"):
+    for known in (known for known in evidence.current if known.predicate not in predicates("role")):
         people, words = known.task
         if people and words and known.whole.says("attribution") and not known.whole.says("sharing"):
             tasks[words][people] = known

@@ -16,6 +16,7 @@ from palace.pipeline.claims.sentences import sentences
 
 _MONTH = 30.44 * DAY
 _MOST_EVIDENCE = 3
+_WIDTHS = {"day": 10, "week": 7, "month": 7, "year": 4}
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _COMMON = 5.0
 """One word with a `zipf` above this does not make two statements about one thing."""
@@ -167,23 +168,32 @@ def _date(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
     closest = _closest(said, [known for known in dated if known.predicate not in predicates("start")])
     ahead = said.says("future") or (said.dates and not said.says("past"))
     if closest and (due := _day(closest[0])) is not None:
-        agrees = any(_is_on(known, when) for known in closest for when in said.dates)
+        open_still = [known for known in closest if not ahead or (_day(known) or 0) >= today]
+        agrees = any(_is_on(known, when, said) for known in open_still or closest for when in said.dates)
         if due < today and ahead and not closest[0].whole.says("yearly"):
-            yield _conflict("date", f"that date has passed: it was {iso_day(due)}", closest[0])
+            yield _conflict("date", f"that date has passed: it was {_named_day(closest[0])}", closest[0])
         elif said.dates and not agrees:
-            yield _conflict("date", f"the date is {iso_day(due)}", closest[0])
+            yield _conflict("date", f"the date is {_named_day(closest[0])}", closest[0])
     elif said.says("future"):
         for when in (when for when in said.dates if when.precision == "day" and when.seconds < today):
             yield _conflict("date", f"{when.day} has passed")
 
 
-def _is_on(known: Known, when: When) -> bool:
-    """As exactly as both name the date, and in any year if it comes round each year."""
-    width = {"day": 10, "week": 7, "month": 7, "year": 4}[when.precision]
+def _named_day(known: Known) -> str:
+    """Its date in ISO form, no more exact than it was given. A month falls due when it ends."""
     if re.fullmatch(r"\d{4}-\d\d", known.held.object):
-        width = min(width, 7)
-    part = slice(5 if known.whole.says("yearly") else 0, width)
-    return iso_day(_day(known))[part] == iso_day(when.seconds)[part]
+        return known.held.object
+    due = _day(known) or 0.0
+    months = (when for when in known.whole.dates if when.precision == "month" and 0 <= due - when.seconds <= 31 * DAY)
+    return next((iso_day(when.seconds)[:7] for when in months), iso_day(due))
+
+
+def _is_on(known: Known, when: When, said: Gist) -> bool:
+    """As exactly as both name the date, and in any year if none is given or it comes round each year."""
+    day = _named_day(known)
+    any_year = known.whole.says("yearly") or not (when.relative or _YEAR.search(said.text))
+    part = slice(5 if any_year else 0, min(len(day), _WIDTHS[when.precision]))
+    return day[part] == iso_day(when.seconds)[part]
 
 
 def _number(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
@@ -222,6 +232,9 @@ def _is_denial(said: Gist, known: Known, evidence: Evidence) -> bool:
     topic = known.whole.without("negation")
     if not topic <= said.topic or known.whole.says("negation") == said.says("negation"):
         return False
-    lone = topic == said.without("negation", "using") and any(zipf(term) < _COMMON for term in topic)
-    telling = len(topic | known.whole.people) > 1 or (lone and said.says("using"))
+    extra = said.without("negation", "using", "filler") - topic
+    if extra and (said.says("negation") or len(extra) >= len(topic)):  # the "not" may belong to the other words
+        return False
+    lone = said.says("using") and any(zipf(term) < _COMMON for term in topic)
+    telling = len(topic | known.whole.people) > 1 or lone
     return telling and said.people <= known.whole.people | {evidence.owner}
