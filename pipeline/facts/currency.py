@@ -13,7 +13,7 @@ _TOLERANCE = {
     "PROJ": 0.55,
     "ME": 0.75,
     "TEAM": 0.75,
-    "PREF": 0.4,
+    "PREF": 0.35,
     "NEXT": 0.6,
 }
 """By line: at this chance that a value in it is out of date, a finding keeps half its weight; above, little."""

@@ -15,9 +15,11 @@ from palace.pipeline.facts.evidence.cast import PERSON, Cast
 from palace.pipeline.facts.evidence.history import RARE_WORD, History
 from palace.pipeline.facts.evidence.lexicon import english_tag, word_class
 
-_MARKS = re.compile(r"[;；，。()（）…—]|,(?!\d{3})|[:：](?!\d|//)| [-–] |\.{2,}|[!?]+ ")
+_MARKS = re.compile(r"[;；，。()（）…—～\U0001f300-\U0001faff]|,(?!\d{3})|[:：](?!\d|//)| [-–] |\.{2,}|[!?]+ ")
 _HAN_SPACES = re.compile(f"(?<=[{CJK}]) +(?=[{CJK}])")
-_ALL_SPACES = re.compile(f"(?<=[{CJK}]) +(?![!-~]+ [{CJK}])|(?<=[{CJK}])([!-~]+) +(?=[{CJK}a-z])|^([!-~]+) (?=[{CJK}])")
+_ALL_SPACES = re.compile(
+    f"(?<=[{CJK}]) +(?![!-~]+(?: [{CJK}]|$))|(?<=[{CJK}])([!-~]+) +(?=[{CJK}a-z])|^([!-~]+) (?=[{CJK}])"
+)
 _NAMED_SUBJECT = re.compile(r"(?:[a-z]{2,3} )?[NK]+(?:'s| [a-z]+s) ")
 _OPENS_A_CLAUSE = ("DT", "PRP$", "PRP", "EX")
 _WAITING = frozenset({"negation", "filler", "limit", "habit"})
@@ -216,6 +218,9 @@ def _punctuation(sentence: Parsed) -> Iterator[tuple[int, int]]:
     if not sentence.language.spaced:
         spaces = _HAN_SPACES if "，" in mask or "。" in mask else _ALL_SPACES
         yield from ((found.end() - 1, found.end()) for found in spaces.finditer(sentence.folded))
+        for kind, start, end in sentence.cues:  # a lone "no" answers a question, and negates nothing after it
+            if kind == "negation" and not mask[:start][-1:].strip() and mask[end : end + 1] == " " and end - start == 1:
+                yield end, end + 1
 
 
 def _joints(sentence: Parsed) -> Iterator[tuple[int, int]]:

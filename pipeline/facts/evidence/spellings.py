@@ -36,7 +36,9 @@ class Spellings:
         if term in self.titles:
             return self.titles[term]
         runs = self.runs.get(term, Counter())
-        usual = (run for run in runs if " " in run and not run.isupper() and 2 * runs[run] > runs.total())
+        usual = (
+            run for run in runs if " " in run and not run.isupper() and 2 * runs[run] + (runs[run] > 1) > runs.total()
+        )
         longer = [
             run for run in usual if word_class(run.split()[0].lower()) not in ("verb", "other") and " and " not in run
         ]

@@ -10,6 +10,9 @@ from palace.pipeline.facts.evidence.clauses import Parsed, Word
 from palace.pipeline.facts.evidence.history import NAME, History
 from palace.pipeline.facts.evidence.lexicon import english_tag, word_class
 
+_EVERYDAY = 4.4
+"""A word with this `zipf` may be a name in one sentence and not in the next."""
+
 _EDGES = " ,.;:!?-–—，。；：！？、…*_"
 _RATE = re.compile(r"an? (?:day|week|month|year|hour|night|time|head|session)\b")
 _EMPLOYER = re.compile("[RW] [a-z]{2} $")
@@ -85,7 +88,9 @@ def _spelt(sentence: Parsed, one: Word, history: History, first: bool) -> str | 
         marked == "N" and _EMPLOYER.search(sentence.mask, max(0, one.start - 5), one.start)
     ):
         return written.title() if written.islower() else None
-    if history.nameness(one.term) == NAME or (marked == "R" and len(written) < 4):
+    if (history.nameness(one.term) == NAME and zipf(written.lower()) < _EVERYDAY) or (
+        marked == "R" and len(written) < 4
+    ):
         proper = history.full_name(one.term) if one.term in history.titles else history.spelling(one.term)
         return (
             proper if written.islower() and proper.lower() == written and (marked != "R" or proper.isupper()) else None

@@ -7,10 +7,10 @@ from palace.pipeline.claims.language import CURRENCIES
 from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.clauses import Clause, Parsed
 from palace.pipeline.facts.evidence.history import LIKELY_NAME
-from palace.pipeline.facts.evidence.lexicon import is_noun, word_class
+from palace.pipeline.facts.evidence.lexicon import english_tag, is_noun, word_class
 from palace.pipeline.facts.evidence.standalone import LONGEST, is_order, reason_for, soundness, state
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
-from palace.pipeline.facts.evidence.wording import cost
+from palace.pipeline.facts.evidence.wording import cost, trim
 from palace.pipeline.facts.finders.rules import find_rules, force
 
 _WORTH_KEEPING = 0.12
@@ -36,6 +36,7 @@ def find_assertions(evidence: Evidence) -> Iterator[Finding]:
             if (
                 not clause.sure
                 or "://" in clause.mask
+                or "=" in clause.mask
                 or (clause.days_ahead and "adoption" not in clause.kinds)
                 or not clause.terms
             ):
@@ -70,6 +71,8 @@ def _classify(clause: Clause, evidence: Evidence) -> _Type | None:
         return _Type("FACT", "amount", 0.2, 0.9)
     if "moved" in kinds and any(sign in clause.mask for sign in CURRENCIES):
         return _Type("FACT", "amount", 0.2, 0.9)
+    if _lacks_subject(clause):
+        return None
     if "standing" in kinds and not ("request" in kinds and is_order(clause)):
         return _Type(
             "FACT",
@@ -77,13 +80,20 @@ def _classify(clause: Clause, evidence: Evidence) -> _Type | None:
             0.3 if "ailment" in kinds and personal else 0.2 if personal else 0.05,
             0.8 if personal else 0.55,
         )
-    if "plan" in kinds and "self" in kinds:
+    if "plan" in kinds and "self" in kinds and (evidence.brevity or max(map(evidence.importance, clause.terms)) > 0.1):
         return _Type("NEXT", "plans", 0.13, 0.2)
     if is_order(clause) or ("request" in kinds and "self" in kinds and not sentence.remark.speaker):
         return None
     if sentence.remark.standing == "instructed":
         return _Type("FACT", "states", 0.4, 0.6)
     return _plain(clause, personal, evidence)
+
+
+def _lacks_subject(clause: Clause) -> bool:
+    """As the last clause of "Ann, who runs sales, has agreed" does."""
+    start, _ = trim(clause.sentence, clause.start, clause.end, speaker=False)
+    first = clause.sentence.mask[start : clause.end].partition(" ")[0]
+    return english_tag(first) in ("VBZ", "WP") and clause.sentence.remark.standing != "instructed"
 
 
 def _plain(clause: Clause, personal: bool, evidence: Evidence) -> _Type | None:

@@ -44,6 +44,8 @@ def _wants_gloss(term: str, evidence: Evidence) -> bool:
 def _best_role(term: str, nouns: list[Noun], evidence: Evidence) -> Noun | None:
     """A name not known to be a person's must keep its role in a good share of its chats, and be no mere relative's."""
     known = term.startswith(PERSON)
+    if not known and _is_a_place(term, evidence):
+        return None
     least = max(evidence.recurring, 0.0 if known else 0.4 * len(evidence.chats(term)))
     for noun in nouns:
         fits = noun.kind == "role" or (
@@ -52,6 +54,16 @@ def _best_role(term: str, nouns: list[Noun], evidence: Evidence) -> Noun | None:
         if fits and len(noun.nearness) >= least and noun.score >= 1.1:
             return noun
     return None
+
+
+def _is_a_place(term: str, evidence: Evidence) -> bool:
+    """Somebody is at it, or in it."""
+    sentences = (sentence for message in evidence.holding[term][-10:] for sentence in message.sentences)
+    return any(
+        cue.kind == "locative" and term in s.terms(cue.end + 1, cue.end + 2 + len(evidence.history.word(term)))[:1]
+        for s in sentences
+        for cue in s.cues
+    )
 
 
 def _is_close(noun: Noun, kind: str) -> bool:

@@ -74,6 +74,8 @@ def _is_meant(sentence: Parsed, found: re.Match[str], frame: str) -> bool:
     clause = sentence.clause_at(start)
     if frame == "introduction" and not found.groupdict().get("verb"):
         return not any(cue.kind == "not_ours" and 0 <= start - cue.end <= 1 for cue in sentence.cues)
+    if frame == "trade" and sentence.terms(clause.start, found.start())[1:]:
+        return False  # as in "half of what I make"
     if any(cue.kind in ("negation", "past", "passing") and 0 <= start + 1 - cue.start < 30 for cue in clause.cues):
         return False
     doubts = (cue for cue in sentence.cues if cue.kind in ("hedge", "hearsay", "condition", "asking"))

@@ -23,7 +23,13 @@ def find_projects(evidence: Evidence) -> Iterator[Finding]:
 def _definition(sentence: Parsed, found: re.Match[str], evidence: Evidence) -> Finding | None:
     names, (start, end) = sentence.terms(*found.span("name")), found.span("what")
     clause = sentence.clause_at(start)
-    if not names or sentence.person(*found.span("name")) or not clause.sure or clause.kinds & {"negation", "past"}:
+    if (
+        not names
+        or sentence.person(*found.span("name"))
+        or not clause.sure
+        or "negation" in clause.kinds
+        or clause.looks_back
+    ):
         return None
     key = max(names, key=evidence.rarity)
     start, end = trim(sentence, start, phrase_end(sentence, start, min(end, clause.end), 10))

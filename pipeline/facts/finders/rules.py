@@ -32,7 +32,7 @@ def force(clause: Clause) -> float:
     signs = (
         (0.8, "liking" in kinds or ("must" in kinds and "universal" in kinds)),
         (0.8, "style" in kinds and _is_about_answers(clause, commands)),
-        (0.7, announced == 1.0),
+        (0.7, announced == 1.0 and len(clause.terms) > 1 and "vague" not in kinds),
         (0.65, forbids or "must" in kinds),
         (0.55, "ban" in kinds and not sentence.language.spaced and not kinds & {"done", "trouble", "third", "vague"}),
         (0.55, "duty" in kinds and "limit" in kinds and not clause.verb),
@@ -62,15 +62,27 @@ def find_rules(forces: Mapping[Clause, float], evidence: Evidence) -> Iterator[F
         for term in clause.terms:
             holding[term].append(clause)
     for clause, sound in forces.items():
-        if not (terms := clause.terms) or soundness(clause) < 0.3:
+        if not (terms := clause.terms) or soundness(clause) < 0.42:
             continue
         restated = _restated(clause, holding, evidence)
-        grave = evidence.by_owner(clause.sentence) and not clause.kinds & {"unable", "trouble"}
-        subject = min(1.0, 2.5 * max(map(evidence.importance, terms))) * grave
+        grave = (
+            (sound > 0.55 or clause.sentence.language.spaced)
+            and evidence.by_owner(clause.sentence)
+            and not clause.kinds & {"unable", "trouble"}
+        )
+        subject = (
+            min(
+                1.0,
+                2.5
+                * max(evidence.importance(term) * (evidence.kind(term) != "name" or sound > 0.65) for term in terms),
+            )
+            * grave
+        )
         sure = max(sound ** (3 - 2.5 * evidence.brevity), restated * sound**0.5, sound * subject)
         sure *= (1.0 if "style" in clause.kinds and sound > 0.7 else soundness(clause)) * (
             1.0 if evidence.by_owner(clause.sentence) else 0.7
         )
+        sure *= bool({*terms} - _cued(clause))
         sure *= (0.5 if "trouble" in clause.kinds else 1.0) * (1.0 if _is_concrete(clause, evidence) else 0.3)
         finding = Finding(clause.sentence, "PREF", evidence.speaker(clause.sentence), "prefers", "", "", terms)
         evidence.weigh(finding, sure * (0.42 * sound**2 + 0.45 * restated), 0.8 * sure)
@@ -94,7 +106,7 @@ def _announcement(clause: Clause) -> float:
             apart = at - sentence.clauses.index(home)
             if (apart == 0 and opens and cue.kind == "henceforth") or (apart == 1 and alone):
                 return 1.0
-            nearby = nearby or (abs(apart) <= 1 and (opens or cue.kind != "henceforth"))
+            nearby = nearby or (-sentence.language.spaced <= apart <= 1 and (opens or cue.kind != "henceforth"))
     return 0.9 if sentence.remark.standing == "instructed" else 0.85 * nearby
 
 
@@ -123,7 +135,11 @@ def _is_report(clause: Clause) -> bool:
         or ("plan" in kinds and "limit" not in kinds)
     ):
         return True
-    if clause.verb in ("VBD", "VBN") and "habit" not in clause.opening and "style" not in kinds:
+    if (
+        clause.verb in ("VBD", "VBN")
+        and "habit" not in clause.opening
+        and ("style" not in kinds or "addressee" in opening)
+    ):
         return True
     ends = {cue.end + 1 for cue in clause.cues if cue.kind == "habit"}
     verbs = [unit for left, _, unit in sentence.units if left in ends]
@@ -133,9 +149,15 @@ def _is_report(clause: Clause) -> bool:
     return any(len(verb) > short and (english_tag(verb) or verb[-2:]) in ("VBD", "VBN", "VBG", "ed") for verb in verbs)
 
 
+def _cued(clause: Clause) -> set[str]:
+    """The terms that only mark it as a rule."""
+    cues = (cue for cue in clause.cues if cue.kind in ("habit", "general"))
+    return {term for cue in cues for term in clause.sentence.terms(cue.start, cue.end)}
+
+
 def _is_concrete(clause: Clause, evidence: Evidence) -> bool:
     """It says what the rule is about, unlike "never change" or "that is banned"."""
-    cued = {term for cue in clause.cues if cue.kind == "habit" for term in clause.sentence.terms(cue.start, cue.end)}
+    cued = _cued(clause)
     words = [evidence.history.word(term) for term in clause.terms if term not in cued]
     if "style" in clause.kinds or len(words) > 1:
         return True
