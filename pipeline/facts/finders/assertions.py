@@ -99,6 +99,8 @@ def _lacks_subject(clause: Clause) -> bool:
 def _plain(clause: Clause, personal: bool, evidence: Evidence) -> _Type | None:
     """A clause with no cue is a fact only if it is about somebody or gives a value, and others bear it out."""
     values = {evidence.kind(term) for term in clause.terms if not 0 < evidence.history.nameness(term) < LIKELY_NAME}
+    if clause.mask[0].isdigit() and not clause.verb:
+        return None  # a figure, but not of what
     for kind in sorted(values & {"weekday", "figure"}):
         if _has_such_values(clause, kind, evidence):
             return _Type("FACT", "states", 0.2, 0.9)

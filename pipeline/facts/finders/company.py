@@ -111,7 +111,8 @@ def _noun_kind(sentence: Parsed, word: Word, evidence: Evidence, *, names: bool)
             c.kind == "speaker" and 0 < word.start - c.end < 14 and sentence.folded[c.start] == "i"
             for c in sentence.cues
         )
-        return None if mine or "common" in kinds else kind
+        verbal = kind == "event" and not is_noun(sentence.folded[word.start : word.end])
+        return None if mine or verbal or "common" in kinds else kind
     if kinds & _NOT_A_GLOSS or evidence.kind(word.term) in ("person", "figure"):
         return None
     if evidence.history.nameness(word.term) > LIKELY_NAME:

@@ -73,7 +73,9 @@ def _is_close(noun: Noun, kind: str) -> bool:
         return len(nearness) > 1 and nearness[1] >= SAME_SENTENCE - 0.1 and nearness[0] > SAME_SENTENCE
     if kind == "figure":
         return noun.kind == "measure" or (noun.importance >= 0.3 and nearness[0] > SAME_MESSAGE)
-    plain = kind == "name" and (nearness[0] > BESIDE or (nearness[0] > 0.65 and noun.importance >= 0.3))
+    plain = kind == "name" and (
+        (nearness[0] > BESIDE and noun.importance > 0) or (nearness[0] > 0.65 and noun.importance >= 0.3)
+    )
     return noun.kind != "role" and (plain or (len(nearness) > 1 and noun.score > _CLOSE))
 
 

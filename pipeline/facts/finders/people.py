@@ -218,6 +218,8 @@ def _portray(found: list[Finding], evidence: Evidence) -> None:
 def _adds_to(finding: Finding, best: Finding) -> bool:
     if finding.predicate == best.predicate or cost(best.object) + cost(finding.object) > _PORTRAIT_TOKENS:
         return False
+    if finding.predicate == "works_on" and finding.sentence.chat < best.sentence.chat and finding.chats < 2:
+        return False  # it may have gone with an earlier role
     new = {term[:3] for term in finding.terms} - {term[:3] for term in best.terms}
     return bool(new) and (
         (best.predicate == "relation" and (finding.weight > 0.33 or finding.predicate == "works_on"))
