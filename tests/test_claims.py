@@ -52,6 +52,7 @@ def test_a_fact_is_found(store, said, fact):
         "Should I always use tabs?",
         "```\n# I am a backend engineer at Acme\n```",
         "Nothing that I send, by post or by hand, may arrive on Fridays.",
+        "I'm using the storage manager to tidy up our company Website.",
         "Fix the failing test and add a dark mode toggle.",
         "假如我辞职去大理开民宿，以后再也不加班。",
     ],

@@ -7,7 +7,7 @@ from palace.pipeline.facts.evidence.history import LIKELY_NAME
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
 
 _TOLERANCE = {
-    "FACT": 0.09,
+    "FACT": 0.06,
     "TOPIC": 0.09,
     "DEC": 0.09,
     "PROJ": 0.55,

@@ -4,7 +4,7 @@ from palace.formats.words import zipf
 from palace.pipeline.facts.evidence.cast import Cast
 from palace.pipeline.facts.evidence.clauses import Parsed, person_spans
 from palace.pipeline.facts.evidence.history import NAME, History
-from palace.pipeline.facts.evidence.lexicon import is_personal, word_class
+from palace.pipeline.facts.evidence.lexicon import is_personal, is_proper, word_class
 
 
 def meet(sentence: Parsed, history: History, cast: Cast) -> None:
@@ -39,4 +39,4 @@ def _name(sentence: Parsed, start: int, end: int, history: History) -> str:
         return ""
     if text.islower():
         text = " ".join(map(history.spelling, terms)) if all(history.nameness(t) == NAME for t in terms) else ""
-    return text if text.istitle() and word_class(text.lower()) != "adjective" else ""
+    return text if text.istitle() and is_proper(text) and word_class(text.lower()) != "adjective" else ""

@@ -47,6 +47,12 @@ def is_noun(word: str) -> bool:
     return kind == "noun" or (kind == "unknown" and len(word) > 3) or (english_tag(word) == "VBG" and zipf(word) < 4.2)
 
 
+def is_proper(name: str) -> bool:
+    """Whether an English name is more than one everyday word that was given a capital."""
+    word = name.lower()
+    return " " in word or word_class(word) == "name" or zipf(word) < 4.4 or english_tag(word.title()) == "NNP"
+
+
 def is_personal(name: str) -> bool:
     """Whether a name, as written, has the form of one person's."""
     if not has_cjk(name):

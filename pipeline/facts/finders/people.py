@@ -8,7 +8,7 @@ from math import exp
 from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.clauses import Parsed
 from palace.pipeline.facts.evidence.history import LIKELY_NAME
-from palace.pipeline.facts.evidence.lexicon import english_tag, word_class
+from palace.pipeline.facts.evidence.lexicon import english_tag, is_proper, word_class
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
 from palace.pipeline.facts.evidence.wording import cost, phrase_end, trim, word
 from palace.pipeline.facts.finders.identity import as_identity
@@ -90,6 +90,8 @@ def _finding(sentence: Parsed, found: re.Match[str], frame: str, subject: str, e
     predicate = _PREDICATES.get(frame, "relation" if "K" in mask and "R" not in mask else "role")
     if found.groupdict().get("moved") and word_class(sentence.folded[start:end].partition(" ")[0]) != "name":
         return None  # people move to products too
+    if found.groupdict().get("name") and not is_proper(sentence.folded[slice(*found.span("name"))]):
+        return None  # as in "our company Website"
     if frame == "tie":
         what = sentence.language.ties[found["what"]]
         terms.append(evidence.history.term(what))
