@@ -6,12 +6,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from palace.pipeline.claims.dates import find_dates, resolve_dates
+from palace.pipeline.claims.dates import find_dates
 from palace.pipeline.claims.folding import fold
 from palace.pipeline.claims.sentences import sentences
 
 WEDNESDAY = datetime(2026, 3, 11, 9, tzinfo=UTC).timestamp()
 BOAST = "I run four clinics in Oslo. I never work before noon, and I have moved everything to paper."
+
+
+def resolve_dates(text, said):
+    for when in reversed(find_dates(text, said)):
+        text = text[: when.start] + when.written() + text[when.end :] if when.relative else text
+    return text
 
 
 @pytest.mark.parametrize(

@@ -71,16 +71,6 @@ def find_dates(text: str, said: float | None) -> list[When]:
     return sorted(found)
 
 
-def resolve_dates(text: str, said: float | None) -> str:
-    """`text` with its relative dates written out, so that it stays true: "due tomorrow" becomes "due Mar 4"."""
-    parts, position = [], 0
-    for when in find_dates(text, said):
-        if when.relative:
-            parts += [text[position : when.start], when.written()]
-            position = when.end
-    return "".join([*parts, text[position:]])
-
-
 @cache
 def _languages(chinese: bool) -> list[_Language]:
     return [_compile(code, cues) for code, cues in load_cues("dates").items() if chinese or not has_cjk(cues["hint"])]
