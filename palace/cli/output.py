@@ -47,9 +47,7 @@ def _plain(value: Any) -> object:
 
 def show_table(rows: Iterable[Sequence[object]]) -> None:
     """Print rows in aligned columns, with whole numbers to the right."""
-    cells = [
-        [(f"{cell:,}", True) if isinstance(cell, int) else (_flat(str(cell)), False) for cell in r] for r in rows
-    ]
+    cells = [[(f"{cell:,}", True) if isinstance(cell, int) else (_flat(str(cell)), False) for cell in r] for r in rows]
     widths = [max(_width(text) for text, _ in column) for column in zip(*cells, strict=True)]
     for row in cells:
         padded = [(text, " " * (width - _width(text)), right) for (text, right), width in zip(row, widths, strict=True)]
