@@ -9,7 +9,7 @@ import inspect
 from pathlib import Path
 
 import palace
-from palace.cli.main import PANELS, build_command
+from palace.cli.app import PANELS, build_command
 from palace.formats.settings import Rule, Settings
 from palace.mcp.server import build_server
 

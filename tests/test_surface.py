@@ -6,7 +6,7 @@ import pytest
 import surface
 from support import ROOT
 
-from palace.cli.main import build_command
+from palace.cli.app import build_command
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
