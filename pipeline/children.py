@@ -4,7 +4,6 @@ They end when their pipe closes. Unlike `multiprocessing`, that needs no `__main
 leaves nothing running after a `kill -9`.
 """
 
-import gc
 import logging
 import os
 import pickle
@@ -16,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+from palace.formats.collector import collect_less
 from palace.formats.errors import PalaceError
 from palace.formats.store.core import Store
 
@@ -26,11 +26,6 @@ log = logging.getLogger(__name__)
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def collect_less() -> None:
-    """For a process of our own: mining makes many objects and few cycles."""
-    gc.set_threshold(50_000, 20, 100)
 
 
 class Child:

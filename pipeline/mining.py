@@ -40,14 +40,14 @@ def mine(
 ) -> MineReport:
     """Mine `paths`, or every source mined before. Unless `remember` is false, the paths become such sources."""
     with nullcontext() if dry_run else store.writer():
-        before = _tokens(store)
         intake = Intake(store, dry_run=dry_run, progress=progress)
         for source in _sources(store, paths, one_line(wing or ""), mode):
             _read(store, intake, source, remember=remember and not dry_run)
         report = intake.report
         if not dry_run:
+            before = _tokens(store) if report.added else (0, 0)
             report.failed += derive(store, progress, vectors=vectors)
-            after = _tokens(store)
+            after = _tokens(store) if report.added else (0, 0)
             report.tokens_in, report.tokens_out = max(0, after[0] - before[0]), max(0, after[1] - before[1])
     report.estimated = bool(report.added) and not is_exact()
     return report

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
+from palace.formats.collector import collect_less
 from palace.formats.errors import PalaceError
 from palace.formats.home import find_palace
 from palace.formats.store.core import Store
@@ -13,6 +14,7 @@ from palace.wakeup.wake import cached_wake_up
 
 
 def main(args: Sequence[str] | None = None) -> None:
+    collect_less()
     for stream in (sys.stdout, sys.stderr):  # cron's locale may be ASCII
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -14,7 +14,6 @@ from palace.cli.output import counted, progress_bar, show, show_json, tell
 from palace.formats.records import Failure
 from palace.formats.store.core import DATABASE, Store
 from palace.pipeline import derive, mining
-from palace.pipeline.children import collect_less
 from palace.pipeline.report import MineReport
 from palace.pipeline.stage import Progress
 from palace.wakeup.live.start import warm_wake_ups
@@ -50,7 +49,6 @@ def mine(
 
     Example: palace mine ~/exports/chatgpt.zip ~/exports/slack
     """
-    collect_less()
     may_create = not dry_run and any(path.expanduser().exists() for path in paths or ())
     with _palace_or_scratch(ctx, may_create) as store, progress_bar(quiet) as progress:
         report = mining.mine(
@@ -120,7 +118,6 @@ def rebuild(ctx: typer.Context, quiet: Quiet = False, as_json: Json = False) -> 
 
 
 def _remake(ctx: typer.Context, work: Callable[[Store, Progress], list[Failure]], quiet: bool, as_json: bool) -> None:
-    collect_less()
     with opened(ctx) as store, progress_bar(quiet) as progress:
         failed = work(store, progress)
         warm_wake_ups(store)
