@@ -24,6 +24,7 @@ def adopted(chat: Chat, spoken: Mapping[int, list[Sentence]]) -> dict[int, Sente
     found = {}
     for index, said in spoken.items():
         kinds = _answer(said, brief=chat.turns[index - 1].role == "assistant") if index else set()
+        kinds |= _one_word(chat.turns[index].text, chat.turns[index - 1].text) if index else set()
         if "assent" not in kinds and not (kinds.intersection(_CHOICES) and kinds & {"decision", "bare"}):
             continue
         choice = next((n for n, kind in enumerate(_CHOICES) if kind in kinds), None)
@@ -66,6 +67,15 @@ def _answer(said: list[Sentence], *, brief: bool) -> set[str]:
     return kinds
 
 
+def _one_word(answer: str, before: str) -> set[str]:
+    """A number alone picks an option, and a plain yes takes up what has just been offered."""
+    word = fold(answer[:_ASSENT_WITHIN]).strip(" .!。！#")
+    if word in ("1", "2", "3"):
+        return {_CHOICES[int(word) - 1], "bare"}
+    asked = before.rstrip().endswith(("?", "？"))
+    return {"assent", "short"} if asked and "yes" in language_of(word).kinds(word) else set()
+
+
 def _refuses(said: list[Sentence]) -> bool:
     """A yes after this agrees with the refusal, not with what was refused."""
     return any("ban" in language_of(one.text).kinds_among(fold(one.text)) and len(one.text) < 25 for one in said)
@@ -87,4 +97,6 @@ def _proposal(said: list[Sentence], *, only: bool) -> Sentence | None:
         if sentence.stance in ("asserted", "question")
         and any(language_of(sentence.text).matches("proposal", fold(sentence.text)))
     ]
+    if only and len(proposals) == 2 and "vague" in language_of(last := fold(proposals[1].text)).kinds_among(last):
+        proposals.pop()  # "Shall I set it up?" offers nothing new
     return proposals[-1] if proposals and not (only and len(proposals) > 1) else None

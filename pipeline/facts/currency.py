@@ -83,7 +83,8 @@ def _is_overtaken(finding: Finding, evidence: Evidence) -> bool:
                     t for t in message.terms if evidence.kind(t) == kind and (changed or len(evidence.chats(t)) > 1)
                 }
                 if said and message.chat > finding.sentence.chat:
-                    if values.isdisjoint(said):
+                    last = [w.term for sentence in message.sentences for w in sentence.words if w.term in said][-1:]
+                    if values.isdisjoint(last if changed else said):
                         return True
                     break
     return False

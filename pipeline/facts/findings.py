@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from palace.pipeline.facts.currency import discount, without_outdated
+from palace.pipeline.facts.endings import leave_employers, link_denials, link_figures
 from palace.pipeline.facts.evidence.clauses import Parsed
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
 from palace.pipeline.facts.finders.assertions import find_assertions
@@ -25,7 +26,10 @@ _ON_ONE_SUBJECT = 3
 def find_all(evidence: Evidence) -> list[Finding]:
     changes, outdated = find_changes(evidence)
     findings = [finding for find in _FINDERS for finding in find(evidence) if not finding.sentence.remark.triple]
+    leave_employers(findings, evidence)
     findings += [*_modelled(evidence), *without_outdated(findings, outdated, evidence)]
+    link_figures(findings)
+    link_denials(findings)
     portray(findings, evidence)
     discount(findings, outdated, evidence)
     described = {finding.terms[0] for finding in findings if finding.predicate == "role" and finding.weight > 0.2}
@@ -57,16 +61,22 @@ def _without_repeats(findings: list[Finding], changes: list[Finding], evidence: 
     changed = {
         finding.sentence for finding in (*findings, *changes) if finding.retires or finding.predicate == "lives_in"
     }
+    retired = {(change.sentence, change.retires) for change in changes}
     kept, subjects = [], Counter[str]()
     for finding in findings:
         if finding.predicate == "relation":  # a relative who has a name is not a topic as well
             subjects.update(dict.fromkeys(finding.terms[1:2], _ON_ONE_SUBJECT))
+        if finding.predicate == "amount" and finding.weight > _PLAIN["mentions"]:  # nor is a figure that is explained
+            subjects.update({term: _ON_ONE_SUBJECT for term in finding.terms if term[0].isdigit()})
     for finding in sorted(findings, key=lambda finding: -finding.weight):
         if finding.predicate == "decided" and finding.sentence in changed:
+            continue
+        if finding.predicate == "prefers" and any((finding.sentence, term) in retired for term in finding.terms):
             continue
         if finding.predicate in _PLAIN and finding.terms:
             told = (
                 finding.predicate != "associated_with"
+                and "ailment" not in finding.sentence.kinds
                 and finding.statement != evidence.name(finding.terms[0])
                 and 2 * len(typed[finding.sentence].intersection(finding.terms)) >= len(finding.terms)
             )

@@ -4,9 +4,12 @@ import sqlite3
 from collections import defaultdict
 from typing import NamedTuple
 
+from palace.pipeline.claims.folding import fold
+from palace.pipeline.claims.language import language_of
 from palace.pipeline.facts.saving import TERM_SEPARATOR
 
-_WHOEVER_SAYS_IT = ("deadline", "amount", "works_on")
+_PERSONAL = ("role", "relation", "works_at", "lives_in", "tenure")
+"""Each person has these slots. The others are the same whoever speaks."""
 
 
 class _Row(NamedTuple):
@@ -31,7 +34,7 @@ def settle_timeline(db: sqlite3.Connection) -> None:
         " FROM facts f JOIN drawers d ON d.n = drawer ORDER BY valid_from, d.id, retires != '', statement"
     )
     rows = list(map(_Row._make, db.execute(query)))
-    enders = _by_retirement(rows) | _by_slot(rows)
+    enders = _by_retirement(rows) | _by_post(rows) | _by_slot(rows)
     updates = []
     for row in rows:
         ender = enders.get(row.n)
@@ -49,11 +52,29 @@ def _by_slot(rows: list[_Row]) -> dict[int, _Row]:
     holders: dict[tuple[str, str, str], list[_Row]] = defaultdict(list)
     for row in rows:
         if row.slot:
-            held = holders["" if row.predicate in _WHOEVER_SAYS_IT else row.subject, row.predicate, row.slot]
+            held = holders[(row.subject, row.predicate, row.slot) if row.predicate in _PERSONAL else _shared(row)]
             if row.ousts:
                 enders |= {older.n: row for older in held if _value(older) != _value(row)}
                 held[:] = [older for older in held if older.n not in enders]
             held.append(row)
+    return enders
+
+
+def _shared(row: _Row) -> tuple[str, str, str]:
+    """A statement, a day and whatever calls them off meet in one slot."""
+    return "", row.predicate if row.predicate in ("amount", "works_on") else "", row.slot
+
+
+def _by_post(rows: list[_Row]) -> dict[int, _Row]:
+    """Somebody who is new to a post that one person holds at a time ends the last holder's role."""
+    enders: dict[int, _Row] = {}
+    holders: dict[str, list[_Row]] = defaultdict(list)
+    for row in rows:
+        if row.predicate == "role":
+            title = fold(row.object)
+            if row.ousts and row.slot and "post" in language_of(title).kinds(title):
+                enders |= {older.n: row for older in holders.pop(title, ()) if older.subject != row.subject}
+            holders[title].append(row)
     return enders
 
 

@@ -134,7 +134,8 @@ def person_spans(sentence: Parsed) -> Iterator[tuple[int, int]]:
     """Whatever looks like a person's name by its form alone: a title, or in Chinese a pet name."""
     for found in sentence.language.matches("person", sentence.folded):
         inside = any(w.start <= found.start() and found.end() <= w.end and zipf(w.term) > 3.2 for w in sentence.words)
-        if sentence.language.spaced or not (inside or zipf(found[0]) > 3.6):
+        cuts = any(w.start < found.start() < w.end and zipf(w.term) > 4.4 for w in sentence.words)
+        if sentence.language.spaced or not (inside or cuts or zipf(found[0]) > 3.6):
             yield found.span()
 
 
@@ -152,11 +153,7 @@ def _mask(sentence: Parsed, history: History) -> str:
         nameness = history.nameness(term)
         written = sentence.remark.text[start:end]
         proper = written.istitle() and (english_tag(written) == "NNP" or word_class(written.lower()) == "unknown")
-        if (
-            nameness >= RARE_WORD
-            or (nameness and term.isascii())
-            or (proper and _may_be_a_name(written.lower(), sentence))
-        ):
+        if nameness >= RARE_WORD or (nameness and term.isascii()) or (proper and _may_be_a_name(start, end, sentence)):
             marks.append((start, end, "N"))
     marks += [mark for mark in cued if mark[2] != "W"]
     marks += [(start, end, "N") for start, end in person_spans(sentence)]
@@ -193,8 +190,13 @@ def _known_people(text: str, folded: str, pieces: list[Span], cast: Cast) -> Ite
                 break
 
 
-def _may_be_a_name(word: str, sentence: Parsed) -> bool:
-    return zipf(word) < 4.7 and not sentence.language.kinds(word)
+def _may_be_a_name(start: int, end: int, sentence: Parsed) -> bool:
+    """The commonest given names are as frequent as everyday words, and some are everyday words too."""
+    word, language = sentence.folded[start:end], sentence.language
+    if language.kinds(word) or zipf(word) >= 5.5:
+        return False
+    placed = (found.start() for found in language.matches("personal_place", sentence.folded))
+    return zipf(word) < 4.7 or word_class(word) == "name" or start in placed
 
 
 def _clauses(sentence: Parsed) -> list[Clause]:

@@ -4,6 +4,7 @@ from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
+from zoneinfo import available_timezones
 
 from palace.formats.text import has_cjk
 from palace.formats.words import simplified, stem, zipf
@@ -51,6 +52,16 @@ def is_proper(name: str) -> bool:
     """Whether an English name is more than one everyday word that was given a capital."""
     word = name.lower()
     return " " in word or word_class(word) == "name" or zipf(word) < 4.4 or english_tag(word.title()) == "NNP"
+
+
+def is_city(name: str) -> bool:
+    """Whether a folded English name is that of a city with a time zone named after it."""
+    return name.replace(" ", "_") in _cities()
+
+
+@cache
+def _cities() -> set[str]:
+    return {zone.rpartition("/")[2].lower() for zone in available_timezones()}
 
 
 def is_personal(name: str) -> bool:

@@ -141,6 +141,8 @@ class Evidence:
         ]
         if self.kind(term) in ("figure", "weekday") or not term.isascii():
             return max(forms, key=len, default=term)
+        if forms and all(map(str.isupper, forms)) and len(forms[0]) < 5:
+            return forms[0]
         return min(forms, key=len, default=term).lower().removesuffix("'s")
 
     def _importance(self, term: str) -> float:

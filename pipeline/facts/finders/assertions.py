@@ -167,6 +167,7 @@ def _amount_slot(clause: Clause) -> str:
     if cue is None:
         return " ".join(term for term in clause.terms if not term[0].isdigit())
     before = [w.term for w in sentence.words if cue.start - 1 <= w.end <= cue.start and word_class(w.term) != "verb"]
+    before = [term for term in before if "fresh" not in sentence.language.kinds(term)]
     return " ".join([*before, sentence.folded[cue.start : cue.end]])
 
 
@@ -179,7 +180,19 @@ def _adopted(sentence: Parsed, evidence: Evidence) -> Iterator[Finding]:
     concrete = any(
         evidence.kind(term) == "name" or is_noun(evidence.history.word(term)) for term in terms if not term[0].isdigit()
     )
-    if text and concrete and not vague and not clause.days_ahead and cost(text) <= LONGEST:
-        finding = Finding(sentence, "DEC", evidence.speaker(sentence), "decided", text, text, terms)
+    named = text[:1].isupper() and len(terms) < 3 and not found
+    if text and (concrete or named) and not vague and not clause.days_ahead and cost(text) <= LONGEST:
+        label = _asked_about(sentence, evidence) if len(terms) < 3 and not found else ""
+        statement = sentence.language.forms["said_by"].format(label, text) if label else text
+        finding = Finding(sentence, "DEC", evidence.speaker(sentence), "decided", text, statement, terms)
         finding.reason = reason_for(clause, evidence)
         yield evidence.weigh(finding, 0.2, 0.6)
+
+
+def _asked_about(answer: Parsed, evidence: Evidence) -> str:
+    """What a bare option is an answer to: "queue", after "which queue should we use?"."""
+    message = evidence.messages.get((answer.chat, answer.remark.turn - 1))
+    for sentence in reversed(message.sentences if message else []):
+        if found := next(sentence.language.matches("choice", sentence.folded), None):
+            return sentence.remark.text[slice(*found.span("what"))]
+    return ""

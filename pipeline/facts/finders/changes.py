@@ -15,11 +15,15 @@ from palace.pipeline.facts.evidence.wording import cost
 from palace.pipeline.facts.finders.company import label_for
 from palace.pipeline.facts.finders.mentions import Mentions, find_mentions
 from palace.pipeline.facts.finders.succession import Succession
+from palace.pipeline.facts.finders.usage import find_handovers
 
 LIKELY = 0.5
 """From this chance, a change is stated."""
 
 _POSSIBLE, _ENDED, _GONE = 0.01, 0.2, 0.99
+
+_NEWS = 0.4
+"""The weight of an ending, in a history so short that it is still news."""
 
 _SHORT_REASON = 6
 _MOST_VALUES = 24
@@ -51,8 +55,12 @@ def find_changes(evidence: Evidence) -> Changes:
         if (chance := succession.chance(old, new)) >= _POSSIBLE
     ]
     stated = [change for sentence in evidence.sentences for change in _stated(sentence, evidence)]
-    likely = _with_returns(stated + _clear_winners(inferred, stated), mentions)
-    findings = [finding for change in likely for finding in _findings(change, evidence, mentions[change.old])]
+    likely = stated + _clear_winners(inferred, stated)
+    olds = {change.old for change in likely}
+    handovers = [one for one in find_handovers(evidence, {c.new for c in likely}) if one.old.term not in olds]
+    likely += [Change(0.7, old.term, new.term, new.clause) for old, new, certain in handovers if certain]
+    likely = _with_returns(likely, mentions)
+    findings = [*_first_values(likely, evidence), *(_finding(change, evidence) for change in likely)]
     for term in sorted(mentions.keys() - {change.old for change in likely}):
         findings += _dropped(term, mentions[term], evidence)
     best = _best_chances(inferred, likely)
@@ -60,6 +68,7 @@ def find_changes(evidence: Evidence) -> Changes:
         term: succession.outdated(term, best.get(term, 0.0)) for term in mentions if len(evidence.chats(term)) > 1
     }
     outdated |= {term: max(chance, _ENDED) for term, chance in outdated.items() if _is_ending(mentions[term])}
+    outdated |= {old.term: max(outdated.get(old.term, 0.0), _ENDED) for old, _, _ in handovers}
     outdated |= dict.fromkeys(_fallen_silent(mentions), _GONE)
     for finding in sorted(findings, key=lambda finding: finding.sentence.chat):
         if finding.retires:
@@ -150,7 +159,7 @@ def candidates(evidence: Evidence, mentions: Mapping[str, Mentions]) -> list[tup
 
 def _stated(sentence: Parsed, evidence: Evidence) -> Iterator[Change]:
     if (
-        not sentence.kinds & {"change", "ends_next", "returns"}
+        not sentence.kinds & {"change", "ends_next", "returns", "liking"}
         and ">" not in sentence.folded
         and "→" not in sentence.folded
     ):
@@ -168,20 +177,24 @@ def _values(sentence: Parsed, found: re.Match[str], evidence: Evidence) -> tuple
     pair = []
     for slot in ("old", "new"):
         start, end = found.span(slot)
-        clause = sentence.clause_at(start if slot == "new" else end - 1)
+        clause = sentence.clause_at(start if start >= found.start("new") else end - 1)
         inside = sentence.terms(max(start, clause.start), min(end, clause.end))
         names = [term for term in inside[:4] if evidence.kind(term) in ("person", "name", "figure")]
         nouns = [
             term
             for term in inside[:2]
-            if evidence.importance(term) > 0.15 or (len(inside) == 1 and evidence.rarity(term) > 2)
+            if evidence.importance(term) > 0.15
+            or (len(inside) == 1 and (evidence.brevity or evidence.rarity(term) > 2))
         ]
         nouns = [term for term in nouns if word_class(evidence.history.word(term)) in ("noun", "unknown")]
+        names = names or [term for term in inside[:1] if sentence.remark.text[start].isupper() and start]
         if not names and not nouns:
             return None
         pair.append(max(names[:2] or nouns, key=lambda term: (len(evidence.chats(term)) > 1, evidence.rarity(term))))
     old, new = pair
-    alike = evidence.kind(old) == evidence.kind(new) or not (old.isascii() or new.isascii())
+    kinds = {evidence.kind(old), evidence.kind(new)}
+    titled = all(sentence.remark.text[found.start(slot)].isupper() for slot in ("old", "new"))
+    alike = len(kinds) == 1 or (titled and "person" not in kinds) or not (old.isascii() or new.isascii())
     return (old, new) if old != new and alike else None
 
 
@@ -192,10 +205,25 @@ def _turning_point(old: Mentions, new: Mentions) -> Clause:
     return new.clauses[next((chat for chat in marked if chat in chats), chats[0])]
 
 
-def _findings(change: Change, evidence: Evidence, was: Mentions) -> Iterator[Finding]:
+def _first_values(changes: list[Change], evidence: Evidence) -> Iterator[Finding]:
+    """What was in use before each change, from when it was first named, unless an earlier change brought it in."""
+    known = set()
+    for change in changes:
+        then = change.clause.sentence
+        said = (s for message in evidence.holding[change.old][:1] for s in message.sentences)
+        first = next((s for s in said if any(word.term == change.old for word in s.words)), then)
+        earlier = (first.chat, first.remark.turn) < (then.chat, then.remark.turn)
+        if earlier and change.old not in known and not change.old.startswith(PERSON):
+            old, noun = evidence.name(change.old), label_for(change.old, change.new, evidence)
+            statement = first.language.forms["label"].format(noun.text if noun else "", old).strip()
+            yield Finding(first, "FACT", evidence.cast.subject, "uses", old, statement, [change.old])
+        known |= {change.old, change.new}
+
+
+def _finding(change: Change, evidence: Evidence) -> Finding:
     sentence, owner = change.clause.sentence, evidence.cast.subject
     old, new = evidence.name(change.old), evidence.name(change.new)
-    if evidence.history.nameness(change.old) == NAME and new.islower() and evidence.kind(change.new) == "name":
+    if evidence.history.nameness(change.old) == NAME and new.islower() and _is_a_name(change, evidence):
         new = new.capitalize()  # what takes the place of a name is one
     forms, arrow = sentence.language.forms, f"{old}→{new}"
     noun = label_for(change.old, change.new, evidence)
@@ -205,9 +233,6 @@ def _findings(change: Change, evidence: Evidence, was: Mentions) -> Iterator[Fin
         finding = Finding(sentence, "DEC", change.new.removeprefix(PERSON), "replaces", change.old[1:], statement, [])
     else:
         finding = Finding(sentence, "DEC", owner, "uses", new, statement, [])
-        first = next(iter(was.clauses.values()), change.clause).sentence
-        if (first.chat, first.remark.turn) < (sentence.chat, sentence.remark.turn):
-            yield Finding(first, "FACT", owner, "uses", old, forms["label"].format(label, old).strip(), [change.old])
     chats = len({*evidence.chats(change.old), *evidence.chats(change.new)})
     finding.terms, finding.retires = (
         [change.new, *label_terms, *map(evidence.history.term, new.lower().split()[1:])],
@@ -220,7 +245,12 @@ def _findings(change: Change, evidence: Evidence, was: Mentions) -> Iterator[Fin
     finding.reason = reason_for(change.clause, evidence)
     if finding.reason and cost(finding.reason) <= _SHORT_REASON:
         finding.statement = forms["bracket"].format(statement, finding.reason)
-    yield finding
+    return finding
+
+
+def _is_a_name(change: Change, evidence: Evidence) -> bool:
+    written = evidence.name(change.new).capitalize()
+    return evidence.kind(change.new) == "name" or written in change.clause.sentence.remark.text[1:]
 
 
 def _dropped(term: str, mentions: Mentions, evidence: Evidence) -> Iterator[Finding]:
@@ -235,4 +265,5 @@ def _dropped(term: str, mentions: Mentions, evidence: Evidence) -> Iterator[Find
     if sum(chat > last for chat in mentions.present) <= farewells and any(chat < last for chat in mentions.present):
         clause = mentions.ends[last]
         subject, name = evidence.speaker(clause.sentence), evidence.name(term)
-        yield Finding(clause.sentence, "FACT", subject, "ended", name, state(clause, evidence), [], retires=term)
+        text, weight = state(clause, evidence), _NEWS * evidence.brevity
+        yield Finding(clause.sentence, "FACT", subject, "ended", name, text, [], weight, retires=term)

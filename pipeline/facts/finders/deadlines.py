@@ -10,7 +10,7 @@ from palace.pipeline.claims.dates import When
 from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.clauses import Clause
 from palace.pipeline.facts.evidence.lexicon import english_tag, word_class
-from palace.pipeline.facts.evidence.standalone import soundness
+from palace.pipeline.facts.evidence.standalone import soundness, state
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
 from palace.pipeline.facts.evidence.wording import cost, phrase_end, trim, word
 
@@ -65,6 +65,23 @@ def find_deadlines(evidence: Evidence) -> Iterator[Finding]:
         ):
             finding.weight = 0.0  # likewise, and it says little
         yield finding
+    yield from _called_off(latest, evidence)
+
+
+def _called_off(days: dict[str, list[_Day]], evidence: Evidence) -> Iterator[Finding]:
+    """An event that is cancelled, or put off to no new day, loses the day that it had. `days` is by term."""
+    for sentence in evidence.sentences:
+        if "called_off" not in sentence.kinds or any(s.dates for s in evidence.message(sentence).sentences):
+            continue
+        for clause in sentence.clauses:
+            if not clause.sure or "called_off" not in clause.kinds or clause.kinds & {"negation", "plan"}:
+                continue
+            verbs = {t for cue in clause.cues if cue.kind == "called_off" for t in sentence.terms(cue.start, cue.end)}
+            terms = {*clause.terms} - verbs
+            fitting = (day for day in days.get(min(terms, default=""), ()) if terms <= day.terms.keys())
+            for day in [day for day in fitting if "event" in clause.kinds and day.chats[-1] < sentence.chat][-1:]:
+                text, speaker = state(clause, evidence), evidence.speaker(sentence)
+                yield Finding(sentence, "FACT", speaker, "ended", text, text, clause.terms, 0.3, slot=day.slot)
 
 
 def _meant(clause: Clause) -> When | None:

@@ -114,7 +114,8 @@ def _association(term: str, kind: str, nouns: list[Noun], evidence: Evidence) ->
     if kind == "person":
         statement = forms["associated"].format(name, what)
         return Finding(sentence, "TEAM", term[1:], "associated_with", what, statement, terms, 0.4 * closeness)
-    statement = forms["bracket"].format(*((what, name) if kind == "weekday" else (name, what))) if nouns else name
+    pair = (what, name) if kind in ("weekday", "figure") else (name, what)
+    statement = forms["label" if kind == "figure" else "bracket"].format(*pair) if nouns else name
     finding = Finding(sentence, "TOPIC", name, "associated_with", what, statement, terms)
     if not nouns:
         finding.subject, finding.predicate, finding.object = evidence.cast.subject, "mentions", name

@@ -8,7 +8,7 @@ from math import exp
 from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.clauses import Parsed
 from palace.pipeline.facts.evidence.history import LIKELY_NAME
-from palace.pipeline.facts.evidence.lexicon import english_tag, is_proper, word_class
+from palace.pipeline.facts.evidence.lexicon import english_tag, is_city, is_proper, word_class
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
 from palace.pipeline.facts.evidence.wording import cost, phrase_end, trim, word
 from palace.pipeline.facts.finders.identity import as_identity
@@ -39,6 +39,7 @@ def find_people(evidence: Evidence) -> Iterator[Finding]:
 
 def portray(findings: list[Finding], evidence: Evidence) -> None:
     """Leave each person one statement for the wake-up file, which weighs as much as they come up."""
+    _drop_handed_over(findings)
     by_person = defaultdict(list)
     for finding in findings:
         if finding.tag == "TEAM" and finding.weight:
@@ -52,6 +53,16 @@ def portray(findings: list[Finding], evidence: Evidence) -> None:
         _discount_predecessors(claims)
     for found in by_person.values():
         _portray(found, evidence)
+
+
+def _drop_handed_over(findings: list[Finding]) -> None:
+    """A duty that somebody else has taken over no longer describes a person."""
+    takers = {f.slot: f for f in findings if f.predicate == "works_on" and f.ousts and f.slot}
+    for finding in findings:
+        if finding.tag == "TEAM" and finding.predicate in ("works_on", "associated_with"):
+            for taker in (takers[term] for term in finding.terms if term in takers):
+                if taker.subject != finding.subject and taker.sentence.chat >= finding.sentence.chat:
+                    finding.weight = 0.0
 
 
 def _frames(sentence: Parsed) -> Iterator[str]:
@@ -76,7 +87,8 @@ def _is_meant(sentence: Parsed, found: re.Match[str], frame: str) -> bool:
         return not any(cue.kind == "not_ours" and 0 <= start - cue.end <= 1 for cue in sentence.cues)
     if frame == "trade" and sentence.terms(clause.start, found.start())[1:]:
         return False  # as in "half of what I make"
-    if any(cue.kind in ("negation", "past", "passing") and 0 <= start + 1 - cue.start < 30 for cue in clause.cues):
+    against = ("negation",) if frame == "home" and "change" in clause.kinds else ("negation", "past", "passing")
+    if any(cue.kind in against and 0 <= start + 1 - cue.start < 30 for cue in clause.cues):
         return False
     doubts = (cue for cue in sentence.cues if cue.kind in ("hedge", "hearsay", "condition", "asking"))
     asked = sentence.remark.standing == "question" and len(sentence.clauses) == 1
@@ -88,8 +100,8 @@ def _finding(sentence: Parsed, found: re.Match[str], frame: str, subject: str, e
     what, mask = word(sentence, start, end, evidence.history), sentence.mask[start:end]
     terms = [term for term in sentence.terms(start, end) if term != PERSON + subject]
     predicate = _PREDICATES.get(frame, "relation" if "K" in mask and "R" not in mask else "role")
-    if found.groupdict().get("moved") and word_class(sentence.folded[start:end].partition(" ")[0]) != "name":
-        return None  # people move to products too
+    if found.groupdict().get("moved") and not _is_a_place(sentence.folded[start:end], found):
+        return None
     if found.groupdict().get("name") and not is_proper(sentence.folded[slice(*found.span("name"))]):
         return None  # as in "our company Website"
     if frame == "tie":
@@ -109,6 +121,11 @@ def _finding(sentence: Parsed, found: re.Match[str], frame: str, subject: str, e
     return evidence.weigh(finding, weight, 1.0 * bool(weight))
 
 
+def _is_a_place(name: str, found: re.Match[str]) -> bool:
+    """People move to products too, and "we" seldom to anything else."""
+    return is_city(name) or (word_class(name.partition(" ")[0]) == "name" and not found.groupdict().get("together"))
+
+
 def _slot(sentence: Parsed, found: re.Match[str], frame: str) -> tuple[int, int]:
     """As far as the phrase goes: mostly to the end of its clause."""
     start, end = found.span("what")
@@ -118,6 +135,8 @@ def _slot(sentence: Parsed, found: re.Match[str], frame: str) -> tuple[int, int]
         end = min(end, clause.end)
     if frame == "duty" and "anew" in clause.kinds and (giver := sentence.mask.find(" N", start, end)) > 0:
         end = giver if sentence.person(giver, giver + 2) else end  # "took over payroll from Ann"
+    if frame == "introduction":
+        start = next((cue.end for cue in clause.cues if cue.kind == "fresh" and cue.start == start), start)
     return trim(sentence, start, phrase_end(sentence, start, end, _MOST_WORDS.get(frame, 7)))
 
 
@@ -155,10 +174,13 @@ def _place_in_time(finding: Finding, start: int, evidence: Evidence) -> None:
     sentence = finding.sentence
     finding.slot = finding.predicate
     if finding.predicate == "works_on":
-        duty = [term for term in finding.terms if word_class(evidence.history.word(term)) != "verb"]
-        finding.slot = "".join((duty or finding.terms)[-1:])
+        things = [term for term in finding.terms if not term.startswith(PERSON)]
+        duty = [term for term in things if word_class(evidence.history.word(term)) != "verb"]
+        finding.slot = "".join((duty or things)[-1:])
     if finding.predicate not in ("lives_in", "tenure"):
-        finding.ousts = finding.predicate != "relation" and "anew" in sentence.clause_at(start).kinds
+        clause = sentence.clause_at(start)
+        fresh = finding.predicate == "role" and any(c.kind == "fresh" and 0 <= start - c.end <= 1 for c in clause.cues)
+        finding.ousts = finding.predicate != "relation" and (fresh or "anew" in clause.kinds)
 
 
 def _post(finding: Finding) -> str | None:
