@@ -37,9 +37,13 @@ class Embedder:
 
 @contextmanager
 def embedder(store: Store, *, large: bool) -> Iterator[Embedder]:
-    """A child is worth starting for a large run, or if this process would have to import LanceDB."""
+    """A child is worth starting for a large run, or a process's first.
+
+    A process that mines again does better to import LanceDB once than to have a new child import it each time.
+    """
     possible = store.settings.search.model != NO_MODEL and core_count() > 1 and os.name == "posix"
-    if possible and (large or "lancedb" not in sys.modules):
+    first = "lancedb" not in sys.modules and "palace.pipeline.analysis" not in sys.modules
+    if possible and (large or first):
         with Child(store, writes=True) as child:
             yield Embedder(child)
     else:
