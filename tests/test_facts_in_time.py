@@ -95,6 +95,16 @@ def test_two_things_in_use_side_by_side_are_no_change(store):
         ("Nia: Omar owns payments.", "Omar: Nia now owns payments.", "Nia owns payments"),
         ("Tom is in charge of billing.", "Maya took over billing from Tom.", "Maya (took over billing)"),
         ("I live in Lisbon.", "I moved to Berlin.", "moved to Berlin"),
+        ("I live in Lisbon.", "We just moved to New York.", "moved to New York"),
+        ("John is my manager.", "Mark is my new manager.", "Mark (manager)"),
+        ("I'm a designer at Initech.", "I started a new job at Globex.", "new job at Globex"),
+        ("The travel budget is $900.", "The budget is now $700.", "budget is now $700"),
+        ("We use Sagebook for invoices.", "We use Ledgerly for invoices now.", "invoices Sagebook→Ledgerly"),
+        ("We use Sagebook for invoices.", "We're on Ledgerly now.", "Sagebook→Ledgerly"),
+        ("I'm vegetarian.", "I'm not vegetarian anymore.", "not vegetarian anymore"),
+        ("我住在北京。", "我搬到上海了。", "搬到上海"),
+        ("张伟负责账单。", "账单现在由李娜负责。", "李娜(账单)"),
+        ("项目预算是10万元。", "预算增加到15万元了。", "预算增加到15万元了"),
         ("評鑑是10月5日", "評鑑延到11月2日了", "評鑑延到11月2日了"),
     ],
 )
@@ -104,6 +114,34 @@ def test_a_newer_value_ends_the_older_in_whatever_order_they_are_mined(store, fi
     older, newer = timeline(store)
     assert older[1:4] == ("2026-05-01", "2026-05-04", holds)
     assert newer[:3] == (holds, "2026-05-04", None)
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "file"),
+    [
+        ("The audit is on September 20.", "The audit is cancelled.", "FACT: audit is cancelled"),
+        ("We use Sagebook for invoices.", "We don't use Sagebook anymore.", "FACT: don't use Sagebook anymore"),
+        ("We use Sagebook for invoices. We use Slotwise for bookings.", "We're on Calenda now.", "DEC: on Calenda now"),
+    ],
+)
+def test_what_is_over_or_in_doubt_never_stands_alone(store, first, then, file):
+    remember(store, *history(first, then))
+    assert wake_up(store) == f"{file}\n"
+
+
+@pytest.mark.parametrize(
+    "then", ["We use Calenda for bookings now.", "We also use Ledgerly for invoices now.", "I switched to Emacs."]
+)
+def test_a_newcomer_with_another_job_ends_nothing(store, then):
+    remember(store, *history("We use Sagebook for invoices.", then))
+    assert "use Sagebook for invoices" in current(store)
+
+
+@pytest.mark.parametrize("answer", ["go with 2", "2"])
+def test_a_chosen_option_says_what_it_answers(store, answer):
+    turns = "user: Which queue should we use?", "assistant: 1. Redis, simple\n2. SQS, managed", f"user: {answer}"
+    remember(store, chat("a", "2026-08-01", *turns))
+    assert wake_up(store) == "DEC: queue: SQS\n"
 
 
 def test_two_roles_can_hold_at_once(store):

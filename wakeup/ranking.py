@@ -65,7 +65,7 @@ def ranked_statements(store: Store, wing: str | None) -> list[Statement]:
         waiting.remove(best)
         ranked.append(best.statement)
         said.update(best.terms[:1] if best.predicate == "associated_with" else best.terms)
-        said.add(f"{best.statement.tag} {best.terms[0]}")
+        said.update([f"{best.statement.tag} {best.terms[0]}", *(f"named {term}" for term in best.terms)])
         lines[best.statement.tag] += 1
         wings.add(best.wing)
     return ranked
@@ -79,6 +79,8 @@ def _novelty(candidate: _Candidate, said: set[str]) -> float:
     if candidate.predicate in ("uses", "replaces", "deadline"):
         return 0.8 + 0.2 * new
     if subject in said and (tag == "TOPIC" or candidate.predicate == "decided" or f"{tag} {subject}" in said):
+        return 0.0
+    if candidate.predicate == "mentions" and all(f"named {term}" in said for term in candidate.terms):
         return 0.0
     if tag == "TEAM":
         return 0.7 + 0.3 * new if subject not in said or new > 0.5 else 0.0

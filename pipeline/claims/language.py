@@ -66,6 +66,8 @@ class Language:
             for rest, kinds in (*self.phrases.get(word, ()), *literal):
                 if rest and bare[at + 1 : at + 1 + len(rest)] != rest:
                     continue
+                if rest and alone is not None and "assent" not in kinds and _is_parted(folded, units, at, len(rest)):
+                    continue
                 if rest or alone is None or word.isascii() or units[at][0] in alone:
                     found += [Cue(kind, units[at][0], units[at + len(rest)][1]) for kind in kinds]
         for idiom in [cue for cue in found if cue.kind == "idiom"]:
@@ -100,6 +102,11 @@ class Language:
     def kinds(self, word: str) -> tuple[str, ...]:
         """The kinds of cue that a word is by itself."""
         return self.words.get(word.replace("'", ""), ())
+
+
+def _is_parted(folded: str, pieces: Sequence[Span], at: int, more: int) -> bool:
+    """Characters on either side of a comma are not one word."""
+    return "，" in folded[pieces[at][0] : pieces[at + more][1]]
 
 
 def language_of(text: str) -> Language:

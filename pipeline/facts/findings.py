@@ -20,12 +20,16 @@ _TAGS = {"prefers": "PREF", "decided": "DEC", "deadline": "NEXT"}
 _PLAIN = {"states": 0.12, "mentions": 0.18, "associated_with": 0.1}
 """The least weight at which a claim of no definite type is kept."""
 
+_PASSING = {"states": 0.22, "prefers": 0.22, "deadline": 0.2}
+"""The least weight in a long history, where a remark in passing finds some echo by chance."""
+
 _ON_ONE_SUBJECT = 3
 
 
 def find_all(evidence: Evidence) -> list[Finding]:
     changes, outdated = find_changes(evidence)
     findings = [finding for find in _FINDERS for finding in find(evidence) if not finding.sentence.remark.triple]
+    findings = _without_passing(findings, evidence)
     leave_employers(findings, evidence)
     findings += [*_modelled(evidence), *without_outdated(findings, outdated, evidence)]
     link_figures(findings)
@@ -50,6 +54,18 @@ def _modelled(evidence: Evidence) -> Iterator[Finding]:
             finding.slot = predicate if predicate == "lives_in" else ""
             finding.due = next((when.seconds for when in sentence.dates if tag == "NEXT"), None)
             yield evidence.weigh(finding, 0.3, 0.9)
+
+
+def _without_passing(findings: list[Finding], evidence: Evidence) -> list[Finding]:
+    """A weak claim stays if it is a day that was moved, or is said of all of a kind and is often borne out."""
+    days = Counter(finding.slot for finding in findings if finding.predicate in ("deadline", "ended"))
+    return [
+        finding
+        for finding in findings
+        if finding.weight >= _PASSING.get(finding.predicate, 0.0) * (1 - evidence.brevity)
+        or (finding.slot and days[finding.slot] > 1)
+        or (finding.chats > 3 and "universal" in finding.sentence.kinds)
+    ]
 
 
 def _without_repeats(findings: list[Finding], changes: list[Finding], evidence: Evidence) -> list[Finding]:

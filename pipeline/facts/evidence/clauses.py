@@ -265,8 +265,11 @@ def _resumes(clause: Clause) -> bool:
 
 
 def _mark_doubts(sentence: Parsed, clauses: list[Clause]) -> None:
-    """A doubt reaches the next clause too, unless that opens with "but" or the like; a closing "if" reaches back."""
-    spaced, carried = sentence.language.spaced, False
+    """A doubt reaches the next clause too, unless that opens with "but" or the like; a closing "if" reaches back.
+
+    All that follows "it says," is somebody else's.
+    """
+    spaced, carried, reported = sentence.language.spaced, False, False
     for at, clause in enumerate(clauses):
         following = clauses[at + 1].opening if at + 1 < len(clauses) else set()
         asked = sentence.remark.standing == "question" and clause is clauses[-1]
@@ -275,4 +278,5 @@ def _mark_doubts(sentence: Parsed, clauses: list[Clause]) -> None:
         resumed = at > 1 and "negation" in clauses[at - 2].kinds and _resumes(clause)
         clause.sure = not (carried or asked or hedged or resumed or (spaced and "condition" in following))
         reaching = {"condition", "asking", "hearsay"} if spaced else {"condition"}
-        carried = bool(clause.kinds & reaching) and "joint" not in following
+        reported = reported or any(cue.kind == "quoting" and cue.end == clause.end for cue in clause.cues)
+        carried = reported or (bool(clause.kinds & reaching) and "joint" not in following)

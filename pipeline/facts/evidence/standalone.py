@@ -33,7 +33,8 @@ def soundness(clause: Clause) -> float:
         if kind in _FLAWS and kind not in seen and start <= left and right <= end:
             seen.add(kind)
             share *= max(_FLAWS[kind], 0.75 * _has_antecedent(clause, kind, left))
-    return share
+    leans = any(cue.kind == "relative" and cue.end == end for cue in clause.cues)
+    return share * (_FLAWS["vague"] if leans else 1.0)
 
 
 def is_order(clause: Clause) -> bool:

@@ -65,6 +65,7 @@ def _classify(clause: Clause, evidence: Evidence) -> _Type | None:
     if (
         "measure" in kinds
         and clause.verb != "VBD"
+        and not _lacks_subject(clause)
         and not clause.dates
         and any(sentence.language.matches("amount", clause.mask))
     ):
@@ -90,9 +91,11 @@ def _classify(clause: Clause, evidence: Evidence) -> _Type | None:
 
 
 def _lacks_subject(clause: Clause) -> bool:
-    """As the last clause of "Ann, who runs sales, has agreed" does."""
+    """As "3% of sales" does, and the last clause of "Ann, who runs sales, has agreed"."""
     start, _ = trim(clause.sentence, clause.start, clause.end, speaker=False)
-    first = clause.sentence.mask[start : clause.end].partition(" ")[0]
+    first, _, rest = clause.sentence.mask[start : clause.end].partition(" ")
+    if first.endswith("%") and not clause.verb and english_tag(rest.partition(" ")[0]) == "IN":
+        return True
     return english_tag(first) in ("VBZ", "WP") and clause.sentence.remark.standing != "instructed"
 
 
@@ -157,7 +160,8 @@ def _lasting(clause: Clause) -> float:
         return share
     if not clause.sentence.language.spaced:
         return share * (0.6 if "done" in kinds else 0.85)
-    return share * (1.0 if clause.verb in ("VBZ", "VBP", "VB", "") else 0.6)
+    tags = {english_tag(unit) for unit in clause.mask.split()}
+    return share * (1.0 if clause.verb in ("VBZ", "VBP", "VB", "") and not tags & {"VBD", "VBN"} else 0.6)
 
 
 def _amount_slot(clause: Clause) -> str:

@@ -20,10 +20,13 @@ from palace.pipeline.facts.finders.usage import find_handovers
 LIKELY = 0.5
 """From this chance, a change is stated."""
 
-_POSSIBLE, _ENDED, _GONE = 0.01, 0.2, 0.99
+_POSSIBLE, _UNCONFIRMED, _ENDED, _GONE = 0.01, 0.15, 0.2, 0.99
 
 _NEWS = 0.4
 """The weight of an ending, in a history so short that it is still news."""
+
+_EARLY, _LATE = 0.25, 0.65
+"""Shares of the history."""
 
 _SHORT_REASON = 6
 _MOST_VALUES = 24
@@ -69,6 +72,7 @@ def find_changes(evidence: Evidence) -> Changes:
     }
     outdated |= {term: max(chance, _ENDED) for term, chance in outdated.items() if _is_ending(mentions[term])}
     outdated |= {old.term: max(outdated.get(old.term, 0.0), _ENDED) for old, _, _ in handovers}
+    outdated |= {t: max(chance, _UNCONFIRMED) for t, chance in outdated.items() if _is_fading(t, mentions[t], evidence)}
     outdated |= dict.fromkeys(_fallen_silent(mentions), _GONE)
     for finding in sorted(findings, key=lambda finding: finding.sentence.chat):
         if finding.retires:
@@ -85,6 +89,16 @@ def _fallen_silent(mentions: Mapping[str, Mentions]) -> Iterator[str]:
             missed = (len(meetings) - 1 - last) * len(said.spoken) / (last - first + 2)
             if missed >= 2.4 and len(meetings) - 1 - last > len(meetings) / 5:
                 yield term
+
+
+def _is_fading(term: str, mentions: Mentions, evidence: Evidence) -> bool:
+    """An early name with something against it, and hardly a good word lately. No successor need be in sight."""
+    first, length = evidence.chats(term)[0], len(evidence.history.times)
+    if evidence.brevity or evidence.kind(term) != "name" or first > _EARLY * length:
+        return False
+    late = {chat for chat in mentions.clauses if chat >= _LATE * length}
+    against = mentions.troubles or mentions.ends or late - mentions.present
+    return bool(against) and len(late & mentions.present - mentions.troubles) < 2
 
 
 def _is_ending(mentions: Mentions) -> bool:

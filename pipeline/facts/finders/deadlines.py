@@ -96,7 +96,8 @@ def _span(clause: Clause, when: When) -> tuple[int, int]:
     sentence = clause.sentence
     cued = {term for cue in clause.cues if cue.kind != "standing" for term in sentence.terms(cue.start, cue.end)}
     previous = sentence.clauses[max(0, sentence.clauses.index(clause) - 1)]
-    start = previous.start if not {*clause.terms} - cued and not previous.dates else clause.start
+    asks = "request" in previous.opening
+    start = previous.start if not {*clause.terms} - cued and not (previous.dates or asks) else clause.start
     if english_tag(clause.mask.partition(" ")[0]) == "VBZ":  # its subject came before an aside
         start = sentence.clauses[max(0, sentence.clauses.index(clause) - 2)].start
     if sentence.language.spaced:
@@ -113,7 +114,9 @@ def _span(clause: Clause, when: When) -> tuple[int, int]:
                 ),
             ]
         )
-    after = 0 if len(sentence.terms(start, when.start)) > 2 else _WORDS_AFTER
+    following = "".join(sentence.folded[when.end : clause.end].split()[:1])
+    goes_on = english_tag(following) in ("CC", "RB", "WRB")
+    after = 0 if goes_on or len(sentence.terms(start, when.start)) > 2 else _WORDS_AFTER
     return trim(
         sentence,
         start,
@@ -182,10 +185,11 @@ def _borrow_subject(finding: Finding, day: _Day, evidence: Evidence) -> None:
     chats = {chat for one in days for chat in one.chats}
     terms = {term for one in days for clause, _ in one.mentions for term in evidence.message(clause.sentence).terms}
     terms |= {term for message in evidence.messages.values() if message.chat in day.chats for term in message.terms}
-    shared = {term: len(chats.intersection(evidence.chats(term))) for term in terms if evidence.kind(term) == "name"}
-    name = max(shared, key=lambda term: (shared[term], evidence.importance(term), term), default="")
+    shared = {term: len(chats.intersection(evidence.chats(term))) for term in terms}
+    named = [term for term in terms if evidence.kind(term) == "name" and shared[term] > 1]
+    name = max(named, key=lambda term: (shared[term], evidence.importance(term), term), default="")
     events = sorted({term for one in days for term in one.events}, key=lambda term: (-evidence.rarity(term), term))
-    parts = [evidence.name(name)] * (shared.get(name, 0) > 1) if name else []
+    parts = [evidence.name(name)] if name else []
     if parts := parts + [evidence.history.word(term) for term in events[:1]]:
         finding.object = finding.statement = " ".join([*parts, day.mentions[0][1].written()])
 

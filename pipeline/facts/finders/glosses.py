@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.history import LIKELY_NAME
-from palace.pipeline.facts.evidence.lexicon import is_personal
+from palace.pipeline.facts.evidence.lexicon import english_tag, is_personal
 from palace.pipeline.facts.evidence.weighing import Evidence, Finding
 from palace.pipeline.facts.finders.company import BESIDE, SAME_MESSAGE, SAME_SENTENCE, Noun, nouns_near
 
@@ -51,7 +51,8 @@ def _best_role(term: str, nouns: list[Noun], evidence: Evidence) -> Noun | None:
         fits = noun.kind == "role" or (
             noun.kind == "kin" and (known or "dependant" in noun.sentence.language.kinds(noun.text))
         )
-        if fits and len(noun.nearness) >= least and noun.score >= 1.1:
+        several = not known and noun.kind == "role" and english_tag(noun.text) == "NNS"
+        if fits and not several and len(noun.nearness) >= least and noun.score >= 1.1:
             return noun
     return None
 
@@ -102,9 +103,9 @@ def _association(term: str, kind: str, nouns: list[Noun], evidence: Evidence) ->
     """A person's line in the wake-up file, or a topic: `Name (noun, noun)`."""
     chats, name = evidence.chats(term), evidence.name(term)
     said = [s for m in evidence.holding[term] for s in m.sentences if any(word.term == term for word in s.words)]
-    initials = len(chats) < 3 and len(name) < 4 and name.isascii()
+    slight = (len(chats) < 3 and (len(name) < 4 or not name.isascii())) or (len(name) < 4 and name.istitle())
     early = kind == "name" and 5 * chats[0] < len(evidence.history.times)  # so it may well have been replaced
-    if not nouns and (kind not in ("name", "phrase") or initials or early or not said):
+    if not nouns and (kind not in ("name", "phrase") or slight or early or not said):
         return None
     if kind in ("kin", "ailment") and not any(map(evidence.by_owner, said)):
         return None

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from math import exp
 
 from palace.pipeline.facts.evidence.cast import PERSON
@@ -117,6 +118,8 @@ def _finding(sentence: Parsed, found: re.Match[str], frame: str, subject: str, e
         return as_identity(finding, frame, start, end, evidence)
     finding.terms = [PERSON + subject, *terms]
     loose = any(cue.kind == "loose_duty" and cue.start == start for cue in sentence.cues)
+    if loose and any(cue.kind in ("general", "passing", "self") and start <= cue.start < end for cue in sentence.cues):
+        return None  # as in "on day two" or "has told me"
     weight = 0.1 if loose else _WEIGHTS.get(predicate, 0.0)
     return evidence.weigh(finding, weight, 1.0 * bool(weight))
 
@@ -137,14 +140,25 @@ def _slot(sentence: Parsed, found: re.Match[str], frame: str) -> tuple[int, int]
         end = giver if sentence.person(giver, giver + 2) else end  # "took over payroll from Ann"
     if frame == "introduction":
         start = next((cue.end for cue in clause.cues if cue.kind == "fresh" and cue.start == start), start)
+    if frame in ("duty", "own_duty"):
+        end = _before_verb_or_adverb(sentence, start, end)
     return trim(sentence, start, phrase_end(sentence, start, end, _MOST_WORDS.get(frame, 7)))
+
+
+def _before_verb_or_adverb(sentence: Parsed, start: int, end: int) -> int:
+    """A duty ends before "called" in "Ann who runs sales called", and before "admirably"."""
+    for (_, right, before), (_, _, unit) in pairwise([unit for unit in sentence.units if start < unit[0] < end]):
+        tag = english_tag(unit)
+        if english_tag(before).startswith("NN") and (tag in ("VBD", "VBN") or (tag == "RB" and unit.endswith("ly"))):
+            return right
+    return end
 
 
 def _is_definite(sentence: Parsed, start: int, end: int, frame: str, evidence: Evidence) -> bool:
     """Not "runs it", and for a place of work not "runs a script"."""
     terms, mask = sentence.terms(start, end), sentence.mask[start:end]
     terms = [term for term in terms if word_class(evidence.history.word(term)) != "other" or not term.isascii()]
-    if not terms or any(cue.kind == "vague" and start <= cue.start < end for cue in sentence.cues):
+    if not terms or any(cue.kind in ("vague", "indefinite") and start <= cue.start < end for cue in sentence.cues):
         return False
     return (
         frame != "work"

@@ -47,6 +47,12 @@ def _opens_with_order(clause: Clause) -> bool:
     return "habit" in clause.opening and english_tag(second) not in ("IN", "DT", "VBZ")
 
 
+def _opens_with_preposition(clause: Clause) -> bool:
+    """As "never on the left" does: what it is about was said before."""
+    ends = [cue.end for cue in clause.cues if cue.kind == "habit" and cue.start == clause.start]
+    return bool(ends) and english_tag("".join(clause.sentence.folded[max(ends) :].split()[:1])) == "IN"
+
+
 def _is_about_answers(clause: Clause, commands: bool) -> bool:
     """A word of style in "write a short poem" is about one poem; in "keep it short" it is about every answer."""
     if "request" in clause.opening and "duty" not in clause.kinds:
@@ -86,6 +92,7 @@ def find_rules(forces: Mapping[Clause, float], evidence: Evidence) -> Iterator[F
         sure *= (0.5 if "trouble" in clause.kinds else 1.0) * (1.0 if _is_concrete(clause, evidence) else 0.3)
         finding = Finding(clause.sentence, "PREF", evidence.speaker(clause.sentence), "prefers", "", "", terms)
         evidence.weigh(finding, sure * (0.42 * sound**2 + 0.45 * restated), 0.8 * sure)
+        finding.terms.sort(key=_cued(clause).__contains__)
         finding.object = finding.statement = state(clause, evidence) if finding.weight >= _WORTH_KEEPING else ""
         if finding.statement and cost(finding.statement) <= LONGEST:
             finding.reason = reason_for(clause, evidence)
@@ -124,8 +131,11 @@ def _forbids(clause: Clause) -> bool:
 def _is_report(clause: Clause) -> bool:
     """As in "I have never tried it", "it always crashes" or "she doesn't mind"."""
     sentence, kinds = clause.sentence, clause.kinds
-    if not sentence.language.spaced:
-        return False
+    if not sentence.language.spaced:  # Chinese does not repeat a subject
+        earlier = sentence.clauses[: sentence.clauses.index(clause)][-1:]
+        return "done" in kinds and "self" not in kinds and any("third" in other.kinds for other in earlier)
+    if not clause.verb and _opens_with_preposition(clause):
+        return True
     start, _ = trim(sentence, clause.start, clause.end)
     opening = {cue.kind for cue in clause.cues if cue.start == start}
     first = english_tag(sentence.folded[start : clause.end].partition(" ")[0])
@@ -151,7 +161,7 @@ def _is_report(clause: Clause) -> bool:
 
 def _cued(clause: Clause) -> set[str]:
     """The terms that only mark it as a rule."""
-    cues = (cue for cue in clause.cues if cue.kind in ("habit", "general"))
+    cues = (cue for cue in clause.cues if cue.kind in ("habit", "general", "ban"))
     return {term for cue in cues for term in clause.sentence.terms(cue.start, cue.end)}
 
 
