@@ -34,7 +34,7 @@ def derive(store: Store, progress: Progress = no_progress, *, vectors: bool = Tr
         embedding = stack.enter_context(embedder(store, large=large)) if vectors and batches else Embedder(None)
         if not large:
             embedding.preload()
-        faults = _analyse(store, batches, large, progress) if batches else {}
+        faults = _analyse(store, batches, large, progress, embedding) if batches else {}
         unsettled = _in_state(store, ANALYSED)
         settled = store.db.execute("SELECT 1 FROM conversations WHERE state = ? LIMIT 1", (SETTLED,)).fetchone()
         run = Run(store, unsettled, not settled, progress)
@@ -92,13 +92,19 @@ def _in_state(store: Store, state: int) -> list[int]:
     return [n for (n,) in store.db.execute(query, (state,))]
 
 
-def _analyse(store: Store, batches: list[list[int]], large: bool, progress: Progress) -> dict[int, Failure]:
+def _analyse(
+    store: Store, batches: list[list[int]], large: bool, progress: Progress, embedding: Embedder
+) -> dict[int, Failure]:
     from palace.pipeline.analysis import analyse_batch, save_batch  # deferred: as above
     from palace.pipeline.workers import analyse_in_workers
 
     results = analyse_in_workers(store, batches) if large else (analyse_batch(store, batch) for batch in batches)
     faults, done, total = {}, 0, sum(map(len, batches))
-    for analyses in results:
+    # Embedding outlasts settling, so it gets a head start where no drawer can be deleted under it.
+    head_start = large and not store.db.execute("SELECT 1 FROM drawers LIMIT 1").fetchone()
+    for position, analyses in enumerate(results):
+        if head_start and position == len(batches) * 2 // 3:
+            embedding.start_on_drawers(Run(store, batches[0], False, progress))
         for n, fault in save_batch(store, analyses).items():
             origin, key = store.db.execute("SELECT origin, id FROM conversations WHERE n = ?", (n,)).fetchone()
             faults[n] = Failure(origin or key, f"conversation {key}: {fault}")
