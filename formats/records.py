@@ -107,6 +107,9 @@ class Triple:
     object: str
     valid_from: str | None = None
     valid_to: str | None = None
+    source: str = field(default="", compare=False)
+    origin: str = field(default="", compare=False)
+    """As those of a `Conversation`."""
 
 
 @dataclass(frozen=True, slots=True)

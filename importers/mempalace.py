@@ -50,7 +50,7 @@ def read_file(file: File) -> Iterator[Item]:
         return
     try:
         with _database(file) as db:
-            yield from _triples(db) if file.name == GRAPH else _drawers(db, file.location)
+            yield from _triples(db, file.location) if file.name == GRAPH else _drawers(db, file.location)
     except sqlite3.Error as error:
         raise BadInput(f"not a readable MemPalace database ({error})") from error
 
@@ -71,9 +71,10 @@ def _database(file: File) -> Iterator[sqlite3.Connection]:
         yield db
 
 
-def _triples(db: sqlite3.Connection) -> Iterator[Item]:
+def _triples(db: sqlite3.Connection, origin: str) -> Iterator[Item]:
     for subject, predicate, thing, start, end in db.execute(_TRIPLES):
-        yield Triple(str(subject), str(predicate), str(thing), str(start) if start else None, str(end) if end else None)
+        period = str(start) if start else None, str(end) if end else None
+        yield Triple(str(subject), str(predicate), str(thing), *period, SOURCE, origin)
 
 
 def _drawers(db: sqlite3.Connection, origin: str) -> Iterator[Item]:

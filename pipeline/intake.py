@@ -26,7 +26,7 @@ from palace.formats.text import one_line, valid
 from palace.formats.times import parse_moment
 from palace.formats.tokens import count_tokens
 from palace.pipeline.channels import Channels
-from palace.pipeline.forgetting.tombstones import Tombstones
+from palace.pipeline.forgetting.tombstones import Tombstones, stone
 from palace.pipeline.redact import redact
 from palace.pipeline.report import MineReport
 from palace.pipeline.stage import Progress, no_progress
@@ -157,11 +157,12 @@ class Intake:
             except PalaceError as error:
                 self._fail(source, f"the fact {item.subject} {item.predicate} {item.object}: {error}")
                 return
+            fact = clean(item.subject), clean(item.predicate), clean(item.object)
             db.execute(
-                "INSERT INTO fact_entries (action, subject, predicate, object, valid_from, valid_to, time)"
-                " SELECT 'add', ?1, ?2, ?3, ?4, ?5, ?6 WHERE NOT EXISTS (SELECT 1 FROM fact_entries"
+                "INSERT INTO fact_entries (action, subject, predicate, object, valid_from, valid_to, time, service,"
+                " origin) SELECT 'add', ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8 WHERE NOT EXISTS (SELECT 1 FROM fact_entries"
                 " WHERE (subject, predicate, object, valid_from, valid_to) IS (?1, ?2, ?3, ?4, ?5))",
-                (clean(item.subject), clean(item.predicate), clean(item.object), start, end, self._store.now()),
+                (*fact, start, end, self._store.now(), item.source, stone(valid(item.origin))),
             )
 
 

@@ -73,3 +73,15 @@ def test_a_damaged_database_costs_only_itself(old_home):
     read = Read(old_home)
     assert "not a readable MemPalace database" in read.causes[0]
     assert read.of(Triple)
+
+
+@pytest.mark.parametrize("by_path", [False, True])
+def test_forgetting_the_source_takes_its_facts_for_good_and_spares_ours(cli, old_home, by_path):
+    cli("mine", old_home)
+    cli("facts", "add", "Kai", "works_on", "Orion")
+    assert "Sprout" in cli("facts", "query", "Priya").out
+    assert cli("forget", "--source", old_home if by_path else "mempalace", "--yes").code == 0
+    assert "Sprout" not in cli("export", "facts").out
+    cli("mine", old_home)
+    facts = cli("export", "facts").out
+    assert "Orion" in facts and "Sprout" not in facts

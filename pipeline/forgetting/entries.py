@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.store.tables import BOOKKEEPING, ENTRIES, columns
 from palace.pipeline.forgetting.selection import Selection
+from palace.pipeline.forgetting.tombstones import stone
 
-_FIXED_WORDS = ('"action"', '"kind"', '"mode"', '"signal"', '"language"', '"fingerprint"')
+_FIXED_WORDS = ('"action"', '"kind"', '"mode"', '"signal"', '"language"', '"fingerprint"', '"service"')
 """Columns that hold our words and not the user's."""
 
 _PLACES = ('"wing"', '"new"')
@@ -41,7 +42,9 @@ def rename_in_entries(db: sqlite3.Connection, old: str, new: str) -> None:
 def _conditions(db: sqlite3.Connection, chosen: Selection, tables: tuple[str, ...]) -> Iterator[tuple[str, str]]:
     """Each table, and the condition that its doomed rows meet."""
     whole = (listed(chosen.conversations),)
-    names = chosen.messages | chosen.drawers | chosen.sources
+    names = chosen.messages | chosen.drawers | chosen.sources | chosen.graphs
+    if chosen.graphs:
+        names.update(file for (file,) in db.execute("SELECT location FROM checkpoints") if stone(file) in chosen.graphs)
     names.update(*db.execute(f"SELECT id, origin FROM conversations WHERE n IN {LISTED}", whole))
     names.update(key for (key,) in db.execute(f"SELECT key FROM messages WHERE conversation IN {LISTED}", whole))
     ids = {key for (key,) in db.execute("SELECT id FROM conversations")}

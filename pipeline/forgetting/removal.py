@@ -47,7 +47,7 @@ def _remove_whole(db: sqlite3.Connection, chosen: Selection) -> None:
     query = f"SELECT id FROM conversations WHERE n IN {LISTED} AND source != 'entered'"
     bury(db, [stone(key) for (key,) in db.execute(query, (listed(chosen.conversations - chosen.expired),))])
     origins = db.execute(f"SELECT DISTINCT origin FROM conversations WHERE origin != '' AND n IN {LISTED}", (whole,))
-    bury(db, [stone(origin) for (origin,) in origins])
+    bury(db, [*(stone(origin) for (origin,) in origins), *chosen.graphs])
     db.execute(f"DELETE FROM conversations WHERE n IN {LISTED}", (whole,))
 
 

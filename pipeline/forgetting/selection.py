@@ -12,6 +12,7 @@ from palace.formats.store.lookup import find_id
 from palace.formats.store.sql import LISTED, LIVE, in_place, listed
 from palace.formats.store.texts import Texts
 from palace.pipeline.forgetting.phrases import Phrase, fold
+from palace.pipeline.forgetting.tombstones import stone
 
 Span = tuple[int, int]
 _SHORTEST_TEXT = 2
@@ -47,6 +48,8 @@ class Selection:
     drawers: set[str] = field(default_factory=set)
     sources: set[str] = field(default_factory=set)
     """Paths that are no longer to be mined unasked."""
+    graphs: set[str] = field(default_factory=set)
+    """The origins of imported facts."""
     wing: str = ""
     phrase: Phrase | None = None
 
@@ -116,10 +119,15 @@ def _select_wing(db: sqlite3.Connection, chosen: Selection, wing: str) -> list[t
 
 def _select_source(db: sqlite3.Connection, chosen: Selection, source: str) -> None:
     found = {n for (n,) in db.execute("SELECT n FROM conversations WHERE source = ? COLLATE NOCASE", (source,))}
-    if not found:
+    query = "SELECT origin FROM fact_entries WHERE service = ? COLLATE NOCASE"
+    chosen.graphs.update(origin for (origin,) in db.execute(query, (source,)))
+    if not found and not chosen.graphs:
         root = str(Path(source).expanduser().resolve())
         found = {n for n, origin in db.execute("SELECT n, origin FROM conversations") if _is_under(origin, root)}
         chosen.sources.update(path for (path,) in db.execute("SELECT path FROM sources") if _is_under(path, root))
+        files = (file for (file,) in db.execute("SELECT location FROM checkpoints") if _is_under(file, root))
+        imported = {origin for (origin,) in db.execute("SELECT origin FROM fact_entries")}
+        chosen.graphs |= imported.intersection(map(stone, [root, *files]))
     chosen.conversations |= found
 
 

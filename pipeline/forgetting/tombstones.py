@@ -72,7 +72,10 @@ class Tombstones:
     def allows(self, item: Owner | Identity | Triple | Checkpoint) -> bool:
         if self._any and isinstance(item, Checkpoint) and self._is_emptied(item.location):
             return False
-        return "" not in self._phrases or all(self._blot(v) == v for v in astuple(item) if isinstance(v, str))
+        if self._any and isinstance(item, Triple) and self._is_emptied(item.origin):
+            return False
+        values = (item.subject, item.predicate, item.object) if isinstance(item, Triple) else astuple(item)
+        return "" not in self._phrases or all(self._blot(v) == v for v in values if isinstance(v, str))
 
     def _is_emptied(self, location: str) -> bool:
         """Whether all that came from a file is forgotten. Then not even its name is kept."""

@@ -9,7 +9,9 @@ CREATE TABLE fact_entries (
     object TEXT NOT NULL,
     valid_from REAL,
     valid_to REAL,
-    time REAL NOT NULL
+    time REAL NOT NULL,
+    service TEXT NOT NULL DEFAULT '', -- the memory tool that it was imported from, if any
+    origin TEXT NOT NULL DEFAULT ''   -- a hash of that tool's file, as its tombstone would be
 );
 
 -- A pin always stands in the wake-up file. A mute keeps out every statement that holds its words.
