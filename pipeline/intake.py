@@ -136,7 +136,7 @@ class Intake:
             report.tokens_in += sum(map(count_tokens, merge.new_texts))
         else:
             apply_merge(db, merge)
-        report.messages += len(merge.new_texts)
+        report.messages += sum(map(bool, merge.new_texts))
         report.redacted += sum(text.count(_MARK) for text in merge.new_texts)
         if not merge.changes:
             report.unchanged += 1

@@ -101,3 +101,8 @@ def test_a_value_typed_in_part_or_with_its_notes_leads_to_the_command(store, cli
     store.db.execute("UPDATE facts SET object = 'a flat in Oslo'")
     refused = cli("facts", "invalidate", "Kai", "lives_in", typed)
     assert "`palace facts invalidate Kai lives_in 'a flat in Oslo'`" in refused.err
+
+
+def test_confirming_a_mined_fact_without_a_date_keeps_the_day_on_which_it_began(graph, mined):
+    graph.add_triple("Kai", "lives_in", "Oslo")
+    assert [(fact.origin, fact.period()) for fact in graph.query_entity("Kai")] == [("entered", "since 2026-05-01")]

@@ -107,7 +107,7 @@ def test_a_deleted_file_is_superseded_until_it_comes_back_however_old(cli, store
     cli("mine", root)
     (root / "fire").rename(tmp_path / "fire")
     write(root / "c.py", "")
-    cli("mine", root)
+    assert cli("mine", root).out.startswith("Updated 2 conversations; 1 unchanged")
     assert drawer_texts(cli) == ["kept"]
     assert store.db.execute("SELECT count(*) FROM messages WHERE text = 'moved away'").fetchone() == (1,)
     assert cli("mine", root, "--json").json()["added"] == 0

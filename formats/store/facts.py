@@ -150,6 +150,7 @@ def _add(entered: Held, same: list[Held], rivals: list[Held], entered_at: float)
             break
     for twin in (fact for fact in same if fact.n is not None and fact.overlaps(entered)):
         entered.drawer, entered.drawer_id, entered.due = twin.drawer, twin.drawer_id, twin.due
+        entered.start = twin.start if entered.start is None else entered.start
         twin.start = twin.end = twin.start or 0.0
         twin.corrected = True
     for rival in (fact for fact in rivals if fact.overlaps(entered)):

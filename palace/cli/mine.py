@@ -77,7 +77,10 @@ def _palace_or_scratch(ctx: typer.Context, may_create: bool) -> Iterator[Store]:
 
 def _summary(report: MineReport, dry_run: bool) -> str:
     added = f"{counted(report.added, 'conversation')} ({counted(report.messages, 'message')})"
-    lines = [f"{'Would add' if dry_run else 'Added'} {added}; {report.unchanged:,} unchanged."]
+    verb = "Would add" if dry_run else "Added"
+    if report.added and not report.messages:  # a file was deleted, or a chat renamed
+        verb, added = "Would update" if dry_run else "Updated", counted(report.added, "conversation")
+    lines = [f"{verb} {added}; {report.unchanged:,} unchanged."]
     if report.tokens_in:
         tokens = f"Tokens{' (estimated)' if report.estimated else ''}: {report.tokens_in:,} in"
         if not dry_run:
