@@ -252,7 +252,7 @@ def test_bad_arguments_are_explained(call, name, arguments, cause):
 def test_results_keep_to_a_budget(call, store):
     with store.transaction() as db:
         rows = [(f"person {n}", f"project {n}") for n in range(400)]
-        db.executemany("INSERT INTO fact_entries VALUES (NULL, 'add', ?, 'works_on', ?, NULL, NULL, 0)", rows)
+        db.executemany("INSERT INTO fact_entries VALUES (NULL, 'add', ?, 'works_on', ?, NULL, NULL, 0, '', '')", rows)
     answer = call("kg_timeline")
     assert count_tokens(answer) <= 1500 and re.search(r"\(\d+ more; give an entity\)$", answer)
 

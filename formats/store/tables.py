@@ -22,7 +22,7 @@ RECORD = (
 DERIVED = (
     *("drawers", "summaries", "topics"),
     *("claims", "closets", "closet_drawers", "closet_parts", "closet_decisions", "closet_links"),
-    *("readings", "remarks", "facts", "entities"),
+    *("readings", "remarks", "facts", "suspected_changes", "entities"),
     *("drawer_sizes", "closet_vectors"),
     *("events", "event_drawers", "event_anchors", "walls", "lessons", "next_notes", "verdicts", "salience"),
 )

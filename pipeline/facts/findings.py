@@ -14,6 +14,9 @@ from palace.pipeline.facts.finders.glosses import find_glosses
 from palace.pipeline.facts.finders.people import find_people, portray
 from palace.pipeline.facts.finders.phrases import find_phrases
 from palace.pipeline.facts.finders.projects import find_projects
+from palace.pipeline.facts.judging.forest import Judge, fitted
+from palace.pipeline.facts.judging.terms import Terms
+from palace.pipeline.facts.judging.verdicts import reweigh
 
 _FINDERS = (find_people, find_projects, find_assertions, find_phrases, find_deadlines, find_glosses)
 _TAGS = {"prefers": "PREF", "decided": "DEC", "deadline": "NEXT"}
@@ -26,8 +29,9 @@ _PASSING = {"states": 0.22, "prefers": 0.22, "deadline": 0.2}
 _ON_ONE_SUBJECT = 3
 
 
-def find_all(evidence: Evidence) -> list[Finding]:
-    changes, outdated = find_changes(evidence)
+def find_all(evidence: Evidence, judge: Judge = fitted) -> list[Finding]:
+    terms = Terms(evidence, judge)
+    changes, outdated = find_changes(evidence, terms, judge)
     findings = [finding for find in _FINDERS for finding in find(evidence) if not finding.sentence.remark.triple]
     findings = _without_passing(findings, evidence)
     leave_employers(findings, evidence)
@@ -40,7 +44,7 @@ def find_all(evidence: Evidence) -> list[Finding]:
     for change in changes:
         if change.retires and change.terms and change.terms[0] in described:
             change.weight = 0.0  # who does the job now says more than who used to
-    return _without_repeats(findings, changes, evidence) + changes
+    return reweigh(_without_repeats(findings, changes, evidence) + changes, terms, outdated, evidence, judge)
 
 
 def _modelled(evidence: Evidence) -> Iterator[Finding]:

@@ -10,20 +10,25 @@ TERM_SEPARATOR = "\t"
 
 _OF_CONVERSATIONS = f"drawer IN (SELECT n FROM drawers WHERE conversation IN {LISTED})"
 _INSERT = (
-    "INSERT INTO facts (statement, terms, weight, chats, confirmed, drawer, subject, predicate, object, reason, single,"
-    " valid_from, due, tag, slot, ousts, retires) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    "INSERT INTO facts (statement, terms, shares, weight, chats, confirmed, drawer, subject, predicate, object, reason,"
+    " single, valid_from, due, tag, slot, ousts, retires) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 )
-_UPDATE = "UPDATE facts SET statement = ?, terms = ?, weight = ?, chats = ?, confirmed = ? WHERE n = ?"
+_UPDATE = "UPDATE facts SET statement = ?, terms = ?, shares = ?, weight = ?, chats = ?, confirmed = ? WHERE n = ?"
 
 _Key = tuple[str, str, str, int | None]
 
 
 def delete_facts(db: sqlite3.Connection, conversations: list[int] | None) -> None:
     """Those of these conversations, or all."""
-    if conversations is None:
-        db.execute("DELETE FROM facts")
-    else:
-        db.execute(f"DELETE FROM facts WHERE {_OF_CONVERSATIONS}", (listed(conversations),))
+    for table in ("facts", "suspected_changes"):
+        if conversations is None:
+            db.execute(f"DELETE FROM {table}")
+        else:
+            db.execute(f"DELETE FROM {table} WHERE {_OF_CONVERSATIONS}", (listed(conversations),))
+
+
+def save_suspected(db: sqlite3.Connection, changes: Iterable[tuple[str, str, float, int]]) -> None:
+    db.executemany("INSERT OR REPLACE INTO suspected_changes VALUES (?, ?, ?, ?)", changes)
 
 
 def save_facts(db: sqlite3.Connection, conversations: list[int], findings: Iterable[Finding]) -> None:
@@ -40,7 +45,8 @@ def save_facts(db: sqlite3.Connection, conversations: list[int], findings: Itera
     )
     for key, f in _once_each(findings).items():
         said = f.sentence.remark
-        weighing = f.statement, TERM_SEPARATOR.join(f.terms), round(f.weight, 4), f.chats, f.confirmed
+        shares = " ".join(f"{share:.2f}" for share in f.shares)
+        weighing = f.statement, TERM_SEPARATOR.join(f.terms), shares, round(f.weight, 4), f.chats, f.confirmed
         if key in known:
             db.execute(_UPDATE, (*weighing, known[key]))
         else:
@@ -57,7 +63,7 @@ def _once_each(findings: Iterable[Finding]) -> dict[_Key, Finding]:
         )
         if f.weight > first.weight:
             first.statement, first.terms, first.weight = f.statement, f.terms, f.weight
-            first.chats, first.confirmed = f.chats, f.confirmed
+            first.shares, first.chats, first.confirmed = f.shares, f.chats, f.confirmed
     return kept
 
 

@@ -13,7 +13,7 @@ from palace.pipeline.facts.evidence.history import History
 from palace.pipeline.facts.evidence.introductions import meet
 from palace.pipeline.facts.evidence.weighing import Evidence
 from palace.pipeline.facts.findings import find_all
-from palace.pipeline.facts.saving import delete_facts, save_facts
+from palace.pipeline.facts.saving import delete_facts, save_facts, save_suspected
 from palace.pipeline.facts.selection import remarks_to_read, windows
 from palace.pipeline.facts.timeline import settle_timeline
 from palace.pipeline.stage import Run
@@ -33,8 +33,10 @@ def settle_facts(run: Run) -> None:
                 delete_facts(db, None)
                 db.execute("DELETE FROM entities")
             cast = load_cast(store)
-            findings = find_all(gather_evidence(remarks, window.history, cast))
+            evidence = gather_evidence(remarks, window.history, cast)
+            findings = find_all(evidence)
             save_facts(db, [window.conversations[chat] for chat in remarks], findings)
+            save_suspected(db, evidence.suspected)
             save_things(store, window.history)
             save_people(store, cast)
         save_people(store, load_cast(store))
@@ -44,7 +46,7 @@ def settle_facts(run: Run) -> None:
 def gather_evidence(remarks: Mapping[int, list[Remark]], history: History, cast: Cast) -> Evidence:
     """Whoever is introduced anywhere is known everywhere, so sentences that name them are parsed again."""
     texts = [(chat, fold(remark.text)) for chat, said in remarks.items() for remark in said]
-    history.learn(find_compounds(pair for pair in texts if has_cjk(pair[1])) | find_titles(texts, history.titles))
+    history.learn(find_compounds([pair for pair in texts if has_cjk(pair[1])]) | find_titles(texts, history.titles))
     history.learn(find_collocations(pair for pair in texts if not has_cjk(pair[1])))
     sentences = [parse(remark, chat, history, cast) for chat, said in remarks.items() for remark in said]
     known = set(cast.by_alias)

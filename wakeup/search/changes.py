@@ -14,6 +14,7 @@ from palace.wakeup.search.question import cue, folded
 _SHORTEST_NAME = 3
 _LONGEST_VALUE = 40
 _LATEST_CHANGES = 10
+_MOST_SUSPICIONS = 300
 _SUCCESSION = "replaces"
 """The predicate of a fact whose subject took over from its object."""
 
@@ -26,6 +27,14 @@ class Change(NamedTuple):
     new_drawer: int | None
     new_drawer_id: str | None
     reason: str
+
+
+class Suspicion(NamedTuple):
+    """A change that may have taken place."""
+
+    old: str
+    new: str
+    chance: float
 
 
 def mentions(text: str, value: str) -> bool:
@@ -54,6 +63,15 @@ def load_changes(db: sqlite3.Connection) -> list[Change]:
     return sorted(changes, key=lambda change: change.time)
 
 
+def load_suspicions(db: sqlite3.Connection, now: float) -> list[Suspicion]:
+    """The likeliest of those that had come about by `now`."""
+    query = (
+        "SELECT old, new, chance FROM suspected_changes JOIN drawers d ON d.n = drawer"
+        " WHERE coalesce(d.time, 0) <= ? ORDER BY chance DESC, old, new LIMIT ?"
+    )
+    return list(map(Suspicion._make, db.execute(query, (now, _MOST_SUSPICIONS))))
+
+
 def _pairs(facts: list[Held]) -> Iterator[tuple[Held, Held, str]]:
     """Each old fact, the new one and the new value. A remark that ended only for naming an old value is no change."""
     by_value: dict[tuple[str, str], list[Held]] = defaultdict(list)
@@ -71,7 +89,8 @@ def _pairs(facts: list[Held]) -> Iterator[tuple[Held, Held, str]]:
 class Changes:
     """The changes that had happened by a given time."""
 
-    def __init__(self, changes: list[Change], now: float) -> None:
+    def __init__(self, changes: list[Change], now: float, suspicions: list[Suspicion]) -> None:
+        self.suspicions = suspicions
         self._changes = changes[: bisect_right(changes, now, key=lambda change: change.time)]
 
     def causes(self, question: str) -> dict[int, float]:

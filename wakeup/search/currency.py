@@ -54,6 +54,12 @@ class Trail:
             for c, odd, text, spans in zip(best, odds, texts, marks, strict=True)
         ]
         self._names = self._find_names(pool) if follow_names else {}
+        self._heirs: dict[str, float] = defaultdict(float)
+        """The values that may have replaced one that the leaders name."""
+        for old, new, chance in changes.suspicions:
+            votes = sum(leader.chance for leader, text in zip(self._leaders, texts, strict=True) if mentions(text, old))
+            if votes and not any(mentions(folded(pool.question.text), value) for value in (old, new)):
+                self._heirs[new] = max(self._heirs[new], votes * math.sqrt(chance))
 
     def _find_names(self, pool: Pool) -> dict[str, float]:
         """The rare words that people used in the leaders more than elsewhere, less those of the question."""
@@ -93,13 +99,17 @@ class Trail:
             signals = {
                 "recent": contends * _lateness(time, times.values()),
                 "later": later,
-                "later_answer": later * candidate.signals.get("answer", 0),
                 "change": contends * candidate.signals["change"],
                 "follows": max(follows, default=0),
                 "successor": sum(chances),
+                "likely_successor": max(
+                    (share for new, share in self._heirs.items() if mentions(text, new)), default=0
+                ),
                 "inherited": max(map(mul, sure, gaps)) / self._leaders[0].chance,
             }
             candidate.signals |= {name: pool.question.present * value for name, value in signals.items()}
+            if pool.question.present >= PRESENT_TENSE:
+                candidate.signals["present_answer"] = candidate.signals.get("answer", 0)
 
     def put_successor_first(self, pool: Pool) -> None:
         """If the best hit's answer has surely been replaced, the best that gives the new one goes before it."""

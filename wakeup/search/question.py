@@ -17,6 +17,9 @@ PRESENT_TENSE = 0.4
 _BARE_WORDS = 0.15
 """How surely these ask about today, beside a query that says "now"."""
 
+_LASTING = 80 * 86400
+"""A period that is longer than this and still running, as "this year" is, leaves a question about the present."""
+
 _LONGEST_QUERY = 2000
 _MOST_TERMS = 64
 _MOST_LITERALS = 4
@@ -81,7 +84,8 @@ def read_question(query: str, now: float, speaker: str = "") -> Question:
     framing = [load_cues("query")[language]["framing"] for language in languages]
     framing += [re.escape(period.words)] if period and period.words else []
     subject = re.sub("|".join(reversed(framing)) or "$", " ", simplified(text), flags=re.IGNORECASE)
-    timeless = period or literals or says("former") or says("why")
+    running = period and period.start <= now < period.end and period.end - period.start > _LASTING
+    timeless = (period and not running) or literals or says("former") or says("why")
     present = 1.0 if says("current") else 0.0 if says("past") else PRESENT_TENSE if says("question") else _BARE_WORDS
     return Question(
         text=text,

@@ -13,7 +13,7 @@ from palace.formats.settings import NO_MODEL
 from palace.formats.store.core import Store
 from palace.formats.store.usage import record_use
 from palace.formats.times import parse_moment
-from palace.wakeup.search.changes import Change, Changes, load_changes
+from palace.wakeup.search.changes import Change, Changes, load_changes, load_suspicions
 from palace.wakeup.search.hits import Hit, make_hits
 from palace.wakeup.search.question import Question, read_question
 from palace.wakeup.search.ranking import Leads, Reach, rank
@@ -78,7 +78,8 @@ class Searcher:
         reach = self._reach(question, scope)
         if reach.allowed == set():
             return []
-        changes = Changes(self._all_changes(), inf if as_of is None else as_of)
+        now = inf if as_of is None else as_of
+        changes = Changes(self._all_changes(), now, load_suspicions(db, now) if question.present else [])
         events = find_events(db, question.text)[::-1]
         leads: Leads = {"event": {match.drawer: match.share for match in events}}
         meaning = neighbours.meaning if neighbours else None

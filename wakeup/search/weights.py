@@ -58,12 +58,13 @@ FULL = _FINAL | {
 }
 
 CURRENT = {
-    "recent": 1.3,  # its place in time among the candidates
-    "later": 2.3,  # the chance of the leaders that it comes after
-    "later_answer": 1.8,
-    "change": 1.8,  # a good passage speaks of a change
-    "follows": 3.5,  # a late mention of a name from the leaders
+    "recent": 0.6,  # its place in time among the candidates
+    "later": 2.6,  # the chance of the leaders that it comes after
+    "present_answer": 3.3,  # `answer` again: the current value is seldom put as the question puts it
+    "change": 1.1,  # a good passage speaks of a change
+    "follows": 1.8,  # a late mention of a name from the leaders
     "successor": 7.5,  # gives what replaced a leader's value
+    "likely_successor": 7.3,  # gives what may have, by the root of that chance
     "inherited": 0.9,  # how far it then lies behind that leader
     "heir": 1,  # what it takes to pass a first hit that was replaced
 }

@@ -35,10 +35,20 @@ CREATE TABLE facts (
     terms TEXT NOT NULL DEFAULT '',   -- the stems that it holds, most telling first
     weight REAL NOT NULL DEFAULT 0,   -- its claim on the wake-up file; 0 for none
     chats INTEGER NOT NULL DEFAULT 1, -- how many conversations bear it out
-    confirmed REAL                    -- when the last of those was
+    confirmed REAL,                   -- when the last of those was
+    shares TEXT NOT NULL DEFAULT ''   -- how much each of `terms` matters, between spaces; empty if not judged
 );
 CREATE INDEX facts_by_drawer ON facts (drawer);
 CREATE INDEX facts_by_weight ON facts (tag, weight) WHERE weight > 0;
+
+-- Changes that may have taken place, stated as facts or not. Search leans towards the newer value.
+CREATE TABLE suspected_changes (
+    old TEXT NOT NULL,
+    new TEXT NOT NULL,
+    chance REAL NOT NULL,
+    drawer INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE, -- where the new value comes in
+    PRIMARY KEY (drawer, old, new)
+) WITHOUT ROWID;
 
 -- People, projects and things that the history names. Every entity is an alias of itself.
 CREATE TABLE entities (

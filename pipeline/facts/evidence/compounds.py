@@ -1,9 +1,10 @@
 """Terms that no dictionary has, found by the company that their parts keep."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from palace.formats.words import UNLISTED, zipf
 from palace.pipeline.claims.language import content, han_words, language_of, units
 from palace.pipeline.facts.evidence.lexicon import word_class
 
@@ -14,7 +15,7 @@ _COHESION = 0.7
 """Of the chats that hold the rarest part of a name, this share must hold the whole."""
 
 
-def find_compounds(texts: Iterable[tuple[int, str]]) -> dict[str, list[int]]:
+def find_compounds(texts: Sequence[tuple[int, str]]) -> dict[str, list[int]]:
     """Given chats and their folded Chinese texts: runs of words that recur as one, and the chats that hold each."""
     chats: dict[tuple[str, ...], dict[int, None]] = defaultdict(dict)
     for chat, text in texts:
@@ -33,7 +34,30 @@ def find_compounds(texts: Iterable[tuple[int, str]]) -> dict[str, list[int]]:
     inner = {
         part for run, held in found.items() for part in (run[1:], run[:-1]) if len(held) >= len(found.get(part, ()))
     }
-    return {"".join(run): list(held) for run, held in found.items() if run not in inner}
+    names = {"".join(run): list(held) for run, held in found.items() if run not in inner}
+    said = "\n".join(text for _, text in texts)
+    pairs = {
+        "".join(run): list(held) for run, held in chats.items() if len(held) > 1 and len(run) == 2 == len("".join(run))
+    }
+    longer = {whole: held for pair, held in pairs.items() if (whole := _in_full(pair, said)) != pair}
+    longer = {
+        whole: held
+        for whole, held in longer.items()
+        if not any(whole[1:] in name or whole[:-1] in name for name in names)
+    }
+    return longer | {_in_full(name, said): held for name, held in names.items()}
+
+
+def _in_full(name: str, said: str) -> str:
+    """With a character that is seldom part of a name, as a numeral is, if the name is never found without it."""
+    if (times := said.count(name)) < (3 if zipf(name) > UNLISTED else 2):
+        return name
+    edges = language_of(name).forms["edges"]
+    at = said.index(name)
+    before, after = said[at - 1 : at], said[at + len(name) : at + len(name) + 1]
+    if after and after in edges and said.count(name + after) == times:
+        return name + after
+    return before + name if before and before in edges and said.count(before + name) == times else name
 
 
 def find_collocations(texts: Iterable[tuple[int, str]]) -> dict[str, list[int]]:

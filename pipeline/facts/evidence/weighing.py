@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from math import log2
 from typing import NamedTuple
@@ -43,6 +43,9 @@ class Finding:
     ousts: bool = True
     retires: str = ""
     due: float | None = None
+    shares: list[float] = field(default_factory=list)
+    chance: float = 1.0
+    """That a change took place."""
     predecessor: bool = False
     """Somebody else has since been given the same title."""
 
@@ -81,6 +84,8 @@ class Evidence:
         """So many chats are more than chance."""
         self.brevity = max(0.0, min(1.0, (20 - len(history.times)) / 12))
         """1 in a history so short that what is said once must count for more; 0 in a long one."""
+        self.suspected: list[tuple[str, str, float, int]] = []
+        """Each change that is found to be possible, as a row of `suspected_changes`."""
         self.messages: dict[tuple[int, int], Message] = {}
         self.holding: dict[str, list[Message]] = defaultdict(list)
         """The messages that hold each term, oldest first. One holds its speaker's, unless that is the owner."""

@@ -1,11 +1,15 @@
 """What is said around each mention of a value: a name, a person or a figure."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from palace.pipeline.facts.evidence.cast import PERSON
 from palace.pipeline.facts.evidence.clauses import Clause, Parsed, Word
 from palace.pipeline.facts.evidence.weighing import Evidence
+
+VALUES = ("person", "name", "figure")
+"""The kinds of term that most often give way to another."""
 
 _REACH = {True: (14, 26), False: (2, 9)}
 """How many characters may part a cue from the value after it, and before it; with spaces and without."""
@@ -30,9 +34,11 @@ class Mentions:
     """The words that come just before it."""
 
 
-def find_mentions(evidence: Evidence) -> dict[str, Mentions]:
+def find_mentions(evidence: Evidence, others: Iterable[str]) -> dict[str, Mentions]:
+    """For every name, person and figure, and for these other terms."""
     found: dict[str, Mentions] = defaultdict(Mentions)
-    values = {term for term in evidence.holding if evidence.kind(term) in ("person", "name", "figure")}
+    values = {term for term in evidence.holding if evidence.kind(term) in VALUES}
+    values.update(others)
     values.discard(PERSON + evidence.cast.subject)
     for message in evidence.messages.values():
         kinds = {kind for sentence in message.sentences for kind in sentence.kinds}

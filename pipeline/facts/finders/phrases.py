@@ -18,31 +18,28 @@ _TELLING = 0.2
 
 
 def find_phrases(evidence: Evidence) -> Iterator[Finding]:
-    for sentence in evidence.sentences:
-        if not sentence.language.spaced or not evidence.by_owner(sentence):
-            continue
+    for sentence in filter(evidence.by_owner, evidence.sentences):
         if sum(evidence.importance(word.term) for word in sentence.words) >= 2 * _TELLING:
             for clause in sentence.clauses:
-                kinds = {cue.kind for cue in clause.cues if sentence.folded[cue.start : cue.end] not in _LINKS}
-                if not kinds & {"negation", "hedge", "condition", "ends_next", "ends_last"}:
-                    yield from _phrases(clause, evidence)
+                for start, end in noun_phrases(clause):
+                    if _says_something(clause, start, end, evidence):
+                        text, terms = word(sentence, start, end, evidence.history), sentence.terms(start, end)
+                        finding = Finding(sentence, "TOPIC", evidence.cast.subject, "mentions", text, text, terms)
+                        yield evidence.weigh(finding, 0.0, 0.8)
 
 
-def _phrases(clause: Clause, evidence: Evidence) -> Iterator[Finding]:
+def noun_phrases(clause: Clause) -> Iterator[tuple[int, int]]:
+    """Those that are more than a name, in a clause that takes them for granted."""
     sentence = clause.sentence
+    kinds = {cue.kind for cue in clause.cues if sentence.folded[cue.start : cue.end] not in _LINKS}
+    if not sentence.language.spaced or kinds & {"negation", "hedge", "condition", "ends_next", "ends_last"}:
+        return
     units = [unit for unit in sentence.units if clause.start <= unit[0] < clause.end]
     letters = "".join(_letter(unit, sentence.mask[start]) for start, _, unit in units)
     for found in _PHRASE.finditer(letters):
         start, end = units[found.start()][0], units[found.end() - 1][1]
-        terms = sentence.terms(start, end)
-        if (
-            len(found[0]) <= _LONGEST
-            and sentence.mask[start:end].strip("N &")
-            and _says_something(clause, start, end, evidence)
-        ):
-            text = word(sentence, start, end, evidence.history)
-            finding = Finding(sentence, "TOPIC", evidence.cast.subject, "mentions", text, text, terms)
-            yield evidence.weigh(finding, 0.0, 0.8)
+        if len(found[0]) <= _LONGEST and sentence.mask[start:end].strip("N &"):
+            yield start, end
 
 
 def _says_something(clause: Clause, start: int, end: int, evidence: Evidence) -> bool:
