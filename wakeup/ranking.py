@@ -57,23 +57,30 @@ def ranked_statements(store: Store, wing: str | None) -> list[Statement]:
     waiting += [one for tag in _LINES if tag != IDENTITY_TAG for one in _candidates(store, tag, wing)]
     for one in used:
         _lower_repeats(one, waiting)
-    ranked = [identity] if identity else []
-    lines, wings = Counter(statement.tag for statement in ranked), set[str]()
+    taken: list[_Candidate] = []
+    lines, wings = Counter([IDENTITY_TAG] if identity else []), set[str]()
 
     def gain(one: _Candidate) -> float:
         spread = _LINES[one.statement.tag][0] ** lines[one.statement.tag] * (1.0 if one.wing in wings else _NEW_WING)
         return float(one.worth * spread / ((one.tokens + 3) / 10) ** 0.4)
 
-    while waiting and len(ranked) < _MOST:
+    while waiting and len(taken) < _MOST:
         best = max(waiting, key=gain)
-        if gain(best) < (_LEAST_GAIN if len(ranked) >= _FEW else _LEAST_GAIN / 2):
+        if gain(best) < (_LEAST_GAIN if len(taken) >= _FEW else _LEAST_GAIN / 2):
             break
         waiting.remove(best)
-        ranked.append(best.statement)
+        _take(best, taken)
         _lower_repeats(best, waiting)
         lines[best.statement.tag] += 1
         wings.add(best.wing)
-    return ranked
+    return ([identity] if identity else []) + [one.statement for one in taken]
+
+
+def _take(best: _Candidate, taken: list[_Candidate]) -> None:
+    """A statement that holds every term of an earlier one takes its place."""
+    held = [one for one in taken if one.content.shares.keys() <= best.content.shares.keys()]
+    taken.insert(taken.index(held[0]) if held else len(taken), best)
+    taken[:] = [one for one in taken if one not in held]
 
 
 def _lower_repeats(said: _Candidate, waiting: list[_Candidate]) -> None:

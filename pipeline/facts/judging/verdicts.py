@@ -13,6 +13,10 @@ from palace.pipeline.facts.judging.terms import Terms
 from palace.pipeline.facts.judging.values import FiguresAndDays
 from palace.wakeup.repetition import Content, novelty
 
+_FEW_CHATS, _ENOUGH_CHATS = 14, 28
+"""Between these, the judges take over from the finders."""
+
+_BETTER_WORDING = 1.3
 _CLEAR_ENOUGH = 0.6
 _LEAST_WEIGHT = 0.07
 _LEAST_NOVELTY = 0.12
@@ -43,7 +47,8 @@ def reweigh(
 
     The judges go by what recurs. So in a short history, the finders' own weights count instead.
     """
-    if evidence.brevity == 1:
+    trust = min(1.0, (len(evidence.history.times) - _FEW_CHATS) / (_ENOUGH_CHATS - _FEW_CHATS))
+    if trust <= 0:
         return found
     cases = list(_cases(found, terms, evidence))
     values = FiguresAndDays(evidence)
@@ -52,11 +57,14 @@ def reweigh(
     unclear, best, added = set(), dict[Finding, Finding](), []
     for offer in cases:
         finding, verdict = offer.finding, Verdict(*(chance[offer] for chance in chances))
-        finding.weight = evidence.brevity * finding.weight + (1 - evidence.brevity) * verdict.weight
-        if verdict.clear < _CLEAR_ENOUGH * (1 - evidence.brevity):
+        judged = max(verdict.weight, _plainly_said(finding) * finding.weight * (1 - verdict.stale) ** 8)
+        finding.weight = (1 - trust) * finding.weight + trust * judged
+        finding.shares = [max(terms.matters.get(term, 0.0), 0.6 * (1 - trust)) for term in finding.terms]
+        if verdict.clear < _CLEAR_ENOUGH * trust and finding.sentence.remark.standing != "instructed":
             unclear.add(finding)
         elif offer.instead_of:
-            best[offer.instead_of] = max(best.get(offer.instead_of, offer.instead_of), finding, key=_gain)
+            if _gain(finding) > _BETTER_WORDING * _gain(offer.instead_of):
+                best[offer.instead_of] = max(best.get(offer.instead_of, finding), finding, key=_gain)
         elif offer.form != "found":
             added.append(finding)
     kept = [best.get(finding, finding) for finding in found if finding not in unclear or _is_timed(finding)]
@@ -85,7 +93,13 @@ def _order_terms(finding: Finding, terms: Terms, evidence: Evidence) -> None:
         finding.terms = list(dict.fromkeys([*finding.terms, PERSON + speaker]))
     kept = int(bool(finding.retires) or finding.tag == "TEAM")
     finding.terms[kept:] = sorted(finding.terms[kept:], key=lambda term: -terms.matters.get(term, 0.0))
-    finding.shares = [terms.matters.get(term, 0.0) for term in finding.terms]
+
+
+def _plainly_said(finding: Finding) -> float:
+    """The share of its finder's weight that a claim keeps, even if it is said only once."""
+    if finding.sentence.remark.standing == "instructed" or finding.predicate == "lives_in":
+        return 0.8
+    return 0.0 if finding.predicate in ("states", "mentions", "associated_with") else 0.3
 
 
 def content(finding: Finding) -> Content:
