@@ -68,6 +68,12 @@ def test_a_stated_change_ends_the_old_value_and_gives_its_reason(store):
     assert wake_up(store) == "DEC: Sagebook→Ledgerly (price)\n"
 
 
+def test_a_change_that_later_chats_belie_is_not_stated(store):
+    later = ["Sagebook is slow with invoices.", "I send the reminders from Sagebook."]
+    remember(store, *history("We use Sagebook for invoices.", "Ola: Switch from Sagebook to Ledgerly.", *later))
+    assert "→" not in wake_up(store)
+
+
 def test_going_back_undoes_a_change(store):
     remember(store, *history("We switched from Sagebook to Ledgerly.", "We are going back to Sagebook."))
     assert wake_up(store) == "DEC: Ledgerly→Sagebook\n"

@@ -42,6 +42,7 @@ def find_changes(evidence: Evidence, terms: Terms, judge: Judge) -> Changes:
         if one.chance >= _SUSPECTED
     ]
     stated = [change for sentence in evidence.sentences for change in _stated(sentence, evidence)]
+    stated = [change for change in stated if not _came_to_nothing(change, mentions, evidence)]
     likely = stated + clear_winners(inferred, stated)
     olds = {change.old for change in likely}
     handovers = [one for one in find_handovers(evidence, {c.new for c in likely}) if one.old.term not in olds]
@@ -56,6 +57,14 @@ def find_changes(evidence: Evidence, terms: Terms, judge: Judge) -> Changes:
         if finding.retires:
             outdated |= dict.fromkeys(finding.terms[:1], 0.0) | {finding.retires: 1.0}
     return Changes(findings, outdated)
+
+
+def _came_to_nothing(change: Change, mentions: Mapping[str, Mentions], evidence: Evidence) -> bool:
+    """No later chat names the new value, while two go on with the old one and none goes "back to" it."""
+    then, old = change.clause.sentence.chat, mentions.get(change.old)
+    if old is None or old.returns or any(chat > then for chat in evidence.chats(change.new)):
+        return False
+    return sum(chat > then and chat not in old.ends for chat in old.present) > 1
 
 
 def _with_returns(changes: list[Change], mentions: Mapping[str, Mentions]) -> list[Change]:

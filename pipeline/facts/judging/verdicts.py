@@ -17,7 +17,9 @@ _FEW_CHATS, _ENOUGH_CHATS = 14, 28
 """Between these, the judges take over from the finders."""
 
 _BETTER_WORDING = 1.3
-_CLEAR_ENOUGH = 0.6
+_CLEAR_ENOUGH, _CLEAR_FOR_COMPANY = 0.6, 0.72
+"""More is asked of a name and the nouns that it is found with, since nobody said that."""
+
 _LEAST_WEIGHT = 0.07
 _LEAST_NOVELTY = 0.12
 _MOST_ADDED = 50
@@ -60,7 +62,8 @@ def reweigh(
         judged = max(verdict.weight, _plainly_said(finding) * finding.weight * (1 - verdict.stale) ** 8)
         finding.weight = (1 - trust) * finding.weight + trust * judged
         finding.shares = [max(terms.matters.get(term, 0.0), 0.6 * (1 - trust)) for term in finding.terms]
-        if verdict.clear < _CLEAR_ENOUGH * trust and finding.sentence.remark.standing != "instructed":
+        least = _CLEAR_FOR_COMPANY if finding.predicate == "associated_with" else _CLEAR_ENOUGH
+        if verdict.clear < least * trust and finding.sentence.remark.standing != "instructed":
             unclear.add(finding)
         elif offer.instead_of:
             if _gain(finding) > _BETTER_WORDING * _gain(offer.instead_of):
