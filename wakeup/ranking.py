@@ -84,7 +84,7 @@ def _take(best: _Candidate, taken: list[_Candidate]) -> None:
 
 
 def _lower_repeats(said: _Candidate, waiting: list[_Candidate]) -> None:
-    for one in waiting:
+    for one in (one for one in waiting if not said.content.shares.keys().isdisjoint(one.content.shares)):
         chance = novelty(one.content, said.content)
         if one.statement.tag == said.statement.tag == "TEAM" and one.content.subject == said.content.subject:
             chance *= _SAME_PERSON
