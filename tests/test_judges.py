@@ -70,7 +70,7 @@ def test_search_leans_towards_a_value_that_may_have_taken_over(store):
         return Searcher(store).search("who is the glaze supplier now?", fast=True, **options)[0]
 
     assert "Kilnworks" in first().text
-    store.db.execute("INSERT INTO suspected_changes SELECT 'Kilnworks', 'Terrafina', 0.4, max(n) FROM drawers")
+    store.db.execute("INSERT INTO suspected_changes SELECT max(n), 'Kilnworks', 'Terrafina', 0.4 FROM drawers")
     assert "Terrafina" in first().text and not first(as_of="2026-05-20").replaced
 
 
@@ -82,3 +82,9 @@ def test_a_year_that_is_still_running_leaves_a_question_about_the_present(words,
 def test_a_chinese_name_keeps_a_character_that_it_is_never_found_without():
     texts = ["现在吃依巴司他，一天一片", "依巴司他只剩两片", "医生又开了依巴司他"]
     assert [*find_compounds(list(enumerate(texts)))] == ["依巴司他"]
+
+
+def test_a_palace_with_suspected_changes_passes_sqlites_own_check(store):
+    told(store, "climate")
+    assert store.db.execute("SELECT count(*) FROM suspected_changes").fetchone()[0]
+    assert store.db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]

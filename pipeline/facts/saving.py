@@ -28,7 +28,7 @@ def delete_facts(db: sqlite3.Connection, conversations: list[int] | None) -> Non
 
 
 def save_suspected(db: sqlite3.Connection, changes: Iterable[tuple[str, str, float, int]]) -> None:
-    db.executemany("INSERT OR REPLACE INTO suspected_changes VALUES (?, ?, ?, ?)", changes)
+    db.executemany("INSERT OR REPLACE INTO suspected_changes (old, new, chance, drawer) VALUES (?, ?, ?, ?)", changes)
 
 
 def save_facts(db: sqlite3.Connection, conversations: list[int], findings: Iterable[Finding]) -> None:

@@ -42,11 +42,12 @@ CREATE INDEX facts_by_drawer ON facts (drawer);
 CREATE INDEX facts_by_weight ON facts (tag, weight) WHERE weight > 0;
 
 -- Changes that may have taken place, stated as facts or not. Search leans towards the newer value.
+-- The key's columns stand first, or SQLite 3.40's integrity check reports NULLs that are not there.
 CREATE TABLE suspected_changes (
+    drawer INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE, -- where the new value comes in
     old TEXT NOT NULL,
     new TEXT NOT NULL,
     chance REAL NOT NULL,
-    drawer INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE, -- where the new value comes in
     PRIMARY KEY (drawer, old, new)
 ) WITHOUT ROWID;
 

@@ -85,7 +85,7 @@ class Evidence:
         self.brevity = max(0.0, min(1.0, (20 - len(history.times)) / 12))
         """1 in a history so short that what is said once must count for more; 0 in a long one."""
         self.suspected: list[tuple[str, str, float, int]] = []
-        """Each change that is found to be possible, as a row of `suspected_changes`."""
+        """Each change that is found to be possible, as its old and new values, chance and drawer."""
         self.messages: dict[tuple[int, int], Message] = {}
         self.holding: dict[str, list[Message]] = defaultdict(list)
         """The messages that hold each term, oldest first. One holds its speaker's, unless that is the owner."""
