@@ -56,9 +56,10 @@ class Trail:
         self._names = self._find_names(pool) if follow_names else {}
         self._heirs: dict[str, float] = defaultdict(float)
         """The values that may have replaced one that the leaders name."""
+        asked = folded(pool.question.text)
         for old, new, chance in changes.suspicions:
             votes = sum(leader.chance for leader, text in zip(self._leaders, texts, strict=True) if mentions(text, old))
-            if votes and not any(mentions(folded(pool.question.text), value) for value in (old, new)):
+            if votes and not any(mentions(asked, value) for value in (old, new)):
                 self._heirs[new] = max(self._heirs[new], votes * math.sqrt(chance))
 
     def _find_names(self, pool: Pool) -> dict[str, float]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from palace.formats.cues import load_cues
 from palace.formats.terms import NAME_MARK, humps, namesakes, phrase, spelt, stems
 from palace.formats.text import has_cjk, valid
+from palace.formats.times import DAY
 from palace.formats.words import simplified
 from palace.wakeup.search.periods import Period, find_period
 
@@ -17,7 +18,7 @@ PRESENT_TENSE = 0.4
 _BARE_WORDS = 0.15
 """How surely these ask about today, beside a query that says "now"."""
 
-_LASTING = 80 * 86400
+_LASTING = 80 * DAY
 """A period that is longer than this and still running, as "this year" is, leaves a question about the present."""
 
 _LONGEST_QUERY = 2000

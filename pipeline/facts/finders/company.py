@@ -35,6 +35,10 @@ class Noun:
         named = self.sentence.mask[self.word.start] == "N" or (text.isupper() and len(text) < 5)
         return (text if named else text.lower()).removesuffix("'s")
 
+    def overlaps(self, name: str) -> bool:
+        """It is part of the name, or the name of it, and so says nothing about it."""
+        return self.text.lower() in name.lower() or name.lower() in self.text.lower()
+
 
 def label_for(old: str, new: str, evidence: Evidence) -> Noun | None:
     """What both values are values of: a noun that goes with each, or plainly with one."""

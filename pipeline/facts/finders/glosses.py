@@ -82,7 +82,7 @@ def _is_close(noun: Noun, kind: str) -> bool:
 
 def _distinct(nouns: list[Noun], kind: str, name: str) -> list[Noun]:
     """The best that is no part of the name, and the next that is another word and nearly as close."""
-    nouns = [noun for noun in nouns if noun.text.lower() not in name.lower() and name.lower() not in noun.text.lower()]
+    nouns = [noun for noun in nouns if not noun.overlaps(name)]
     if not nouns or kind in ("weekday", "figure"):
         return nouns[:1]
     first = nouns[0]

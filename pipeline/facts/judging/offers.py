@@ -98,8 +98,7 @@ def _glosses(term: str, evidence: Evidence) -> Iterator[Offer]:
     if evidence.kind(term) not in ("person", "name", "kin", "ailment"):
         return
     name = evidence.name(term)
-    nouns = (noun for noun in nouns_near(term, evidence) if noun.text.lower() not in name.lower())
-    for noun in [noun for noun in nouns if name.lower() not in noun.text.lower()][:_MOST_NOUNS]:
+    for noun in [noun for noun in nouns_near(term, evidence) if not noun.overlaps(name)][:_MOST_NOUNS]:
         tag, form = ("TEAM", "associated") if term.startswith(PERSON) else ("TOPIC", "bracket")
         text = noun.sentence.language.forms[form].format(name, noun.text)
         subject = term.removeprefix(PERSON) if term.startswith(PERSON) else name
@@ -110,16 +109,14 @@ def _glosses(term: str, evidence: Evidence) -> Iterator[Offer]:
 def _labels(change: Finding, evidence: Evidence) -> Iterator[Offer]:
     """A change under each noun that might say what changed."""
     new, old = change.terms[0], change.retires
-    arrow = f"{evidence.name(old)}→{evidence.name(new)}"
+    names = evidence.name(old), evidence.name(new)
     scores: Counter[str] = Counter()
     nouns = {}
     for noun in (*nouns_near(old, evidence), *nouns_near(new, evidence)):
-        if noun.text.lower() not in arrow.lower() and not any(
-            part in noun.text.lower() for part in arrow.lower().split("→")
-        ):
+        if not any(map(noun.overlaps, names)):
             nouns[noun.word.term] = noun
             scores[noun.word.term] += round(100 * noun.score)
     for term, _ in scores.most_common(_MOST_NOUNS + 1):
-        text = change.sentence.language.forms["label"].format(nouns[term].text, arrow)
+        text = change.sentence.language.forms["label"].format(nouns[term].text, "→".join(names))
         finding = replace(change, statement=text, terms=[new, term])
         yield Offer(finding, "label", as_found(change).clauses, change)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from itertools import combinations
 from math import log
 
+from palace.formats.times import DAY
 from palace.pipeline.claims.folding import fold
 from palace.pipeline.claims.language import units
 from palace.pipeline.facts.evidence.lexicon import english_tag, word_class
@@ -109,7 +110,7 @@ def _of_setting(offer: Offer, terms: Terms, evidence: Evidence) -> Signs:
         "sure": clause.sure,
         "looks back": clause.looks_back,
         "dated": any(one.dates for one in offer.clauses),
-        "days to go": log(1 + max(0.0, (finding.due or 0.0) - (evidence.history.times[-1] or 0.0)) / 86400),
+        "days to go": log(1 + max(0.0, (finding.due or 0.0) - (evidence.history.times[-1] or 0.0)) / DAY),
         "soundness": min(map(soundness, offer.clauses)),
         "force": max(map(force, offer.clauses)),
         "order": is_order(clause),
