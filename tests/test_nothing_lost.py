@@ -13,6 +13,7 @@ from support import chat, write_claude_export
 from palace import Palace
 from palace.formats.store import versions
 from palace.formats.store.core import Store
+from palace.formats.store.sql import run_script
 from palace.pipeline.mining import mine
 
 MINE = [sys.executable, "-m", "palace", "mine"]
@@ -105,7 +106,8 @@ def test_a_newer_format_is_refused_untouched(cli, home, export, command):
 
 
 def migrate_with(monkeypatch, *scripts):
-    monkeypatch.setattr(versions, "MIGRATIONS", (*versions.MIGRATIONS, *scripts))
+    steps = [lambda db, script=script: run_script(db, script) for script in scripts]
+    monkeypatch.setattr(versions, "MIGRATIONS", (*versions.MIGRATIONS, *steps))
     monkeypatch.setattr(versions, "FORMAT_VERSION", versions.FORMAT_VERSION + len(scripts))
 
 

@@ -31,3 +31,13 @@ def in_place(wing: str | None, room: str | None, table: str = "") -> tuple[str, 
         conditions.append(f"substr({prefix}room || '/', 1, length(?) + 1) = ? || '/' COLLATE NOCASE")
         values += [room, room]
     return " AND ".join(conditions), values
+
+
+def run_script(db: sqlite3.Connection, script: str) -> None:
+    """Unlike `executescript`, this stays inside the open transaction."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            db.execute(statement)
+            statement = ""

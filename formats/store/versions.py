@@ -5,11 +5,10 @@ import time
 from pathlib import Path
 
 from palace.formats.errors import PalaceError
+from palace.formats.store.migrations import MIGRATIONS
+from palace.formats.store.sql import run_script
 
 APPLICATION_ID = 0x50414C41  # "PALA"
-MIGRATIONS: tuple[str, ...] = ()
-"""The SQL that takes version n + 1 to n + 2. Append only, and keep `schema/` equal to the end result."""
-
 FORMAT_VERSION = len(MIGRATIONS) + 1
 
 
@@ -49,9 +48,12 @@ def _upgrade(db: sqlite3.Connection, path: Path) -> None:
     db.execute("BEGIN IMMEDIATE")
     try:
         version = _version(db, path)  # another process may have got here first
-        schema = sorted((Path(__file__).parent / "schema").glob("*.sql"))
-        for script in MIGRATIONS[version - 1 :] if version else [file.read_text(encoding="utf-8") for file in schema]:
-            _run(db, script)
+        if version:
+            for migrate in MIGRATIONS[version - 1 :]:
+                migrate(db)
+        else:
+            for file in sorted((Path(__file__).parent / "schema").glob("*.sql")):
+                run_script(db, file.read_text(encoding="utf-8"))
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         db.execute("COMMIT")
@@ -70,13 +72,3 @@ def _use_wal(db: sqlite3.Connection) -> None:
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or not attempts_left:
                 raise
             time.sleep(0.05)
-
-
-def _run(db: sqlite3.Connection, script: str) -> None:
-    """Unlike `executescript`, this stays inside the open transaction."""
-    statement = ""
-    for line in script.splitlines(keepends=True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            db.execute(statement)
-            statement = ""
