@@ -1,6 +1,6 @@
 """Reading files that people edit, and writing files that must never be seen half written."""
 
-import codecs
+import json
 import os
 import stat
 from pathlib import Path
@@ -9,14 +9,16 @@ from palace.formats.errors import PalaceError
 
 
 def read_edited(path: Path) -> str | None:
-    """The text of a file saved by any editor (UTF-8, or UTF-16 with a BOM), or None if it does not exist."""
+    """The text of a file in any form of Unicode, or None if it does not exist.
+
+    Every hook reads the settings, and loading a detector of older encodings would take longer than the hook does.
+    """
     try:
         data = path.read_bytes()
     except FileNotFoundError:
         return None
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n")
+        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n")
     except UnicodeDecodeError as error:
         raise PalaceError(f"{path}: byte {error.start} is not valid text; save the file as UTF-8") from error
 

@@ -1,12 +1,11 @@
 """From a file's bytes to text, however it was saved."""
 
-import codecs
 import io
+import json
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import IO, Any
-from unicodedata import category
 
 from palace.importers import limits
 from palace.importers.limits import BadInput
@@ -14,18 +13,8 @@ from palace.importers.tree import File
 
 _HEAD_BYTES = 256 * 1024
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_PLAIN = re.compile("[A-Za-z0-9 \n]")
-_CHINESE = ("gb18030", "big5hkscs")
-_FEW_BYTES = 24
-_FAMILIAR = 4.2
-"""Chinese scores about 5, and text decoded in the wrong way about 3."""
+BAD_BYTE = re.compile("[\udc80-\udcff]")
+"""What `surrogateescape` makes of a byte that is not text."""
 
 
 class _Unpacked(io.RawIOBase):
@@ -86,13 +75,23 @@ def read_head(file: File, size: int = _HEAD_BYTES) -> bytes:
     return bytes(head)
 
 
+def json_encoding(file: File) -> str:
+    return json.detect_encoding(read_head(file, 4))
+
+
 @contextmanager
 def open_text(file: File) -> Iterator[IO[str]]:
-    """A stream in which only a line feed ends a line. Bytes that are not valid text become U+FFFD."""
-    encoding = detect_encoding(read_head(file)) or "utf-8"
-    with ExitStack() as stack:
-        stream = stack.enter_context(open_bytes(file))
-        yield stack.enter_context(io.TextIOWrapper(stream, encoding, "replace", newline="\n"))
+    """A JSON file as a stream in which only a line feed ends a line. A byte that is not text becomes a surrogate."""
+    with open_bytes(file) as data, io.TextIOWrapper(data, json_encoding(file), "surrogateescape", "\n") as stream:
+        yield stream
+
+
+def without_bad_bytes(text: str) -> str:
+    """JSON with U+FFFD for a stray byte. If most of its letters beyond ASCII are such bytes, it is refused instead."""
+    mended, bad = BAD_BYTE.subn("\ufffd", text)
+    if bad and bad * 2 > len(text) - len(text.encode("ascii", "ignore")):
+        raise BadInput("it holds bytes that are not UTF-8; save the file as UTF-8, as JSON requires")
+    return mended
 
 
 def read_text(file: File) -> str | None:
@@ -105,63 +104,12 @@ def read_text(file: File) -> str | None:
 
 
 def decode(data: bytes) -> str | None:
-    encoding = detect_encoding(data)
-    if encoding is None:
+    """As for git, a file is binary if it holds a NUL. chardet also names no encoding for a terminal's colour codes."""
+    from chardet import EncodingEra, detect  # deferred: start-up time
+
+    found = detect(data, encoding_era=EncodingEra.MODERN_WEB, max_bytes=len(data) + 1, prefer_superset=True)
+    text = data.decode(found["encoding"] or "utf-8", "replace")
+    text = text.lstrip("\ufeff").rstrip("\x1a\x00").replace("\r\n", "\n")
+    if "\x00" in text:
         return None
-    text = data.decode(encoding, "replace").lstrip("\ufeff").rstrip("\x1a\x00").replace("\r\n", "\n")
     return text if "\n" in text.rstrip() else text.replace("\r", "\n")
-
-
-def detect_encoding(data: bytes) -> str | None:
-    """The encoding of bytes that may end in the middle of a character, or None if they are not text."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    if b"\x00" in (head := data[:8192].rstrip(b"\x00")):
-        plain, encoding = max((len(_PLAIN.findall(_decoded(head, wide))), wide) for wide in ("utf-16-le", "utf-16-be"))
-        if plain > 1 and plain * 40 > len(head) and _is_text(_decoded(head, encoding)):
-            return encoding
-        return "utf-8" if _is_text(_decoded(head, "utf-8")) else None
-    if data.isascii():
-        return "utf-8"
-    text = _decoded(data, "utf-8")
-    damaged = text.count("\ufffd") - data.count("\ufffd".encode())
-    if not damaged or damaged * 2 <= len(text) - len(text.encode("ascii", "ignore")) - damaged:
-        return "utf-8"
-    return _legacy_encoding(data)
-
-
-def _decoded(data: bytes, encoding: str) -> str:
-    return codecs.getincrementaldecoder(encoding)("replace").decode(data)
-
-
-def _is_text(text: str) -> bool:
-    return sum(c == "\ufffd" or (c < " " and c not in "\t\n\r\x1b") for c in text) * 50 <= len(text)
-
-
-def _legacy_encoding(data: bytes) -> str | None:
-    """GBK and Big5 each decode most of the other's bytes, but then to rare characters."""
-    sample = b"\n".join(line for line in data.split(b"\n") if not line.isascii())[: _HEAD_BYTES // 4]
-    western = _decoded(sample, "cp1252")
-    wide = [index for index, character in enumerate(western) if not character.isascii()]
-    usual = [index for index in wide if western[index] >= "À" or western[index] in "£°©\xa0"]
-    lone = sum(western[max(0, i - 1) : i].isascii() and western[i + 1 : i + 2].isascii() for i in usual)
-    if lone * 2 > len(wide) and _is_text(western):  # accents stand alone among ASCII letters
-        return "cp1252"
-    score, encoding = max((_familiarity(_decoded(sample, encoding)), encoding) for encoding in _CHINESE)
-    is_brief = len(wide) <= _FEW_BYTES and "\ufffd" not in _decoded(sample, encoding)  # such as a rare name
-    if score >= _FAMILIAR or is_brief:
-        return encoding
-    from charset_normalizer import from_bytes  # deferred: start-up time
-
-    best = from_bytes(sample).best()
-    return best.encoding if best else "utf-8" if _is_text(western) else None
-
-
-def _familiarity(text: str) -> float:
-    """How often the text's wide characters occur in Chinese, as a mean on the Zipf scale."""
-    from palace.formats.words import simplified, zipf  # deferred: start-up time
-
-    wide = simplified("".join(character for character in text[:20_000] if not character.isascii()))
-    scores = [0 if c == "\ufffd" else _FAMILIAR + 0.5 if category(c)[0] in "PSZN" else zipf(c) for c in wide]
-    return sum(scores) / max(1, len(scores))

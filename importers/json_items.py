@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from palace.formats.records import Failure
 from palace.importers import limits
-from palace.importers.decoding import open_text
+from palace.importers.decoding import BAD_BYTE, open_text, without_bad_bytes
 from palace.importers.fields import Record
 from palace.importers.limits import BadInput
 from palace.importers.tree import File
@@ -58,6 +58,7 @@ class _Window:
     def value(self) -> Any:
         """The next value. After a fault, the window stands where a search for the next one can start."""
         while True:
+            start = self.at
             try:
                 value, self.at = _DECODER.raw_decode(self.text, self.at)
             except json.JSONDecodeError as error:
@@ -72,6 +73,8 @@ class _Window:
                 self.at += 1
                 raise BadInput("JSON with an overlong number") from None
             else:
+                if not self.text.isascii() and BAD_BYTE.search(self.text, start, self.at):
+                    return _DECODER.decode(without_bad_bytes(self.text[start : self.at]))
                 return value
             if len(self.text) - self.at >= limits.CONVERSATION_CHARACTERS:
                 self.at = len(self.text) - _MARGIN

@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 
 from palace.formats.records import Failure, Item, Skipped
 from palace.importers import limits
-from palace.importers.decoding import decode, detect_encoding, open_bytes, open_text, read_head
+from palace.importers.decoding import json_encoding, open_bytes, open_text, read_head, without_bad_bytes
 from palace.importers.fields import Record
 from palace.importers.json_items import read_items
 from palace.importers.limits import BadInput
@@ -42,8 +42,8 @@ class Lines:
 
     def __iter__(self) -> Iterator[Record]:
         try:
-            head = read_head(self._file, 16_384)
-            is_lines = b"}\r{" not in head and not _NOT_LINES.match(decode(head) or "")
+            head = read_head(self._file, 16_384).decode(json_encoding(self._file), "replace")
+            is_lines = "}\r{" not in head and not _NOT_LINES.match(head)
             yield from self._records() if is_lines else self._items()
         except (BadInput, OSError) as error:  # the records before it still count
             self.faults.append(Failure(self._file.location, explain(error)))
@@ -68,19 +68,21 @@ class Lines:
             offset, checksum, number = offset + len(line), zlib.crc32(line, checksum), number + 1
             if len(line) > limits.LINE_BYTES:
                 self._fault(number, f"over {limits.LINE_BYTES // limits.MB} MB, the limit for one line")
-            elif text := line.decode("utf-8", "replace").strip(_FILLER):
-                try:
-                    record = _DECODER.decode(text)
-                except (ValueError, RecursionError):
-                    if line.endswith(b"\n"):
-                        self._fault(number, "not valid JSON")
-                    else:
-                        self.faults.append(Skipped("unfinished last line"))
+                continue
+            try:
+                if not (text := line.decode("utf-8", "surrogateescape").strip(_FILLER)):
                     continue
-                if isinstance(record, dict):
-                    yield record
+                record = _DECODER.decode(text if text.isascii() else without_bad_bytes(text))
+            except (ValueError, RecursionError, BadInput) as error:
+                if line.endswith(b"\n"):
+                    self._fault(number, str(error) if isinstance(error, BadInput) else "not valid JSON")
                 else:
-                    self._fault(number, "not a JSON object")
+                    self.faults.append(Skipped("unfinished last line"))
+                continue
+            if isinstance(record, dict):
+                yield record
+            else:
+                self._fault(number, "not a JSON object")
 
     def _fault(self, number: int, cause: str) -> None:
         self.faults.append(Failure(self._file.location, f"line {number}: {cause}"))
@@ -89,7 +91,7 @@ class Lines:
 
     def _lines(self) -> Iterator[bytes]:
         """As UTF-8. Only a file in that encoding can be resumed."""
-        if detect_encoding(read_head(self._file)) in ("utf-8", "utf-8-sig", None):
+        if json_encoding(self._file).startswith("utf-8"):
             with open_bytes(self._file) as stream:
                 self._pass_prefix(stream)
                 yield from _bounded_lines(stream)

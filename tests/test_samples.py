@@ -31,7 +31,7 @@ def test_a_zip_reads_like_its_folder(folder, tmp_path):
     )
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_other_encodings_and_crlf_read_like_clean_files(encoding, tmp_path):
     copy = shutil.copytree(SAMPLES, tmp_path / "copy", ignore=shutil.ignore_patterns("mempalace", "project"))
     clean = Read(copy).plain()
