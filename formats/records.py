@@ -5,10 +5,15 @@ from datetime import datetime
 from typing import Literal
 
 Role = Literal["user", "assistant", "person", "bot", "document"]
-"""`user` is the owner talking to an AI, `person` a named human, `document` text with no speaker."""
+"""`user` is the owner talking to an AI, `person` a named human, `bot` any other program, even one that writes in the
+user's turn, and `document` text with no speaker."""
 
 MessageKind = Literal["speech", "attachment", "artifact", "memory", "instructions"]
-"""`memory` is a model-written note about the user; `instructions` are the user's standing ones."""
+"""An `attachment` is quoted: pasted, uploaded or forwarded. `memory` is a model-written note about the user, and
+`instructions` are the user's standing ones, with their profile."""
+
+ANSWER = "answer"
+"""The name of what the user says during an agent's turn: an answer to its question, or why a call is refused."""
 
 ConversationKind = Literal["chat", "document", "note", "diary"]
 Mode = Literal["convos", "projects"]
@@ -31,6 +36,10 @@ class Message:
     superseded: bool = False
     """On an abandoned branch, deleted, or the text from before an edit."""
     edited: datetime | None = None
+    part_of: str = ""
+    """The id of the message that this was cut from or came with. What the user did to that one holds for this too."""
+    trimmed: bool = False
+    """Something was cut from the text, so a longer copy in the record is not the better one."""
 
 
 @dataclass(slots=True)
@@ -80,6 +89,10 @@ class Conversation:
     """Message and trace ids are unique in the whole source, and forks repeat them."""
     origin: str = ""
     """The file it was read from."""
+    dropped: list[str] = field(default_factory=list)
+    """The ids of messages and traces that are left out on purpose, and that an earlier release may have recorded."""
+    branched_from: str = ""
+    """The id of the chat whose opening this one repeats, in a source without `shared_ids`."""
     masked_id: str = ""
     """Set by the pipeline when `id` spells a forgotten text. It is stored instead; keys are still made from `id`."""
 

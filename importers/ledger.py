@@ -10,6 +10,10 @@ from palace.importers.kinds import Kind
 from palace.importers.outcomes import BESIDE_AN_EXPORT, UNRECOGNISED, Cursor, explain, guarded
 from palace.importers.tree import File
 
+READING_VERSION = 2
+"""Raised whenever the importers read the same input differently, so that the next `mine` opens all of it again."""
+
+_READ_NOW = f"v{READING_VERSION} "
 _NO_CHATS = (UNRECOGNISED.reason, BESIDE_AN_EXPORT.reason, "binary file", "key file", "data file", "generated file")
 
 
@@ -20,15 +24,24 @@ def is_finding(item: Item) -> bool:
 
 def to_read_again(checkpoint: Checkpoint) -> Checkpoint:
     """One that matches nothing and resumes nothing, but keeps the ids that a document or project was given."""
-    resumes = checkpoint.cursor.startswith(f"{Kind.CLAUDE_CODE} ")
+    resumes = checkpoint.cursor.partition(" ")[2].startswith(
+        "["
+    )  # a transcript's place, as `sessions.resumed` notes it
     return Checkpoint(checkpoint.location, "", "" if resumes else checkpoint.cursor, checkpoint.conversations)
+
+
+def _stamped(fingerprint: str) -> str:
+    return fingerprint and _READ_NOW + fingerprint
 
 
 class Ledger:
     """A checkpoint's cursor is the input's kind, a space, and its importer's own note."""
 
     def __init__(self, seen: Mapping[str, Checkpoint], *, keeps: bool = True) -> None:
-        self._seen = seen
+        self._seen = {
+            location: saved if saved.fingerprint.startswith(_READ_NOW) else to_read_again(saved)
+            for location, saved in seen.items()
+        }
         self._keeps = keeps
         self._kinds: dict[str, Kind | Failure] = {}
 
@@ -39,7 +52,7 @@ class Ledger:
 
     def _remembered_kind(self, file: File) -> Kind | None:
         saved = self._seen.get(file.location)
-        name = saved.cursor.partition(" ")[0] if saved and saved.fingerprint == file.fingerprint else ""
+        name = saved.cursor.partition(" ")[0] if saved and saved.fingerprint == _stamped(file.fingerprint) else ""
         return Kind(name) if name in tuple(Kind) and name != Kind.PROJECT else None
 
     def known_kind(self, file: File, otherwise: Kind) -> Kind:
@@ -68,7 +81,7 @@ class Ledger:
 
     def keep(self, location: str, fingerprint: str, kind: Kind, note: str = "") -> Iterator[Item]:
         """A checkpoint for what holds no conversation."""
-        checkpoint = Checkpoint(location, fingerprint, f"{kind} {note}")
+        checkpoint = Checkpoint(location, _stamped(fingerprint), f"{kind} {note}")
         if self._keeps and self._seen.get(location) != checkpoint:
             yield checkpoint
 
@@ -82,14 +95,14 @@ class Ledger:
         counted: bool = True,
     ) -> Iterator[Item]:
         """What `read` gives and then a checkpoint, unless the input is as it was."""
-        saved = self._seen.get(location)
+        saved, fingerprint = self._seen.get(location), _stamped(fingerprint)
         if saved and saved.fingerprint == fingerprint and saved.cursor.startswith(f"{kind} "):
             if saved.conversations >= 0:
                 yield Unchanged(saved.conversations)
             return
         cursor, count, found = Cursor(self.note(location, kind) or ""), 0, False
         for item in guarded(_started(read, cursor), location):
-            count += isinstance(item, Conversation)
+            count += isinstance(item, Conversation) and bool(item.messages or item.traces)
             found = found or is_finding(item)
             yield item
         if self._keeps:

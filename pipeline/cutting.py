@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from palace.formats.chat import Chat, Cut, Span, Turn
+from palace.formats.chat import Chat, Cut, Span
 from palace.formats.ids import make_id
 from palace.formats.store.drawers import join_parts, label
 from palace.formats.tokens import count_tokens
@@ -40,14 +40,23 @@ def cut_drawers(chat: Chat, topic_starts: Collection[int], trashed: Trashed) -> 
                 groups.append((topic, []))
                 used = 0
             used += tokens
-            if not trashed or not _is_trashed(turn, span, trashed):
+            if ranges := trashed.get((turn.key, turn.version)):
+                rests = _outside(span, ranges, turn.text)
+                groups[-1][1].extend((rest, count_tokens(turn.text[rest.start : rest.end])) for rest in rests)
+            else:
                 groups[-1][1].append((span, tokens))
         used += 3  # the next speaker's label
     return [_drawer(chat, topic, pieces) for topic, pieces in groups if pieces]
 
 
-def _is_trashed(turn: Turn, span: Span, trashed: Trashed) -> bool:
-    return any(start < span.end and span.start < end for start, end in trashed.get((turn.key, turn.version), ()))
+def _outside(span: Span, ranges: Sequence[tuple[int, int]], text: str) -> Iterator[Span]:
+    """What the trash leaves of a piece. Once a text has changed, a range may end inside one."""
+    at = span.start
+    for start, end in (*sorted(ranges), (span.end, span.end)):
+        rest = Span(span.turn, at, min(start, span.end))
+        if rest == span or text[rest.start : rest.end].strip():
+            yield rest
+        at = max(at, end)
 
 
 def _pieces(text: str) -> Iterator[tuple[int, int, int]]:

@@ -25,7 +25,9 @@ from palace.formats.store.sql import is_store_fault
 from palace.formats.text import one_line, valid
 from palace.formats.times import parse_moment
 from palace.formats.tokens import count_tokens
+from palace.pipeline.branches import Branches
 from palace.pipeline.channels import Channels
+from palace.pipeline.following import follow_revisions, without_forgotten_passages
 from palace.pipeline.forgetting.tombstones import Tombstones, stone
 from palace.pipeline.redact import redact
 from palace.pipeline.report import MineReport
@@ -54,6 +56,7 @@ class Intake:
         self._progress = progress
         self._tombstones = Tombstones(store)
         self._channels = Channels(store.db)
+        self._branches = Branches(store.db)
         self._added: set[str] = set()
         self._planned: set[str] = set()
         self._failed_since_checkpoint = False
@@ -120,22 +123,26 @@ class Intake:
     def _take_conversation(self, conversation: Conversation, wing: str) -> None:
         db, report = self._store.db, self.report
         conversation.id = valid(conversation.id)
-        conversation = self._channels.joined(conversation)
+        conversation = self._branches.without_repeats(self._channels.joined(conversation))
         content = content_digest(conversation, wing)
         key = conversation_id(conversation)
         if key + content in self._planned or is_known(db, conversation, content):
-            report.unchanged += 1
+            report.unchanged += bool(conversation.messages or conversation.traces)
             return
         kept = self._tombstones.without_forgotten(_cleaned(conversation))
         if kept is None:
             self._skip("forgotten")
             return
-        merge = plan_merge(db, kept, wing, content)
+        merge = plan_merge(db, without_forgotten_passages(db, kept), wing, content)
+        if not (kept.messages or kept.traces or merge.changes):
+            return
         if self._dry_run:
             self._planned.add(key + content)
             report.tokens_in += sum(map(count_tokens, merge.new_texts))
         else:
             apply_merge(db, merge)
+            follow_revisions(db, merge)
+            self._branches.settle(kept, is_new=merge.n is None)
         report.messages += sum(map(bool, merge.new_texts))
         report.redacted += sum(text.count(_MARK) for text in merge.new_texts)
         if not merge.changes:

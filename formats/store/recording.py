@@ -1,8 +1,8 @@
-"""Merging a conversation into the record. Overlapping exports meet here, and nothing is ever removed.
+"""Merging a conversation into the record. Overlapping exports meet here, and no message is ever removed.
 
 Each copy of a message carries a stamp: the date of the export's conversation, or of the message's edit. The newest
 copy decides which text is live and where it stands. Between equal stamps, a text not seen before wins, unless it is
-only the opening of the one we have.
+only the opening of the one we have. A message that the importer drops is superseded; only a dropped trace is deleted.
 """
 
 import sqlite3
@@ -40,6 +40,15 @@ class _Version:
     changed: bool = False
 
 
+class Revision(NamedTuple):
+    """A recorded text, and the texts that take its place or join it, by their keys."""
+
+    n: int
+    version: str
+    stays: bool
+    texts: dict[str, str]
+
+
 @dataclass(slots=True)
 class Merge:
     """What a conversation would change. Making one writes nothing."""
@@ -50,7 +59,10 @@ class Merge:
     head: dict[str, Any]
     versions: dict[str, dict[str, _Version]] = field(default_factory=dict)
     traces: list[tuple[Any, ...]] = field(default_factory=list)
+    dropped_traces: list[int] = field(default_factory=list)
     new_texts: list[str] = field(default_factory=list)
+    revisions: dict[str, Revision] = field(default_factory=dict)
+    """By the key of the recorded message."""
     changes: bool = False
     """Whether anything derived is out of date afterwards."""
 
@@ -72,8 +84,8 @@ def text_version(text: str) -> str:
 def content_digest(conversation: Conversation, wing: str) -> str:
     """Equal for two copies that would record the same, wherever they lie."""
     c = conversation
-    messages = [(m.id, m.speaker, m.order, m.superseded, m.edited, len(m.text)) for m in c.messages]
-    head = (c.title, c.updated, c.group, c.project, c.wing, c.room, wing)
+    messages = [(m.id, m.role, m.speaker, m.kind, m.order, m.superseded, m.edited, len(m.text)) for m in c.messages]
+    head = (c.title, c.updated, c.group, c.project, c.wing, c.room, c.dropped, wing)
     return digest(head, messages, c.traces, *(m.text for m in c.messages), size=12)
 
 
@@ -88,10 +100,14 @@ def plan_merge(db: sqlite3.Connection, conversation: Conversation, wing: str = "
     merge = _plan_head(db, conversation, wing, stamp, min(times, default=to_seconds(conversation.updated)))
     merge.head["digest"] = content
     keys = [item_key(conversation, message.id) for message in conversation.messages]
+    dropped = [item_key(conversation, key) for key in conversation.dropped]
     if merge.n is not None or conversation.shared_ids:
-        _load_versions(db, merge, keys)
+        _load_versions(db, merge, keys + dropped)
+    held = {key: (name, v) for key, names in merge.versions.items() for name, v in names.items() if not v.replaced}
     for key, message in zip(keys, conversation.messages, strict=True):
         _plan_message(db, merge, key, message, max(stamp, to_seconds(message.edited) or 0.0))
+    _plan_dropping(db, merge, list(set(dropped) - set(keys)))
+    _plan_revisions(merge, keys, held)
     _plan_traces(db, merge)
     return merge
 
@@ -137,13 +153,13 @@ def _plan_message(db: sqlite3.Connection, merge: Merge, key: str, message: Messa
     elif (owner, copy, stamp) != (this.owner, this.copy, this.stamp):
         merge.changes |= (owner, copy) != (this.owner, this.copy)
         this.owner, this.copy, this.stamp, this.changed = owner, copy, stamp, True
-    if current is not this and (current is None or _is_newer(db, this, current)):
+    if current is not this and (current is None or _is_newer(db, this, current, m.trimmed)):
         this.replaced, this.changed, merge.changes = False, True, True
         if current:
             current.replaced = current.changed = True
 
 
-def _is_newer(db: sqlite3.Connection, this: _Version, current: _Version) -> bool:
+def _is_newer(db: sqlite3.Connection, this: _Version, current: _Version, trimmed: bool) -> bool:
     if this.stamp != current.stamp:
         return this.stamp > current.stamp
     if this.copy.superseded != current.copy.superseded:
@@ -151,7 +167,31 @@ def _is_newer(db: sqlite3.Connection, this: _Version, current: _Version) -> bool
     if this.text is None:
         return False
     held = current.text or "" if current.n is None else Texts(db).of([current.n])[current.n]
-    return not held.startswith(this.text)
+    return trimmed or not held.startswith(this.text)
+
+
+def _plan_dropping(db: sqlite3.Connection, merge: Merge, keys: list[str]) -> None:
+    for key in keys:
+        for version in merge.versions.get(key, {}).values():
+            if not version.replaced and not version.copy.superseded:
+                version.copy, version.changed, merge.changes = version.copy._replace(superseded=True), True, True
+    if keys:
+        merge.dropped_traces = [
+            n for (n,) in db.execute(f"SELECT n FROM traces WHERE key IN {LISTED}", (listed(keys),))
+        ]
+        merge.changes |= bool(merge.dropped_traces)
+
+
+def _plan_revisions(merge: Merge, keys: list[str], held: dict[str, tuple[str, _Version]]) -> None:
+    """`held` has each message's text as it stood before this merge."""
+    for key, m in zip(keys, merge.conversation.messages, strict=True) if held else ():
+        source = item_key(merge.conversation, m.part_of) if m.part_of and key not in held else key
+        if source not in held or merge.versions[key][text_version(m.text)].replaced:
+            continue
+        name, old = held[source]
+        if old.n is not None and (source != key or old.replaced):
+            stays = not old.replaced and not old.copy.superseded
+            merge.revisions.setdefault(source, Revision(old.n, name, stays, {})).texts[key] = m.text
 
 
 def _plan_traces(db: sqlite3.Connection, merge: Merge) -> None:
@@ -160,13 +200,15 @@ def _plan_traces(db: sqlite3.Connection, merge: Merge) -> None:
         return
     traces = {item_key(c, trace.id): trace for trace in c.traces}
     rows = db.execute(
-        "SELECT t.key, c.id, t.status FROM traces t JOIN conversations c ON c.n = t.conversation"
-        f" WHERE t.key IN {LISTED}",
+        "SELECT t.key, c.id, t.status, t.action, t.target, t.detail, t.output"
+        f" FROM traces t JOIN conversations c ON c.n = t.conversation WHERE t.key IN {LISTED}",
         (listed(traces),),
     )
-    for key, owner, status in rows:
-        answered = status == "unknown" != traces[key].status
-        if not answered and (merge.head["id"] >= owner or traces[key].status == "unknown" != status):
+    for key, owner, status, *held in rows:
+        t = traces[key]
+        answered = status == "unknown" != t.status
+        revised = merge.head["id"] == owner and [status, *held] != [t.status, t.action, t.target, t.detail, t.output]
+        if t.status == "unknown" != status or not (answered or revised or merge.head["id"] < owner):
             del traces[key]
     merge.traces = [
         (key, t.order, to_seconds(t.time), t.tool, t.action, t.target, t.detail, t.output, t.status, t.agent)
@@ -206,6 +248,7 @@ def apply_merge(db: sqlite3.Connection, merge: Merge) -> None:
         " agent) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [(n, *trace) for trace in merge.traces],
     )
+    db.executemany("DELETE FROM traces WHERE n = ?", [(trace,) for trace in merge.dropped_traces])
 
 
 def _release_from_forks(db: sqlite3.Connection, n: int | None, messages: list[str], traces: list[str]) -> None:
