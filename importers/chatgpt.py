@@ -1,24 +1,46 @@
 """ChatGPT's conversations.json."""
 
-import json
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from palace.formats.ids import digest
 from palace.formats.records import Conversation, Item, Message, Skipped
 from palace.importers.branches import live_nodes, walk_tree
+from palace.importers.chatgpt_account import Notes, Uploads
 from palace.importers.chatgpt_markup import plain_reply
-from palace.importers.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
+from palace.importers.fields import (
+    Record,
+    id_of,
+    list_of,
+    paragraphs,
+    parsed,
+    record_of,
+    records_of,
+    text_of,
+    time_of,
+)
 from palace.importers.limits import BadInput
-from palace.importers.outcomes import finished, unknown
+from palace.importers.outcomes import finished
+from palace.importers.parts import MACHINE_TEXT, REASONING, TOOL_TEXT, LeftOut, part_of
+from palace.importers.tree import Folder
 
 SOURCE = "chatgpt"
 
 _SPOKEN = ("text", "multimodal_text", "code")
+_THINKING = ("thoughts", "reasoning_recap")
 _MACHINE = (
-    *("execution_output", "tether_quote", "tether_browsing_display", "sonic_webpage", "system_error", "thoughts"),
-    *("computer_output", "citable_code_output", "app_pairing_content", "reasoning_recap", "model_editable_context"),
+    *("execution_output", "tether_quote", "tether_browsing_display", "sonic_webpage", "system_error"),
+    *("computer_output", "citable_code_output", "app_pairing_content"),
 )
+_METADATA = (
+    *("attachments", "content_references", "citations", "_cite_metadata", "search_result_groups", "search_queries"),
+    *("image_results", "branching_from_conversation_title", "async_task_title", "reasoning_title"),
+)
+"""They hold the titles and excerpts of other pages, or words that are read elsewhere."""
+
+_BRANCH_SECONDS = 60
+"""A chat whose first message is this much older than itself is a branch of another."""
 
 
 def recognises(record: Record) -> bool:
@@ -30,11 +52,11 @@ def recognises(record: Record) -> bool:
 
 
 class ChatGPT:
-    """Reads the conversations of one file. Custom instructions recur in every chat, so they come once, at the end."""
+    """Reads the conversations of one file. `folder` is where the file lies, among the export's uploads."""
 
-    def __init__(self, origin: str) -> None:
+    def __init__(self, origin: str, folder: Folder | None = None) -> None:
         self._origin = origin
-        self._instructions: dict[str, datetime | None] = {}
+        self._notes, self._uploads, self._left_out = Notes(), Uploads(folder), LeftOut()
 
     def read(self, record: Record) -> Iterator[Item]:
         if record.get("is_do_not_remember"):
@@ -46,70 +68,87 @@ class ChatGPT:
         stamps = {key: time.timestamp() for key, time in times.items() if time}
         live = live_nodes(parents, stamps, id_of(record, "current_node"))
         messages: list[Message] = []
-        places: dict[str | None, tuple[int, datetime | None]] = {None: (0, time_of(record, "create_time"))}
+        created, original = time_of(record, "create_time"), ""
+        places: dict[str | None, tuple[int, datetime | None, str]] = {None: (0, created, "")}
         for key, above in walk_tree(parents):
-            depth, time = places[above][0], times[key] or places[above][1]
-            said = self._message(record_of(nodes[key], "message"), key, time, depth)
-            if isinstance(said, Message):
-                said.superseded = key not in live
-                messages.append(said)
-                depth += said.kind == "speech"
-            elif said:
-                yield said
-            places[key] = depth, time
+            (depth, time, spoken), message = places[above], record_of(nodes[key], "message")
+            blank = Message(key, "assistant", "assistant", "", times[key] or time, depth, superseded=key not in live)
+            messages += (said := self._messages(message, blank, spoken) if message else [])
+            is_turn = bool(said) and said[0].kind == "speech"
+            places[key] = depth + is_turn, blank.time, key if is_turn else spoken
+            original = id_of(record_of(message, "metadata"), "branching_from_conversation_id") or original
+        if created and messages and (first := messages[0].time) and (created - first).total_seconds() > _BRANCH_SECONDS:
+            original = original or "unknown"
+        own = id_of(record, "conversation_id", "id") or _made_id(record, messages)
         project = text_of(record, "gizmo_id", "conversation_template_id")
         yield from finished(
             Conversation(
                 SOURCE,
-                id_of(record, "conversation_id", "id") or _made_id(record, messages),
+                own,
                 text_of(record, "title"),
                 messages,
                 time_of(record, "update_time"),
                 group=project if project.startswith("g-p-") else "",
                 origin=self._origin,
+                branched_from="" if original == own else original,
             )
         )
 
     def finish(self) -> Iterator[Item]:
-        for text, time in self._instructions.items():
-            note = Message("instructions", "user", "user", text, time, 0, "instructions")
-            key = f"instructions-{digest(text)}"
-            yield from finished(
-                Conversation(SOURCE, key, "Custom instructions", [note], kind="note", origin=self._origin)
-            )
+        for key, title, messages in self._notes.all():
+            yield from finished(Conversation(SOURCE, key, title, messages, kind="note", origin=self._origin))
+        yield from self._left_out.take()
 
-    def _message(self, message: Record, key: str, time: datetime | None, depth: int) -> Message | Skipped | None:
+    def _messages(self, message: Record, blank: Message, spoken: str) -> list[Message]:
+        """`blank` has the message's id and place, and `spoken` is the id of the turn before it."""
         role = text_of(record_of(message, "author"), "role") or text_of(message, "author", "role")
-        content = record_of(message, "content") or {"parts": message.get("content")}
+        content, metadata = _content(message), record_of(message, "metadata")
         form, recipient = text_of(content, "content_type") or "text", text_of(message, "recipient") or "all"
-        metadata = record_of(message, "metadata")
-        if form == "user_editable_context":
-            self._note_instructions(content, time)
-            return None
-        if not message or role in ("system", "tool") or form in _MACHINE:
-            return None
-        if role not in ("user", "assistant"):
-            return unknown("ChatGPT role", role)
-        if recipient != "all":
-            return _tool_call(recipient, _words(content), key, time, depth) if role == "assistant" else None
-        if metadata.get("is_visually_hidden_from_conversation") or message.get("channel") == "analysis":
-            return None
-        if form not in _SPOKEN and not list_of(content, "parts"):
-            return unknown("ChatGPT content", form)
-        if role == "assistant":
-            text = plain_reply(_words(content))
-            return Message(key, "assistant", role, text, time, depth) if text.strip() else None
-        uploads = [upload for upload in records_of(metadata, "attachments") if text_of(upload, "name")]
-        names = [
-            f"[file: {up['name']}]" for up in uploads if not text_of(up, "mime_type", "mimeType").startswith("image")
-        ]
-        text = paragraphs([_words(content), *names])
-        return Message(key, "user", role, text, time, depth) if text else None
+        if self._notes.take(content, metadata, blank.time):
+            return []
+        aside = replace(blank, order=blank.order - 0.5, kind="artifact")
+        if found := _report(metadata, aside, spoken) or (
+            _tool_call(recipient, content, aside, spoken) if role == "assistant" else None
+        ):
+            return [found]
+        if role not in ("user", "assistant", "system", "tool"):
+            self._left_out.add_unknown("ChatGPT role", role)
+        elif form in _THINKING or message.get("channel") == "analysis":
+            self._left_out.add(REASONING)
+        elif role == "tool" or recipient != "all" or form in _MACHINE:
+            self._left_out.add(TOOL_TEXT)
+        elif role == "system" or metadata.get("is_visually_hidden_from_conversation"):
+            if _words(content):
+                self._left_out.add(MACHINE_TEXT)
+        elif form not in _SPOKEN and not list_of(content, "parts"):
+            self._left_out.add_unknown("ChatGPT content", form)
+        else:
+            self._count_unread(message, content, metadata)
+            said = self._prompt(content, metadata, blank) if role == "user" else [replace(blank, text=_reply(message))]
+            return [message for message in said if message.text.strip()]
+        return []
 
-    def _note_instructions(self, content: Record, time: datetime | None) -> None:
-        text = paragraphs([_fenced(text_of(content, key)) for key in ("user_profile", "user_instructions")])
-        if text:
-            self._instructions[text] = min(filter(None, (time, self._instructions.get(text))), default=None)
+    def _count_unread(self, message: Record, content: Record, metadata: Record) -> None:
+        self._left_out.add_unread("ChatGPT", message, ("author", "content", "metadata"))
+        self._left_out.add_unread("ChatGPT", content, ("parts",) if list_of(content, "parts") else ("parts", "text"))
+        self._left_out.add_unread("ChatGPT", metadata, _METADATA)
+        for part in records_of(content, "parts"):
+            self._left_out.add_unread("ChatGPT", part, ("text", "metadata"))
+
+    def _prompt(self, content: Record, metadata: Record, blank: Message) -> list[Message]:
+        uploads = [
+            upload
+            for upload in records_of(metadata, "attachments")
+            if text_of(upload, "name") and not text_of(upload, "mime_type", "mimeType").startswith("image")
+        ]
+        text = paragraphs([_words(content), *(f"[file: {upload['name']}]" for upload in uploads)])
+        found = [replace(blank, role="user", speaker="user", text=text)]
+        for n, upload in enumerate(uploads, 1):
+            if text := self._uploads.text(upload):
+                found.append(part_of(found[0], n, text, "attachment", upload["name"]))
+            else:
+                self._left_out.add("upload that is not text, or not in the export")
+        return found
 
 
 def _nodes(record: Record) -> dict[str, Record]:
@@ -150,22 +189,30 @@ def _object_part(part: object) -> str:
     return "[image]" if part.get("content_type") == "image_asset_pointer" else text_of(part, "text")
 
 
-def _fenced(text: str) -> str:
-    """The user's own words, which ChatGPT wraps in a code fence after a preamble of its own."""
-    start, end = text.find("```"), text.rfind("```")
-    return (text[start + 3 : end] if end > start else text).strip()
+def _content(message: Record) -> Record:
+    return record_of(message, "content") or {"parts": message.get("content")}
 
 
-def _tool_call(recipient: str, text: str, key: str, time: datetime | None, depth: int) -> Message | None:
-    """A saved memory or a new canvas, just before the reply that follows it. Other calls are not kept."""
-    if recipient == "bio" and text.strip():
-        return Message(key, "assistant", "assistant", text, time, depth - 0.5, "memory")
-    if recipient != "canmore.create_textdoc":
+def _reply(message: Record) -> str:
+    return plain_reply(_words(_content(message)), records_of(record_of(message, "metadata"), "content_references"))
+
+
+def _report(metadata: Record, blank: Message, spoken: str) -> Message | None:
+    """Deep Research keeps its report in the state of a widget."""
+    state = parsed(record_of(metadata, "chatgpt_sdk").get("widget_state"))
+    text = _reply(record_of(state, "report_message")) if isinstance(state, dict) else ""
+    return replace(blank, id=f"{blank.id}/report", text=text, name="report", part_of=spoken) if text.strip() else None
+
+
+def _tool_call(recipient: str, content: Record, blank: Message, spoken: str) -> Message | None:
+    """A saved memory, a new canvas, or what is written into one, just before the reply that follows it."""
+    if recipient == "bio" and (text := _words(content)).strip():
+        return replace(blank, text=text, kind="memory")
+    canvas = parsed(_words(content)) if recipient.startswith("canmore.") else None
+    if not isinstance(canvas, dict):
         return None
-    try:
-        canvas = json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return None
-    if not isinstance(canvas, dict) or not (body := text_of(canvas, "content")).strip():
-        return None
-    return Message(key, "assistant", "assistant", body, time, depth - 0.5, "artifact", text_of(canvas, "name"))
+    if (text := text_of(canvas, "content")).strip():
+        return replace(blank, text=text, name=text_of(canvas, "name"))
+    changes = (*records_of(canvas, "updates"), *records_of(canvas, "comments"))
+    text = paragraphs([text_of(change, "replacement", "comment") for change in changes])
+    return replace(blank, text=text, name="canvas edit", part_of=spoken) if text else None

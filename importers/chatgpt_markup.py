@@ -2,23 +2,29 @@
 
 import json
 import re
+from collections.abc import Iterable, Mapping
+
+from palace.importers.fields import Record, text_of
 
 _MARKER = re.compile("( ?)\ue200([^\ue200\ue201]*)\ue201")
 _LEFT_OVER = re.compile("\ue200[a-z_]*(?:\ue202\\w*)*|[\ue201-\ue206]", re.ASCII)
 _OLD_CITATION = re.compile("\u200b?【[^【】†\n]*†[^【】\n]*】\u200b?")
 _WRITING = re.compile(r":::writing\{(?:[^\"}]|\"[^\"]*\")*+\}[ \t]*|:::writing\{.*\}[ \t]*$")
+_CITATIONS = ("cite", "filecite", "navlist", "i", "image_group", "memcite")
+"""These markers stand beside a sentence. Any other may stand for some of its words."""
 
 
-def plain_reply(text: str) -> str:
+def plain_reply(text: str, references: Iterable[Record] = ()) -> str:
     if not text.isascii():
         if "\ue200" in text or "\ue203" in text or "\ue204" in text:
-            text = _LEFT_OVER.sub("", _MARKER.sub(_resolve, text))
+            alts = {text_of(reference, "matched_text"): text_of(reference, "alt") for reference in references}
+            text = _LEFT_OVER.sub("", _MARKER.sub(lambda marker: _resolve(marker, alts), text))
         if "†" in text:
             text = _OLD_CITATION.sub("", text)
     return _without_fences(text) if ":::writing{" in text else text
 
 
-def _resolve(marker: re.Match[str]) -> str:
+def _resolve(marker: re.Match[str], alts: Mapping[str, str]) -> str:
     kind, _, arguments = marker[2].partition("\ue202")
     if kind.endswith("entity"):
         try:
@@ -27,6 +33,10 @@ def _resolve(marker: re.Match[str]) -> str:
                     return marker[1] + name
         except (ValueError, RecursionError):
             pass
+    if kind not in _CITATIONS and (alt := alts.get(marker[0].lstrip(" "))):
+        return marker[1] + alt
+    if kind in ("url", "link_title", "video") and (label := arguments.partition("\ue202")[0]):
+        return marker[1] + label
     return marker[1] if marker.string[marker.end() : marker.end() + 1].isalnum() else ""
 
 

@@ -8,19 +8,29 @@ from datetime import datetime
 from palace.formats.ids import digest
 from palace.formats.records import Conversation, Item, Message, Role
 from palace.importers.branches import live_nodes, walk_tree
-from palace.importers.fields import Record, id_of, paragraphs, record_of, records_of, text_of, time_of
-from palace.importers.limits import MESSAGE_CHARACTERS, BadInput
-from palace.importers.outcomes import finished, unknown
+from palace.importers.claude_artifacts import Artifacts
+from palace.importers.fields import Record, id_of, paragraphs, records_of, text_of, time_of
+from palace.importers.limits import BadInput
+from palace.importers.outcomes import finished
+from palace.importers.parts import MACHINE_TEXT, REASONING, TOOL_TEXT, LeftOut
 
 SOURCE = "claude"
 
 _ROLES: dict[str, Role] = {"human": "user", "user": "user", "assistant": "assistant"}
 _SPOKEN_BLOCKS = ("text", "voice_note")
-_MACHINE_BLOCKS = (
-    *("thinking", "redacted_thinking", "tool_use", "tool_result", "injected_prompt_block"),
-    *("token_budget", "image", "flag"),
+_MACHINE_BLOCKS = {
+    **dict.fromkeys(("thinking", "redacted_thinking"), REASONING),
+    **dict.fromkeys(("tool_use", "tool_result"), TOOL_TEXT),
+    **dict.fromkeys(("token_budget", "image", "flag"), ""),
+    "injected_prompt_block": MACHINE_TEXT,
+}
+"""With the reason under which each is counted, if it has words."""
+
+_FIELDS = ("text", "content", "attachments", "files", "files_v2")
+_NOTICE = re.compile(
+    r"\n?```\n?(?:This block is not supported on your current device[^`]{0,20}"
+    r"|Viewing artifacts created via the Analysis Tool[^`]{0,80})```\n?"
 )
-_UNSUPPORTED = re.compile(r"\n?```\n?This block is not supported on your current device[^`]{0,20}```\n?")
 _PART = 1 / 1024
 """The step in `order` between a message and the documents that come with it."""
 
@@ -38,25 +48,50 @@ def read_conversation(record: Record, origin: str) -> Iterator[Item]:
     stamps = {key: time.timestamp() for key, time in times.items() if time}
     live = live_nodes(parents, stamps, id_of(record, "current_leaf_message_uuid"))
     messages: list[Message] = []
-    artifacts: dict[str, Message] = {}
+    artifacts, left_out, dropped = Artifacts(), LeftOut(), []
     places: dict[str | None, tuple[int, datetime | None]] = {None: (0, time_of(record, "created_at"))}
     for key, above in walk_tree(parents):
         node, depth, time = nodes[key], places[above][0], times[key] or places[above][1]
         places[key] = depth + 1, time
         if (role := _ROLES.get(sender := text_of(node, "sender").lower())) is None:
-            yield unknown("claude.ai sender", sender)
+            left_out.add_unknown("claude.ai sender", sender)
             continue
-        message = Message(key, role, role, _words(node), time, depth, superseded=key not in live)
+        message = Message(key, role, role, text := _words(node), time, depth, superseded=key not in live)
+        if role == "assistant":
+            message.text = artifacts.take_inline(message, _without_notices(text))
+            message.trimmed = message.text != text
+            dropped += [key] if text and not message.text.strip() else []
         messages += [message, *_attachments(node, message)]
+        left_out.add_unread("claude.ai", node, _FIELDS)
         for block in records_of(node, "content"):
-            if (form := text_of(block, "type")) == "tool_use" and key in live:
-                _replay(block, message, artifacts)
-            elif form not in _SPOKEN_BLOCKS and form not in _MACHINE_BLOCKS and not text_of(block, "text"):
-                yield unknown("claude.ai block", form)
-    messages = [message for message in (*messages, *artifacts.values()) if message.text.strip()]
+            if block.get("type") != "tool_use" or not artifacts.take_call(block, message):
+                _count(block, left_out)
+    messages = [message for message in (*messages, *artifacts.all()) if message.text.strip()]
     key = id_of(record, "uuid", "id") or digest(time_of(record, "created_at"), *(m.text for m in messages[:1]))
-    updated = time_of(record, "updated_at")
-    yield from finished(Conversation(SOURCE, key, text_of(record, "name"), messages, updated, origin=origin))
+    title, updated = text_of(record, "name"), time_of(record, "updated_at")
+    yield from finished(Conversation(SOURCE, key, title, messages, updated, origin=origin, dropped=dropped))
+    yield from left_out.take()
+
+
+def _count(block: Record, left_out: LeftOut) -> None:
+    if (form := text_of(block, "type")) in _MACHINE_BLOCKS:
+        if _MACHINE_BLOCKS[form]:
+            left_out.add(_MACHINE_BLOCKS[form])
+    elif form in _SPOKEN_BLOCKS or text_of(block, "text"):
+        left_out.add_unread("claude.ai", block, ("text", "transcript", "citations", "title"))
+    else:
+        left_out.add_unknown("claude.ai block", form)
+
+
+def _without_notices(text: str) -> str:
+    """The service writes them in the place of what it could not export."""
+    return _NOTICE.sub(_gap, text) if "```" in text else text
+
+
+def _gap(notice: re.Match[str]) -> str:
+    """A line break, where the words on either side would run together."""
+    sides = notice.string[: notice.start()][-1:] + notice.string[notice.end() :][:1]
+    return "\n" if len(sides) == 2 and "\n" not in sides else ""
 
 
 def _nodes(record: Record) -> dict[str, Record]:
@@ -81,9 +116,9 @@ def _parents(nodes: dict[str, Record]) -> dict[str, str]:
 
 def _words(node: Record) -> str:
     if blocks := records_of(node, "content"):
-        parts = [text_of(b, "text", "transcript") for b in blocks if b.get("type") not in _MACHINE_BLOCKS]
+        parts = [text_of(b, "text", "transcript") for b in blocks if text_of(b, "type") not in _MACHINE_BLOCKS]
     else:
-        parts = [_UNSUPPORTED.sub("", text_of(node, "text", "content"))]
+        parts = [text_of(node, "text", "content")]
     attached = [text_of(a, "file_name") for a in records_of(node, "attachments") if text_of(a, "extracted_content")]
     files = records_of(node, "attachments") + (records_of(node, "files") or records_of(node, "files_v2"))
     names = {text_of(file, "file_name") for file in files} - {"", *attached}
@@ -100,19 +135,3 @@ def _attachments(node: Record, message: Message) -> Iterator[Message]:
             kind="attachment",
             name=text_of(attachment, "file_name"),
         )
-
-
-def _replay(block: Record, message: Message, artifacts: dict[str, Message]) -> None:
-    """Apply one tool call to the artifacts. Each stands in its last version, after the reply that made that."""
-    given, tool = record_of(block, "input"), block.get("name")
-    if tool not in ("artifacts", "create_file", "str_replace"):
-        return
-    key = id_of(given, "id", "path") or message.id
-    earlier = artifacts.get(key)
-    text = text_of(given, "content", "file_text")
-    if not text and earlier and (old := text_of(given, "old_str")) and len(earlier.text) <= MESSAGE_CHARACTERS:
-        text = earlier.text.replace(old, text_of(given, "new_str"), 1)
-    if text:
-        name = text_of(given, "title") or (earlier.name if earlier else text_of(given, "path").rpartition("/")[2])
-        order = message.order + 0.5
-        artifacts[key] = replace(message, id=f"artifact/{key}", text=text, order=order, kind="artifact", name=name)

@@ -1,18 +1,30 @@
 """Claude Code's transcripts."""
 
-import json
+import re
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
+from typing import Any
 
 from palace.formats.ids import digest
 from palace.formats.records import Conversation, Item, Message
+from palace.importers.claude_code_tools import answers_in, said_in_call
 from palace.importers.fields import Record, id_of, paragraphs, record_of, records_of, text_of, time_of
 from palace.importers.json_lines import Lines, Position, Rewritten
-from palace.importers.outcomes import EMPTY_CONVERSATION, Cursor, finished
-from palace.importers.prompts import reply_text, typed_text
-from palace.importers.sessions import Clock, first_request, lasting_id, new_session
+from palace.importers.outcomes import EMPTY_CONVERSATION, Cursor
+from palace.importers.parts import MACHINE_TEXT, REASONING, LeftOut
+from palace.importers.prompts import Piece, element, prompt_text, record_pieces, reply_text
+from palace.importers.sessions import (
+    Clock,
+    add_pieces,
+    exchange,
+    finished_session,
+    first_request,
+    lasting_id,
+    new_session,
+    resumed,
+)
 from palace.importers.tool_calls import ToolCalls
 from palace.importers.tree import File
 
@@ -20,6 +32,12 @@ SOURCE = "claude-code"
 
 _TITLES = {"summary": (1, "summary"), "ai-title": (2, "aiTitle"), "custom-title": (3, "customTitle")}
 """Each kind of title's rank and field."""
+
+_OBSERVER = re.compile(r"[/\\]\.claude-mem(?:[/\\]|$)")
+"""The folder in which a memory tool has a model retell the user's other sessions."""
+
+_FIELDS = ("message", "toolUseResult", "cwd", "attachment", "todos", "planContent", "userFeedback", "origin", "error")
+_BLOCKS = ("text", "image", "document", "tool_use", "tool_result", "server_tool_use", "web_search_tool_result")
 
 
 def recognises(record: Record) -> bool:
@@ -29,51 +47,38 @@ def recognises(record: Record) -> bool:
     return "type" in record and "messages" not in record and any(mark in record for mark in marks)
 
 
-@dataclass(slots=True)
-class _Resume:
-    """The latest prompt. Reading goes on from there, so a reply or a tool call that was unfinished is read whole."""
-
-    position: Position = field(default_factory=Position)
-    order: float = 0.0
-    session: str = ""
-    title_rank: int = 0
+def read_transcript(file: File, cursor: Cursor) -> list[Item]:
+    return resumed(cursor, partial(_read, file))
 
 
-def read_transcript(file: File, cursor: Cursor) -> Iterator[Item]:
-    reader = None
-    if cursor.text:
-        position, *rest = json.loads(cursor.text)
-        with suppress(Rewritten):
-            reader = _Reader(file, _Resume(Position(*position), *rest)).read()
-    reader = reader or _Reader(file, _Resume()).read()
-    yield from reader.lines.faults
-    sessions = [session for session in reader.sessions.values() if session.messages or session.traces]
-    for session in sessions:
-        yield from finished(session)
-    if not sessions:
-        yield EMPTY_CONVERSATION
-    last = reader.resume
-    cursor.text = json.dumps([last.position, last.order, last.session, reader.title_rank])
+def _read(file: File, *place: Any) -> tuple[list[Item], list[Any]]:
+    reader = _Reader(file, *place)
+    return list(reader.read()), [*reader.place, reader.title_rank]
 
 
 class _Reader:
-    def __init__(self, file: File, start: _Resume) -> None:
-        self.lines = Lines(file, start.position)
+    """Reading goes on from the latest prompt, so a reply or a tool call that was unfinished is read whole."""
+
+    def __init__(self, file: File, start: Position, order: float = 0.0, session: str = "", title_rank: int = 0) -> None:
+        self.lines = Lines(file, start)
         self.sessions: dict[str, Conversation] = {}
-        self.resume = self._start = start
-        self.title_rank = start.title_rank
+        self.place = (start, order, session)
+        self.title_rank = title_rank
+        self._is_resumed, self._resumed_session = bool(start.offset), session
         self._file = file
-        self._clock = Clock(start.order)
+        self._clock = Clock(order)
         self._calls = ToolCalls()
+        self._left_out = LeftOut()
         self._titles: list[Record] = []
         self._owners: dict[str, Conversation] = {}  # by record
         self._agents: dict[str, str] = {}  # by record
+        self._inputs: dict[str, Record] = {}  # of the calls that ask the user, by call
         self._prompts: dict[tuple[str, str], int] = {}  # the place of the live prompt, by session and parent
         self._live: dict[str, list[Message]] = {}
-        self._reply_id = ""
+        self._prompt_id = self._reply_id = ""
         self._replies: list[tuple[Message, list[str]]] = []
 
-    def read(self) -> "_Reader":
+    def read(self) -> Iterator[Item]:
         for record in self.lines:
             uuid = id_of(record, "uuid")
             if text_of(record, "type") in _TITLES:
@@ -83,35 +88,68 @@ class _Reader:
         for message, parts in self._replies:
             message.text = paragraphs(parts)
         self._give_titles()
-        return self
+        yield from self.lines.faults
+        sessions = [s for s in self.sessions.values() if s.messages or s.traces or s.dropped]
+        for session in sessions:
+            if _OBSERVER.search(session.project):
+                self._left_out.add("another tool's background session")
+                session = _without_content(session)
+            yield from finished_session(session)
+        yield from self._left_out.take()
+        if not sessions:
+            yield EMPTY_CONVERSATION
 
     def _take(self, record: Record, uuid: str) -> None:
         session, time, agent = self._session(record), time_of(record, "timestamp"), self._agent(record, uuid)
-        if text := typed_text(record):
+        message = record_of(record, "message")
+        blocks = records_of(message, "content")
+        if text := prompt_text(record):
             if record.get("type") == "user":
                 self._open_turn(session, id_of(record, "parentUuid"))
-            self._say(
-                session, Message(lasting_id(uuid, text, time), "user", "user", text, time, self._clock.tick(time))
-            )
+            prompt = Message(lasting_id(uuid, text, time), "user", "user", text, time, self._clock.tick(time))
+            if not (pieces := record_pieces(record)):
+                self._left_out.add(MACHINE_TEXT)
+            documents = (record_of(block, "source") for block in blocks if block.get("type") == "document")
+            pieces += [Piece(text_of(d, "data"), is_pasted=True) for d in documents if d.get("type") == "text"]
+            self._note(session, add_pieces(session, prompt, pieces))
+            self._prompt_id = prompt.id
         elif record.get("type") == "assistant" and (text := reply_text(record)):
-            reply_id = id_of(record_of(record, "message"), "id")
-            if not reply_id or reply_id != self._reply_id:
+            if not id_of(message, "id") or id_of(message, "id") != self._reply_id:
                 key, order = lasting_id(uuid, text, time), self._clock.tick(time)
                 self._replies.append((Message(key, "assistant", "assistant", "", time, order), []))
-                self._say(session, self._replies[-1][0])
-            self._reply_id = reply_id
+                self._say(session, [self._replies[-1][0]])
+            self._reply_id = id_of(message, "id")
             self._replies[-1][1].append(text)
-        for block in records_of(record_of(record, "message"), "content"):
-            if block.get("type") == "tool_use":
-                self._call(session, block, uuid, time, agent)
-            elif block.get("type") == "tool_result":
-                self._result(block, record_of(record, "toolUseResult"))
+        elif text_of(message, "content") or any(block.get("type") == "text" for block in blocks):
+            self._left_out.add("subagent's own talk" if agent else MACHINE_TEXT)
+        self._hear_reports(_text_in(message) or text_of(record_of(record, "attachment"), "prompt"))
+        for block in blocks:
+            self._take_block(session, block, record, time, agent)
+        if message:
+            self._left_out.add_unread("Claude Code", record, _FIELDS)
+            self._left_out.add_unread("Claude Code", message, ("content",))
         if uuid:
             self._owners[uuid] = session
 
-    def _say(self, session: Conversation, message: Message) -> None:
-        session.messages.append(message)
-        self._live.setdefault(session.id, []).append(message)
+    def _take_block(
+        self, session: Conversation, block: Record, record: Record, time: datetime | None, agent: str
+    ) -> None:
+        form = text_of(block, "type")
+        if form == "tool_use":
+            self._call(session, block, id_of(record, "uuid"), time, agent)
+        elif form == "tool_result":
+            self._result(session, block, record, time)
+        elif form.endswith("thinking"):
+            self._left_out.add(REASONING)
+        elif form not in _BLOCKS:
+            self._left_out.add_unknown("Claude Code block", form)
+
+    def _say(self, session: Conversation, messages: list[Message]) -> None:
+        session.messages += messages
+        self._note(session, messages)
+
+    def _note(self, session: Conversation, messages: list[Message]) -> None:
+        self._live.setdefault(session.id, []).extend(messages)
         self._reply_id = ""
 
     def _session(self, record: Record) -> Conversation:
@@ -119,7 +157,7 @@ class _Reader:
         if (not key or key.startswith("agent-")) and folder.name == "subagents" and folder.parent:
             key = folder.parent.name
         key = key or next(reversed(self.sessions), "") or digest(record.get("uuid"), record.get("timestamp"))
-        is_placed = key == self._start.session or (key in self.sessions and self.sessions[key].project)
+        is_placed = key == self._resumed_session or (key in self.sessions and self.sessions[key].project)
         cwd = "" if is_placed else text_of(record, "cwd")
         if key not in self.sessions:
             self.sessions[key] = new_session(SOURCE, key, cwd, self._file.location)
@@ -138,9 +176,9 @@ class _Reader:
 
     def _open_turn(self, session: Conversation, parent: str) -> None:
         """A second prompt under one parent is a rewind, which withdraws what followed the first."""
-        if self._start.position.offset and self._owners and parent not in self._owners:
+        if self._is_resumed and self._owners and parent not in self._owners:
             raise Rewritten  # it may rewind to a place before the one where this reading began
-        self.resume = _Resume(self.lines.position, self._clock.order, session.id)
+        self.place = (self.lines.position, self._clock.order, session.id)
         live = self._live.setdefault(session.id, [])
         if parent and (place := self._prompts.get((session.id, parent))) is not None:
             for message in live[place:]:
@@ -151,15 +189,41 @@ class _Reader:
     def _call(self, session: Conversation, block: Record, uuid: str, time: datetime | None, agent: str) -> None:
         call, given, tool = id_of(block, "id"), record_of(block, "input"), text_of(block, "name")
         key = lasting_id(call, uuid, time, tool, given)
-        for trace in self._calls.start(call or key, key, self._clock.tick(time), time, tool, given, agent):
+        order = self._clock.tick(time)
+        for trace in self._calls.start(call or key, key, order, time, tool, given, agent):
             if trace.action == "delegate":
                 trace.agent = digest(text_of(given, "prompt"))
             session.traces.append(trace)
+        if "questions" in given:
+            self._inputs[call] = given
+        if not agent and (said := said_in_call(tool, given, Message(key, "assistant", "assistant", "", time, order))):
+            session.messages.append(replace(said, part_of=self._prompt_id))
+            self._live.setdefault(session.id, []).append(session.messages[-1])
 
-    def _result(self, block: Record, details: Record) -> None:
-        for trace in self._calls.end(id_of(block, "tool_use_id"), _text_in(block), bool(block.get("is_error"))):
+    def _result(self, session: Conversation, block: Record, record: Record, time: datetime | None) -> None:
+        call, output, details = id_of(block, "tool_use_id"), _text_in(block), record_of(record, "toolUseResult")
+        for trace in self._calls.end(call, output, bool(block.get("is_error"))):
             if trace.action == "delegate":
                 trace.agent = id_of(details, "agentId") or trace.agent
+                if details.get("isAsync") or output.startswith("Async agent launched"):
+                    trace.output, trace.status = "", "unknown"  # its report comes later
+        if answers := answers_in(self._inputs.pop(call, {}), output, record):
+            key, order = lasting_id(call, record.get("uuid"), time), self._clock.tick(time)
+            said = exchange(Message(key, "user", "user", "", time, order, part_of=self._prompt_id), answers)
+            session.messages += said
+            self._live.setdefault(session.id, []).extend(said)
+
+    def _hear_reports(self, text: str) -> None:
+        """An agent that ran in the background reports in a notification, which may come many turns after its call."""
+        for notice in text.split("<task-notification>")[1:]:
+            if not (report := element(notice, "result")):
+                continue
+            call, agent = element(notice, "tool-use-id"), element(notice, "task-id")
+            traces = (trace for session in self.sessions.values() for trace in session.traces)
+            started = next((t for t in traces if t.action == "delegate" and t.agent == agent), None)
+            if not (found := [started] if started else self._calls.traces(call)) and self._is_resumed:
+                raise Rewritten
+            self._calls.answer(found, report, element(notice, "status") in ("failed", "killed"))
 
     def _give_titles(self) -> None:
         for record in self._titles:
@@ -169,8 +233,13 @@ class _Reader:
             if session and rank >= self.title_rank and (title := text_of(record, name)):
                 session.title, self.title_rank = title, rank
         for session in self.sessions.values():
-            if session.id != self._start.session:
+            if session.id != self._resumed_session:
                 session.title = session.title or first_request(session)
+
+
+def _without_content(session: Conversation) -> Conversation:
+    dropped = [*session.dropped, *(m.id for m in session.messages), *(trace.id for trace in session.traces)]
+    return replace(session, messages=[], traces=[], dropped=dropped)
 
 
 def _text_in(holder: Record) -> str:

@@ -1,5 +1,6 @@
 """Values from parsed JSON. No service publishes a schema, so a field of another type counts as absent."""
 
+import json
 from datetime import UTC, datetime
 from typing import Any
 
@@ -55,6 +56,16 @@ def _moment(value: object) -> datetime | None:
     except (ValueError, OverflowError, OSError):
         return None
     return None
+
+
+def parsed(value: object) -> object:
+    """The object, or list of objects, that a string holds as JSON. Any other value is returned as it is."""
+    if isinstance(value, str) and value.lstrip("[ \n").startswith("{"):
+        try:
+            return json.loads(value, strict=False)
+        except (ValueError, RecursionError):
+            return value
+    return value
 
 
 def paragraphs(parts: list[str]) -> str:

@@ -7,12 +7,13 @@ thread: ids are shared, the lowest conversation id owns a message, and `thread` 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from palace.formats.records import Conversation, Failure, Item, Message, Skipped
-from palace.importers.fields import Record, id_of, record_of, text_of, time_of
+from palace.formats.records import Conversation, Failure, Item, Message
+from palace.importers.fields import Record, id_of, record_of, records_of, text_of, time_of
 from palace.importers.json_items import read_items
-from palace.importers.outcomes import finished, guarded, unknown
-from palace.importers.slack_markup import Names, words
-from palace.importers.slack_workspace import Channel, Workspace, person_name
+from palace.importers.outcomes import finished, guarded
+from palace.importers.parts import LeftOut, part_of
+from palace.importers.slack_markup import is_link_preview, quotations, words
+from palace.importers.slack_workspace import Channel, Workspace, distinct_names
 from palace.importers.tree import File
 
 SOURCE = "slack"
@@ -26,6 +27,9 @@ _NOTICES = (
     *("tombstone", "sh_room_", "joiner_", "file_mention", "slackbot_response", "tabbed_canvas_", "message_replied"),
 )
 _EDIT_LOG = ("message_changed", "message_deleted")
+_FIELDS = (
+    *("text", "blocks", "attachments", "files", "file", "comment", "root", "user_profile", "bot_profile", "username"),
+)
 
 
 def recognises(record: Record) -> bool:
@@ -35,7 +39,7 @@ def recognises(record: Record) -> bool:
 
 
 def read_channel(name: str, days: Iterable[File], workspace: Workspace, origin: str) -> Iterator[Item]:
-    reader = _Reader(workspace.channel(name), workspace.names, origin)
+    reader = _Reader(workspace.channel(name), workspace, origin)
     yield from workspace.take_failures()
     for day in days:
         yield from guarded(reader.read(day), day.location)
@@ -43,12 +47,14 @@ def read_channel(name: str, days: Iterable[File], workspace: Workspace, origin: 
 
 
 class _Reader:
-    def __init__(self, channel: Channel, names: Names, origin: str) -> None:
-        self._channel, self._names, self._origin = channel, names, origin
+    def __init__(self, channel: Channel, workspace: Workspace, origin: str) -> None:
+        self._channel, self._names, self._members, self._origin = channel, workspace.names, workspace.profiles, origin
+        self._guests: dict[str, Record] = {}  # the profiles of those whom the export does not list, by their ids
+        self._quoted: dict[str, list[tuple[str, str]]] = {}
         self._posts: dict[str, Message] = {}
         self._threads: dict[str, str] = {}
         self._log: list[Record] = []
-        self._notices = 0
+        self._left_out = LeftOut()
 
     def read(self, day: File) -> Iterator[Item]:
         for number, record in enumerate(read_items(day, recognises), 1):
@@ -59,22 +65,35 @@ class _Reader:
             elif (subtype := text_of(record, "subtype")) in _EDIT_LOG:
                 self._log.append(record)
             elif subtype not in _SPOKEN and subtype.startswith(_NOTICES):
-                self._notices += 1
-            elif message := self._message(record, id_of(record, "ts")):
-                self._posts[id_of(record, "ts")] = message
-            elif subtype not in _SPOKEN:
-                yield unknown("Slack subtype", subtype)
+                self._left_out.add("Slack notice")
+            else:
+                self._take(record, id_of(record, "ts"), subtype)
             if len(self._posts) >= _HELD_MESSAGES:
                 yield from self.flush()
+
+    def _take(self, record: Record, ts: str, subtype: str) -> None:
+        quoted = [(name, text) for name, text in quotations(record, self._names) if text.strip()]
+        if message := self._message(record, ts, may_be_empty=bool(quoted)):
+            self._posts[ts], self._quoted[ts] = message, quoted
+            self._left_out.add_unread("Slack", record, _FIELDS)
+        elif subtype not in _SPOKEN:
+            self._left_out.add_unknown("Slack subtype", subtype)
+        for _ in filter(is_link_preview, records_of(record, "attachments")):
+            self._left_out.add("link preview")
 
     def flush(self) -> Iterator[Item]:
         earlier = self._apply_log()
         parents = set(self._threads.values())
         groups: dict[str, list[Message]] = {}
+        guests = distinct_names(self._members | self._guests) if self._guests else {}
         for ts, message in (*earlier, *self._posts.items()):
             thread = self._threads.get(ts) or (ts if ts in parents else "")
             key = f"thread-{thread}" if thread else f"unthreaded-{message.time:%Y-%m-%d}"
-            groups.setdefault(key, []).append(message)
+            if message.speaker in self._guests:
+                message.speaker = guests[message.speaker] or message.speaker
+            quoted = enumerate(self._quoted.get(ts, ()) if message is self._posts.get(ts) else (), 1)
+            parts = [part_of(message, n, text, "attachment", name) for n, (name, text) in quoted]
+            groups.setdefault(key, []).extend([message, *parts])
         channel = self._channel
         for key, messages in groups.items():
             yield from finished(
@@ -82,27 +101,30 @@ class _Reader:
                     SOURCE,
                     f"{channel.id}/{key}",
                     channel.title,
-                    sorted(messages, key=lambda message: message.order),
+                    sorted((message for message in messages if message.text), key=lambda message: message.order),
                     max((message.edited for message in messages if message.edited), default=None),
                     group=channel.name,
                     shared_ids=True,
                     origin=self._origin,
+                    dropped=[message.id for message in messages if not message.text],
                 )
             )
-        if self._notices:
-            yield Skipped("Slack notice", self._notices)
-        self._posts, self._threads, self._log, self._notices = {}, {}, [], 0
+        yield from self._left_out.take()
+        self._posts, self._quoted, self._threads, self._log = {}, {}, {}, []
 
-    def _message(self, record: Record, ts: str) -> Message | None:
+    def _message(self, record: Record, ts: str, *, may_be_empty: bool = False) -> Message | None:
         if thread := id_of(record, "thread_ts"):
             self._threads[ts] = thread
         if record.get("subtype") == "file_comment" and (comment := record_of(record, "comment")):
             record = {"user": comment.get("user"), "text": text_of(comment, "comment") or record.get("text")}
         text, time = words(record, self._names), time_of({"ts": ts}, "ts")
-        if not text or time is None:
+        if not (text or may_be_empty) or time is None:
             return None
         user = id_of(record, "user")
-        speaker = self._names.people.get(user) or person_name(record_of(record, "user_profile"))
+        speaker, profile = self._names.people.get(user, ""), record_of(record, "user_profile")
+        if not speaker and profile:
+            speaker = user or "unknown"  # named at the end, when it is known who else has that name
+            self._guests[speaker] = profile
         is_bot = bool(record.get("bot_id")) or record.get("subtype") == "bot_message" or user == "USLACKBOT"
         if is_bot:
             speaker = text_of(record, "username") or text_of(record_of(record, "bot_profile"), "name") or speaker

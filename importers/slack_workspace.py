@@ -1,6 +1,7 @@
 """The layout of a Slack export, and who and what its listings name."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,8 +20,21 @@ class Channel(NamedTuple):
     name: str
 
 
-def person_name(profile: Record) -> str:
-    return text_of(profile, "display_name", "real_name", "name").strip()
+def distinct_names(profiles: Mapping[str, Record]) -> dict[str, str]:
+    """Each person's display name. Those who share one get their full names, and then their handles or ids as well."""
+    names = {key: text_of(profile, "display_name", "real_name", "name").strip() for key, profile in profiles.items()}
+    for key in _alike(names):
+        names[key] = text_of(profiles[key], "real_name").strip() or names[key]
+    for key in _alike(names):
+        names[key] += f" ({text_of(profiles[key], 'name') or key})"
+    for key in _alike(names):
+        names[key] += f" {key}"
+    return names
+
+
+def _alike(names: Mapping[str, str]) -> list[str]:
+    counts = Counter(name.casefold() for name in names.values())
+    return [key for key, name in names.items() if name and counts[name.casefold()] > 1]
 
 
 class Workspace:
@@ -36,17 +50,20 @@ class Workspace:
         return failures
 
     @cached_property
-    def names(self) -> Names:
-        people = {
-            id_of(user, "id"): text_of(record_of(user, "profile"), "display_name", "real_name").strip()
-            or person_name(user)
-            for file in self._files
-            if file.name in SLACK_PEOPLE
-            for user in self._records(file)
+    def profiles(self) -> dict[str, Record]:
+        users = (user for file in self._files if file.name in SLACK_PEOPLE for user in self._records(file))
+        return {
+            id_of(user, "id"): {
+                field: text_of(record_of(user, "profile"), field).strip() or text_of(user, field)
+                for field in ("display_name", "real_name", "name")
+            }
+            for user in users
         }
-        return Names(
-            people, {id_of(entry, "id"): name for _, entry in self._listed if (name := text_of(entry, "name"))}
-        )
+
+    @cached_property
+    def names(self) -> Names:
+        channels = {id_of(entry, "id"): name for _, entry in self._listed if (name := text_of(entry, "name"))}
+        return Names(distinct_names(self.profiles), channels)
 
     def channel(self, folder: str) -> Channel:
         listing, entry = self._by_folder.get(folder, ("", {}))

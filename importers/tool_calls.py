@@ -64,7 +64,14 @@ class ToolCalls:
 
     def end(self, call: str, output: str, failed: bool) -> list[Trace]:
         """A result with no id answers the latest call. Once a call has failed, it stays failed."""
-        traces = self._calls.get(call or next(reversed(self._calls), ""), [])
+        traces = self.traces(call or next(reversed(self._calls), ""))
+        self.answer(traces, output, failed)
+        return traces
+
+    def traces(self, call: str) -> list[Trace]:
+        return self._calls.get(call, [])
+
+    def answer(self, traces: list[Trace], output: str, failed: bool) -> None:
         for trace in traces:
             if trace.status == "error":
                 continue
@@ -74,7 +81,11 @@ class ToolCalls:
                 is_log = trace.tool in _POLLS or (trace.action == "run" and not only_looks(trace.target))
                 text = _ESCAPES.sub("", without_wrappers(output))
                 trace.output = clipped(text, _ERROR if failed else _OUTPUT, errors=is_log)
-        return traces
+
+
+def uses_palace(script: str) -> bool:
+    """Whether a program that calls tools, as Codex writes them, calls palace's or runs its command."""
+    return bool(re.search(r"tools\W{1,2}\w*palace_|[\"'`]palace ", script) or _OWN_COMMAND.search(script))
 
 
 def clipped(text: str, limit: int, *, errors: bool = False) -> str:

@@ -58,7 +58,11 @@ def test_a_canvas_and_upload_names_are_kept_and_unknown_content_is_counted(tmp_p
         ("speech", "", "[file: rota.pdf]"),
         ("artifact", "Plan", "Step one"),
     ]
-    assert read.skipped == ["unknown ChatGPT content hologram"]
+    assert read.skipped == [
+        "upload that is not text, or not in the export",
+        "text that a service or client added",
+        "unknown ChatGPT content hologram",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import filterfalse, pairwise, zip_longest
 
+from palace.formats.records import ANSWER
 from palace.pipeline.events.speech import gist, only_goes_on, says
 from palace.pipeline.events.steps import Step
 from palace.wakeup.work.finding import anchor_words
@@ -64,7 +65,7 @@ def episodes(steps: list[Step]) -> list[list[Step]]:
     for step, after in zip_longest(own, own[1:]):
         if found and _is_local_command(step, after):
             continue
-        if not found or (step.action == "prompt" and not _carries_on(step.text, found[-1])):
+        if not found or (step.action == "prompt" and step.by != ANSWER and not _carries_on(step.text, found[-1])):
             found.append([])
         found[-1].append(step)
     return found

@@ -31,7 +31,8 @@ def find_notes(steps: list[Step], project: str) -> list[Note]:
         if step.edited:
             edited.append(step.path)
         echo = step is last_reply and notes and notes[-1].step is steps[steps.index(step) - 1]
-        if (step.action == "prompt" or (step is last_reply and not echo)) and says("next_time", step.text):
+        is_user = step.action == "prompt" and step.by != "bot"
+        if (is_user or (step is last_reply and not echo)) and says("next_time", step.text):
             for sentence in prose(step.text):
                 if says("next_time", sentence) and len(content_words(sentence)) >= 4 and sentence[-1] not in "?？":
                     files = _named_files(sentence, known, project) or list(dict.fromkeys(reversed(edited[-20:])))

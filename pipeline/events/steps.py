@@ -5,7 +5,15 @@ import sqlite3
 from typing import NamedTuple
 
 from palace.formats.anchors import Error, find_error, project_path
-from palace.formats.chat import Chat
+from palace.formats.chat import Chat, Turn
+from palace.formats.records import ANSWER
+
+_LOOK_UP = re.compile(
+    r"(?:cd \S+ && )?(?:\S*/|uvx? (?:run )?)?palace(?:-hook)?\"? "
+    r"(?:search|recall|wake-up|status|list|show|check|events|facts (?:query|timeline)|diary read)\b"
+    r"[^;&\n]*(?:&1[^;&\n]*)?"
+)
+_OWN_COMMAND = re.compile(r"/palace(?::\w+)?(?: |$)")
 
 
 class Step(NamedTuple):
@@ -24,6 +32,8 @@ class Step(NamedTuple):
     status: str = ""
     agent: str = ""
     error: Error | None = None
+    by: str = ""
+    """For a prompt, `bot` if a program sent it, or `answer` if the user said it in the course of the agent's turn."""
 
     @property
     def is_call(self) -> bool:
@@ -45,17 +55,39 @@ _Placed = tuple[tuple[float, int, float, str], Step]
 def load_steps(db: sqlite3.Connection, chat: Chat) -> list[Step]:
     """In order. Speech in the trash is left out, and a step with no time takes that of the one before."""
     trashed = set(db.execute("SELECT message, version FROM trash"))
-    placed = _calls(db, chat)
-    for turn in chat.turns:
-        if turn.kind == "speech" and (turn.key, turn.version) not in trashed:
-            step = Step(turn.key, "reply" if turn.role == "assistant" else "prompt", turn.time or 0, turn.text, turn.n)
-            placed.append(((turn.order, 0, step.time, turn.key), step))
+    placed = _calls(db, chat) + _speech([turn for turn in chat.turns if (turn.key, turn.version) not in trashed])
     (last,) = db.execute("SELECT coalesce(started, updated) FROM conversations WHERE n = ?", (chat.n,)).fetchone()
     steps = []
     for _, step in sorted(placed, key=lambda pair: pair[0]):
         last = step.time or last
         steps.append(step if step.time else step._replace(time=last))
-    return steps
+    return _without_own_commands(steps)
+
+
+def _speech(turns: list[Turn]) -> list[_Placed]:
+    """A paste is a part of its prompt, where it stands as a code block."""
+    placed: list[_Placed] = []
+    for turn in turns:
+        text = f"```\n{turn.text}\n```" if turn.kind == "attachment" else turn.text
+        last = placed[-1][1] if placed else None
+        if turn.kind == "attachment" and last and last.action == "prompt" and last.time == (turn.time or 0):
+            placed[-1] = placed[-1][0], last._replace(text=f"{last.text}\n\n{text}")
+        elif turn.kind in ("speech", "attachment"):
+            action, by = "reply" if turn.role == "assistant" else "prompt", "bot" if turn.role == "bot" else turn.name
+            step = Step(turn.key, action, turn.time or 0, text, turn.n, by=by if by in ("bot", ANSWER) else "")
+            placed.append(((turn.order, 0, step.time, turn.key), step))
+    return placed
+
+
+def _without_own_commands(steps: list[Step]) -> list[Step]:
+    """Asking palace is no work, and neither is what the agent does to answer."""
+    kept, is_own = [], False
+    for step in steps:
+        if step.action == "prompt" and step.by != ANSWER:
+            is_own = _OWN_COMMAND.match(step.text) is not None
+        if not is_own or (step.agent and step.action != "delegate"):
+            kept.append(step)
+    return kept
 
 
 def _calls(db: sqlite3.Connection, chat: Chat) -> list[_Placed]:
@@ -69,6 +101,10 @@ def _calls(db: sqlite3.Connection, chat: Chat) -> list[_Placed]:
     tasks: list[list[str]] = []
     background: dict[str, int] = {}
     for order, key, tool, action, time, target, detail, output, status, agent in rows:
+        if tool == "ToolSearch" or (action == "run" and _LOOK_UP.fullmatch(target.lstrip('"'))):
+            continue  # loading a tool or consulting the memory is no work
+        if action == "delegate" and output.startswith("Async agent launched"):
+            output, status = "", "unknown"  # as an earlier release recorded it
         path = project_path(chat.project, target) if action in ("read", "edit") else ""
         error = None
         if tool in ("TaskCreate", "TaskUpdate") and status != "error":
