@@ -41,7 +41,10 @@ _RESULTS = ("function_call_output", "custom_tool_call_output", "tool_result")
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:[ \t]*\n?", re.MULTILINE)
 _INJECTED = ("# AGENTS.md instructions", "<permissions instructions>", "<skill>", "<INSTRUCTIONS>")
 _IMAGE = re.compile(r"<image name=[^<>\n]{0,500}>\s*</image>")
-_BOOKKEEPING = re.compile(r"<heartbeat\b[^<>]*/>|(?:^|(?<=\n))<(heartbeat|oai-mem-citation)>.*?(?:</\1>|\Z)", re.DOTALL)
+_BOOKKEEPING = re.compile(
+    r"<heartbeat (?:automation_id|decision)=[^<>]*/>|<(heartbeat(?=>\s*<automation_id>)|oai-mem-citation)>.*?</\1>",
+    re.DOTALL,
+)
 _PLAN = re.compile(r"^<proposed_plan>\n(.*?)(?:\n</proposed_plan>|\Z)", re.DOTALL | re.MULTILINE)
 _HEAD_RECORDS = 20
 _FIELDS = ("message", "content", "text_elements", "memory_citation", "local_images")
@@ -99,7 +102,7 @@ class _Reader:
         self.meta: Record = {}
         self._turn, self._last, self._clock = state.turn, dict(state.last), Clock(state.order)
         self._is_resumed, self._is_titled = is_resumed, any(stream.endswith("user") for stream in state.last)
-        self._calls, self._left_out = Calls(), LeftOut()
+        self._calls, self._left_out = Calls(is_resumed=is_resumed), LeftOut()
         self._said: dict[str, list[Message]] = {}  # by stream
         self._others: dict[str, Message] = {}  # plans, reviews and answers, by id
         self._questions: dict[str, list[Record]] = {}  # by call
@@ -167,6 +170,9 @@ class _Reader:
 
     def _say(self, told_by: str, role: Role, parts: list[str], order: float, time: datetime | None) -> None:
         if role == "user":
+            for notice in (parsed(element(part, "subagent_notification")) for part in parts):
+                if isinstance(notice, dict):
+                    self._calls.hear_report(id_of(notice, "agent_id", "agent_path"), record_of(notice, "status"))
             parts = [without_wrappers(_REQUEST.split(part, maxsplit=1)[-1]) for part in parts]
         if text := paragraphs(parts).strip():
             stream = f"{told_by} {role}"

@@ -10,6 +10,7 @@ from datetime import datetime
 
 from palace.formats.records import Trace
 from palace.importers.fields import Record, id_of, list_of, parsed, record_of, text_of
+from palace.importers.json_lines import Rewritten
 from palace.importers.sessions import lasting_id
 from palace.importers.tool_calls import ToolCalls, clipped, uses_palace
 
@@ -28,7 +29,8 @@ class _Script:
 
 
 class Calls:
-    def __init__(self) -> None:
+    def __init__(self, *, is_resumed: bool) -> None:
+        self._is_resumed = is_resumed
         self.traces: list[Trace] = []
         self.dropped: list[str] = []
         self.scope = self.agent = ""
@@ -58,8 +60,21 @@ class Calls:
         output, failed = _outcome(payload.get("output", payload.get("result")))
         if script := self._scripts.pop(call, None):
             self._end_script(script, output)
-        else:
-            self._calls.end(call, output, failed)
+            return
+        given = told if isinstance(told := parsed(payload.get("output")), dict) else {}
+        for trace in self._calls.end(call, output, failed):
+            if trace.action == "delegate" and (agent := id_of(given, "agent_id")):
+                trace.agent, trace.output = agent, ""  # its report comes later
+        for agent in record_of(given, "status"):
+            self.hear_report(agent, record_of(record_of(given, "status"), agent))
+
+    def hear_report(self, agent: str, status: Record) -> None:
+        """A subagent's report comes when it is waited for, or in a notification."""
+        if report := text_of(status, "completed", "errored"):
+            started = [trace for trace in self.traces if trace.action == "delegate" and trace.agent == agent]
+            if not started and self._is_resumed:
+                raise Rewritten
+            self._calls.answer(started, report, "errored" in status)
 
     def take_event(self, event: Record, order: float, time: datetime | None) -> bool:
         """False if the event tells of no call."""

@@ -104,12 +104,12 @@ def read_text(file: File) -> str | None:
 
 
 def decode(data: bytes) -> str | None:
-    """As for git, a file is binary if it holds a NUL. chardet also names no encoding for a terminal's colour codes."""
+    """None if the bytes are binary. chardet also names no encoding for text with a terminal's colour codes."""
     from chardet import EncodingEra, detect  # deferred: start-up time
 
     found = detect(data, encoding_era=EncodingEra.MODERN_WEB, max_bytes=len(data) + 1, prefer_superset=True)
     text = data.decode(found["encoding"] or "utf-8", "replace")
     text = text.lstrip("\ufeff").rstrip("\x1a\x00").replace("\r\n", "\n")
-    if "\x00" in text:
+    if "\x00" in text and text.count("\x00") + text.count("\ufffd") > 1 + len(text) // 50:
         return None
     return text if "\n" in text.rstrip() else text.replace("\r", "\n")

@@ -5,16 +5,14 @@ to the original. Without that, they belong to the first branch that was mined.
 """
 
 import sqlite3
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from palace.formats.records import Conversation, Message
-from palace.formats.store.core import RECORDED
 from palace.formats.store.recording import Revision, item_key
 from palace.formats.store.sql import LISTED, LIVE, listed
 from palace.formats.store.texts import Texts
-from palace.pipeline.following import ANCHORED, PLACED, follow
+from palace.pipeline.following import ANCHORED, PLACED, discard, follow
 from palace.pipeline.forgetting.tombstones import stone
 
 _SOURCE = "chatgpt"
@@ -39,43 +37,31 @@ class Branches:
             stones = {stone(key): message.id for key, message in _keys_under(other, c).items()}
             query = f"SELECT digest FROM tombstones WHERE digest IN {LISTED}"
             forgotten |= {stones[one] for (one,) in self._db.execute(query, (listed(stones),))}
-            self._holders |= dict(self._held_by(other, c))
-        repeats = forgotten | self._holders.keys()
+            self._holders |= self._held_by(other, c)
+        repeats = self._holders.keys() | (forgotten - self._held_by(c.id, c).keys())
         kept = [message for message in c.messages if message.id not in repeats]
         return replace(c, messages=kept, dropped=[*c.dropped, *sorted(repeats)])
 
     def settle(self, c: Conversation, *, is_new: bool) -> None:
-        """Once a chat is recorded, take its turns from the branches that were recorded before it."""
+        """Once a chat is recorded, delete the copies that it, or a branch recorded before it, no longer needs."""
         if c.source != _SOURCE:
             return
-        for repeat, holder in self._holders.items():
-            self._hand_over(self._number(c, repeat), holder, _STATED)
+        copies = [(self._number(c, message), holder, _STATED) for message, holder in self._holders.items()]
         for other in self._relatives(c) - {c.branched_from}:
-            for message, n in self._held_by(other, c):
-                self._hand_over(n, self._number(c, message), ANCHORED if is_new else _STATED)
-                self._withdraw(n)
+            tables = list(ANCHORED) if is_new else _STATED
+            copies += [(n, self._number(c, message), tables) for message, n in self._held_by(other, c).items()]
+        query = "SELECT key, version FROM messages WHERE n = ?"
+        for copy, holder, tables in (copies := [found for found in copies if found[0] and found[1]]):
+            (key, version), (heir, _) = (self._db.execute(query, (n,)).fetchone() for n in (copy, holder))
+            follow(self._db, key, Revision(copy, version, False, {heir: Texts(self._db).of([holder])[holder]}), tables)
+        discard(self._db, [copy for copy, _, _ in copies])
         if (start := _start(c)) is not None:
             self._by_start.setdefault(start, set()).add(c.id)
 
-    def _number(self, c: Conversation, message: str) -> int | None:
-        query = "SELECT max(n) FROM messages WHERE key = ? AND NOT replaced"
-        return self._db.execute(query, (item_key(c, message),)).fetchone()[0]  # type: ignore[no-any-return]
-
-    def _hand_over(self, repeat: int | None, holder: int | None, tables: Sequence[str]) -> None:
-        if repeat is not None and holder is not None:
-            query = "SELECT key, version FROM messages WHERE n = ?"
-            (key, version), (heir, _) = (self._db.execute(query, (n,)).fetchone() for n in (repeat, holder))
-            follow(
-                self._db, key, Revision(repeat, version, False, {heir: Texts(self._db).of([holder])[holder]}), tables
-            )
-
-    def _withdraw(self, n: int) -> None:
-        """A copy that no drawer has used yet is deleted, or it would outlive a later `forget` unseen."""
-        (chat,) = self._db.execute("SELECT conversation FROM messages WHERE n = ?", (n,)).fetchone()
-        self._db.execute("UPDATE conversations SET state = ?, digest = '' WHERE n = ?", (RECORDED, chat))
-        self._db.execute("UPDATE messages SET superseded = 1 WHERE n = ?", (n,))
-        unused = "block IS NULL AND NOT EXISTS (SELECT 1 FROM drawers WHERE conversation = ?)"
-        self._db.execute(f"DELETE FROM messages WHERE n = ? AND {unused}", (n, chat))
+    def _number(self, c: Conversation, message: str) -> int:
+        """Zero if the message is not recorded."""
+        query = "SELECT coalesce(max(n), 0) FROM messages WHERE key = ? AND NOT replaced"
+        return int(self._db.execute(query, (item_key(c, message),)).fetchone()[0])
 
     def _relatives(self, c: Conversation) -> set[str]:
         return self._by_start.get(_start(c), set()) - {c.id}
@@ -88,11 +74,11 @@ class Branches:
             found.setdefault(started, set()).add(key.partition(":")[2])
         return found
 
-    def _held_by(self, other: str, c: Conversation) -> list[tuple[str, int]]:
+    def _held_by(self, other: str, c: Conversation) -> dict[str, int]:
         """The id of each of the chat's messages that is live in the other, with its number there."""
         messages = _keys_under(other, c)
         rows = self._db.execute(f"SELECT key, n FROM messages WHERE key IN {LISTED} AND {LIVE}", (listed(messages),))
-        return [(messages[key].id, n) for key, n in rows]
+        return {messages[key].id: n for key, n in rows}
 
 
 def _start(c: Conversation) -> float | None:

@@ -12,11 +12,13 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from palace.formats.records import Conversation
+from palace.formats.store.core import RECORDED
 from palace.formats.store.recording import Merge, Revision, item_key, text_version
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.store.texts import Texts
 from palace.formats.text import CJK
 from palace.formats.times import to_seconds
+from palace.pipeline.forgetting.freezing import repack
 from palace.pipeline.forgetting.phrases import BLOT, HashedPhrase, blot_hashed, blotted
 from palace.pipeline.forgetting.tombstones import stone
 
@@ -41,8 +43,32 @@ class _Run(NamedTuple):
 
 def follow_revisions(db: sqlite3.Connection, merge: Merge) -> None:
     """Move the rows that are anchored in the texts that a merge has just revised."""
+    divided = []
     for key, revision in merge.revisions.items():
         follow(db, key, revision)
+        if not revision.stays and (parts := [text for heir, text in revision.texts.items() if heir != key]):
+            old = Texts(db).of([revision.n])[revision.n]
+            if any(2 * sum(run.size for run in _shared_runs(old, part)) > len(part) for part in parts):
+                divided.append(revision.n)
+    discard(db, divided)
+
+
+def discard(db: sqlite3.Connection, messages: Sequence[int]) -> None:
+    """Delete texts whose words other messages now hold. Such a hidden copy would outlive a `forget` of those."""
+    if not messages:
+        return
+    values = (listed(messages),)
+    rows = db.execute(f"SELECT conversation, block, key, version FROM messages WHERE n IN {LISTED}", values).fetchall()
+    chats = listed({row[0] for row in rows})
+    db.execute(
+        f"DELETE FROM drawers WHERE conversation IN {LISTED}"
+        f" AND EXISTS (SELECT 1 FROM json_each(spans) s WHERE json_extract(s.value, '$[0]') IN {LISTED})",
+        (chats, *values),
+    )
+    db.execute(f"UPDATE conversations SET state = ? WHERE n IN {LISTED}", (RECORDED, chats))
+    db.executemany("DELETE FROM trash WHERE message = ? AND version = ?", [row[2:] for row in rows])
+    db.execute(f"DELETE FROM messages WHERE n IN {LISTED}", values)
+    repack(db, {row[1] for row in rows} - {None})
 
 
 def follow(db: sqlite3.Connection, key: str, revision: Revision, tables: Sequence[str] = ANCHORED) -> None:

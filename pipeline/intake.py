@@ -28,6 +28,7 @@ from palace.formats.tokens import count_tokens
 from palace.pipeline.branches import Branches
 from palace.pipeline.channels import Channels
 from palace.pipeline.following import follow_revisions, without_forgotten_passages
+from palace.pipeline.forgetting.phrases import BLOT
 from palace.pipeline.forgetting.tombstones import Tombstones, stone
 from palace.pipeline.redact import redact
 from palace.pipeline.report import MineReport
@@ -144,7 +145,7 @@ class Intake:
             follow_revisions(db, merge)
             self._branches.settle(kept, is_new=merge.n is None)
         report.messages += sum(map(bool, merge.new_texts))
-        report.redacted += sum(text.count(_MARK) for text in merge.new_texts)
+        report.redacted += sum(text.count(_MARK) - text.count(BLOT) for text in merge.new_texts)
         if not merge.changes:
             report.unchanged += 1
         elif key not in self._added:

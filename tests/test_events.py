@@ -240,3 +240,29 @@ def test_a_long_complaint_about_something_else_is_new_work(store):
     chat = Coding("a").user("Rename the cart class").edit("cart.py").reply("Renamed.")
     remember(store, chat.user(other).edit("print.css").reply("Widened.").chat)
     assert len(events(store)) == 2
+
+
+def test_consulting_the_memory_is_no_work(store):
+    chat = Coding("a").user("What did we pick?").call("other", "select:search", tool="ToolSearch")
+    chat.run("palace search 'the database' 2>&1 | head").reply("Postgres.")
+    chat.user("/palace file d1 shop/db").run("palace file d1 shop/db").user("/palace find Postgres").read("notes.md")
+    remember(store, chat.user("Add an index").run("palace search index && make index").reply("Added.").chat)
+    assert outcomes(store) == [("Add an index", "done")]
+
+
+def test_an_answer_carries_on_the_work_and_a_bot_leaves_no_note(store):
+    chat = Coding("a").user("Add a queue").read("api.py").user("Use Beanstalk, as ops runs it")
+    chat.chat.messages[-1].name = "answer"
+    chat.edit("api.py").reply("Added.").user("Next time, rebuild the whole index before the tests.")
+    chat.chat.messages[-1].role = "bot"
+    remember(store, chat.chat)
+    assert [(event.intent, event.actions) for event in events(store)] == [("Add a queue", 2)]
+    assert store.db.execute("SELECT count(*) FROM next_notes").fetchone() == (0,)
+
+
+def test_an_error_pasted_beside_a_prompt_is_met_in_its_work(store):
+    chat = Coding("a").user("Why will it not start?").run("kill 77").reply("Fixed: a stale server held the port.").chat
+    chat.messages.append(replace(chat.messages[0], id="p", text=port_in_use(), kind="attachment", order=1.1))
+    remember(store, chat)
+    (event,) = events(store)
+    assert event.intent.startswith("Why will it not start") and "EADDRINUSE" in event.errors[0].error

@@ -110,3 +110,71 @@ def test_a_canvas_may_share_its_line_with_its_fences(tmp_path):
     reply = ':::writing{subject="a } b"} Dear {name}, hello :::\nAnd :::'
     read = Read(write(tmp_path / "conversations.json", [chatgpt_chat("c", "Write", reply)]))
     assert read.texts[1] == "Dear {name}, hello\nAnd :::"
+
+
+def marker(*parts):
+    return "\ue200" + "\ue202".join(parts) + "\ue201"
+
+
+def test_a_marker_that_stands_for_words_leaves_them_and_a_citation_none():
+    shop, cited = marker("product", "p1"), marker("cite", "turn0search1")
+    references = [{"matched_text": shop, "alt": "Kiln 9"}, {"matched_text": cited, "alt": "([a](https://a.example))"}]
+    text = f"Get {shop} at {marker('url', 'Potters', 'https://p.example')}. {cited}"
+    assert plain_reply(text, references) == "Get Kiln 9 at Potters."
+
+
+def test_reports_canvas_edits_and_uploaded_prose_are_kept(tmp_path):
+    report = chatgpt_node("r", None, "assistant", f"Gas is cheaper.{marker('cite', 'x')}")["message"]
+    widget = {"chatgpt_sdk": {"widget_state": json.dumps({"report_message": report})}}
+    uploads = {"file_1": "Pasted text.txt", "file-2": "notes.md", "file_3": "recovery-codes.txt", "file_4": "a.csv"}
+    for name in ("file_1.dat", "file-2-notes.md", "file_3.dat", "file_4.dat"):
+        write(tmp_path / name, f"Text of {name}\n")
+    read = read_nodes(
+        tmp_path,
+        chatgpt_node(
+            "a", None, "user", "See", metadata={"attachments": [{"id": k, "name": v} for k, v in uploads.items()]}
+        ),
+        chatgpt_node("b", "a", "tool", "", metadata=widget),
+        chatgpt_node(
+            "c", "b", "assistant", '{"updates": [{"replacement": "New end"}]}', recipient="canmore.update_textdoc"
+        ),
+        chatgpt_node("d", "c", "assistant", "Done", metadata={"aside": "Words that nobody reads yet."}),
+    )
+    assert [(m.kind, m.text) for m in read.messages[1:]] == [
+        ("attachment", "Text of file_1.dat"),
+        ("attachment", "Text of file-2-notes.md"),
+        ("artifact", "Gas is cheaper."),
+        ("artifact", "New end"),
+        ("speech", "Done"),
+    ]
+    assert read.skipped == ["upload that is not text, or not in the export", "unread ChatGPT field aside"]
+
+
+PROFILE, WISH = "Preferred name: Ana\nRole: Potter", "Put code in ```fences``` please."
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"content": {"content_type": "user_editable_context", "user_profile": PROFILE, "user_instructions": WISH}},
+        {"content": {"content_type": "user_editable_context",
+                     "user_profile": f"The user provided the following information.\nUser profile:\n```{PROFILE}```",
+                     "user_instructions": f"How to reply:\n```Follow the instructions below naturally.\n{WISH}```"}},
+        {"metadata": {"user_context_message_data": {"about_user_message": PROFILE, "about_model_message": WISH}}},
+    ],
+)  # fmt: skip
+def test_the_profile_keeps_its_lines_and_loses_its_boilerplate(tmp_path, fields):
+    read = read_nodes(tmp_path, chatgpt_node("a", None, "system", "", **fields))
+    assert [(m.role, m.kind, m.text) for m in read.messages] == [("user", "instructions", f"{PROFILE}\n\n{WISH}")]
+
+
+def test_each_saved_memory_is_kept_once_with_its_date(tmp_path):
+    lists = ["1. [2024-05-01]. Has a kiln.", "1. [2024-05-01]. Has a kiln.\n\n2. [2024-06-02]. Lives in Porto."]
+    contents = [{"content_type": "model_editable_context", "model_set_context": text} for text in lists]
+    read = read_nodes(
+        tmp_path, *(chatgpt_node(f"n{n}", None, "assistant", "", content=c) for n, c in enumerate(contents))
+    )
+    assert [(m.kind, m.text, m.time.month) for m in read.messages] == [
+        ("memory", "Has a kiln.", 5),
+        ("memory", "Lives in Porto.", 6),
+    ]

@@ -83,3 +83,32 @@ def test_a_manifest_alone_says_to_download_the_parts(tmp_path):
     (cause,) = Read(tmp_path / "x").causes
     assert "download" in cause
     assert "https" not in cause
+
+
+def test_inline_artifacts_lose_their_tags_and_keep_their_last_version(tmp_path):
+    tagged = '<antThinking>Hm.</antThinking>\n<antArtifact identifier="p" title="A &amp; B">\n{}\n</antArtifact>'
+    notice = "```\nViewing artifacts created via the Analysis Tool is not supported here.\n```"
+    replies = (
+        said("a", "assistant", tagged.format("Old")),
+        said("b", "assistant", f"See\n{notice}\nthis\n{tagged.format('New')}"),
+    )
+    read = read_messages(tmp_path, *replies, said("c", "human", tagged))
+    assert [(m.kind, m.name, m.text) for m in read.messages if not m.superseded] == [
+        ("speech", "", "See\nthis"),
+        ("artifact", "A & B", "New"),
+        ("speech", "", tagged),
+    ]
+
+
+def test_drafts_cards_and_saved_memories_are_kept_and_the_rest_is_counted(tmp_path):
+    tools = {
+        "message_compose_v2": {"variants": [{"subject": "Clay", "body": "Dear Bo,"}, {"body": "Bo!"}]},
+        "recipe_display_v0": {"title": "Slip", "steps": [{"id": "s1", "content": "Add water."}]},
+        "memory_user_edits": {"command": "add", "control": "User is a potter"},
+        "web_search": {"query": "clay"},
+    }
+    blocks = [{"type": "tool_use", "name": name, "input": given} for name, given in tools.items()]
+    read = read_messages(tmp_path, said("a", "assistant", "", content=blocks, aside="Words that nobody reads yet."))
+    assert read.texts == ["Subject: Clay\n\nDear Bo,", "Bo!", "Slip\nAdd water.", "User is a potter"]
+    assert read.messages[-1].kind == "memory"
+    assert read.skipped == ["unread claude.ai field aside", "tool call or its output"]

@@ -218,3 +218,17 @@ def test_fuzz_damaged_bytes_are_read_or_explained(tmp_path, sample):
         read = Read(write(tmp_path / sample.name, bytes(data)))
         assert read.items
         assert not [cause for cause in read.causes if "cannot be read" in cause]
+
+
+@pytest.mark.parametrize(("encoding", "text"), [("cp1252", "Très bien"), ("gbk", "我们改用电窑。")])
+def test_json_in_an_older_encoding_is_refused_by_name(tmp_path, encoding, text):
+    chats = [chatgpt_chat("a", text), chatgpt_chat("b", "plain")]
+    lines = [{"type": "user", "message": {"content": content}} for content in (text, "plain")]
+    write(tmp_path / "x/a.json", json.dumps(chats, ensure_ascii=False).encode(encoding))
+    write(
+        tmp_path / "x/b.jsonl", "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines).encode(encoding)
+    )
+    read = Read(tmp_path / "x")
+    assert (
+        read.texts == ["plain", "plain"] and ["save the file as UTF-8" in cause for cause in read.causes] == [True] * 2
+    )

@@ -173,3 +173,58 @@ def test_namesakes_that_share_no_message_stay_apart(store, tmp_path):
     for folder in (export(tmp_path / "whole", [post(0, "Lunch?")]), tmp_path / "bare"):
         Intake(store).take(Read(folder).items)
     assert store.db.execute("SELECT count(*) FROM conversations").fetchone() == (2,)
+
+
+def section(text):
+    return {"type": "section", "text": {"type": "mrkdwn", "text": text}}
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [("Alert", "Alert\nThe kiln is cold.\nSince noon."), ("The kiln is…", "The kiln is cold.\nSince noon.")],
+)
+def test_blocks_that_say_more_than_the_text_are_read(text, plain):
+    assert (
+        words({"text": text, "blocks": [section("The kiln is cold."), section("Since noon.")]}, Names({}, {})) == plain
+    )
+
+
+def test_tables_shared_posts_and_snippets_are_quotations(tmp_path):
+    cell = {"type": "rich_text", "elements": [SECTION]}
+    table = {
+        "fallback": "[no preview available]",
+        "blocks": [{"type": "table", "rows": [[{"type": "raw_text", "text": "Who"}, cell]]}],
+    }
+    shared = {"is_share": True, "from_url": "u", "author_id": "U2", "text": "I quit."}
+    posts = [
+        post(1, "", attachments=[table]),
+        post(
+            2, "Look", attachments=[shared, {"from_url": "u", "text": "A page"}], aside="Words that nobody reads yet."
+        ),
+        post(3, "", files=[{"name": "log.txt", "preview": "cone 6"}]),
+    ]
+    write(tmp_path / "x/users.json", USERS)
+    read = Read(write(tmp_path / "x/kiln/2026-03-02.json", posts))
+    assert [(m.kind, m.name, m.text) for m in read.messages] == [
+        ("attachment", "table", "Who | a<b @Ana Reis"),
+        ("speech", "", "Look"),
+        ("attachment", "post by bo", "I quit."),
+        ("speech", "", "[file: log.txt]"),
+        ("attachment", "log.txt", "cone 6"),
+    ]
+    assert read.skipped == ["unread Slack field aside", "link preview"]
+
+
+def test_people_who_share_a_name_stay_apart(tmp_path):
+    people = [("Kim", "Kim Roy"), ("kim", "Kim Lee"), ("Kim", "Kim Lee"), ("Jo", "Jo Park")]
+    users = [
+        {"id": f"U{n}", "name": f"h{n}", "profile": {"display_name": d, "real_name": r}}
+        for n, (d, r) in enumerate(people)
+    ]
+    guest = post(9, "Hi", user="W1", user_profile={"display_name": "Jo", "real_name": "Jo Guest"})
+    write(tmp_path / "x/users.json", users)
+    read = Read(
+        write(tmp_path / "x/kiln/2026-03-02.json", [*(post(n, "<@U0>", user=f"U{n}") for n in range(4)), guest])
+    )
+    assert [m.speaker for m in read.messages] == ["Kim Roy", "Kim Lee (h1)", "Kim Lee (h2)", "Jo", "Jo Guest"]
+    assert read.texts[0] == "@Kim Roy"

@@ -143,3 +143,8 @@ def test_labels_in_bold_italics(tmp_path):
         "Hi",
         "Hello",
     ]
+
+
+@pytest.mark.parametrize("text", ["Hi\x00", "\x1b[1mH\x1b[0m\x1b[1mi\x1b[0m"])
+def test_a_stray_nul_or_colour_codes_do_not_make_a_file_binary(tmp_path, text):
+    assert turns(tmp_path, f"User: {text} {'How hot is the kiln? ' * 9}\nAssistant: 你好\n")[1] == ("assistant", "你好")

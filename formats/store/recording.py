@@ -1,4 +1,4 @@
-"""Merging a conversation into the record. Overlapping exports meet here, and no message is ever removed.
+"""Merging a conversation into the record. Overlapping exports meet here, and no message is removed.
 
 Each copy of a message carries a stamp: the date of the export's conversation, or of the message's edit. The newest
 copy decides which text is live and where it stands. Between equal stamps, a text not seen before wins, unless it is
