@@ -22,7 +22,7 @@ def _unwrapped(record: Record) -> list[Record]:
 
 
 def read_chats(file: File) -> Iterator[Item]:
-    reader = chatgpt.ChatGPT(file.location)
+    reader = chatgpt.ChatGPT(file.location, file.folder)
     for number, item in enumerate(read_items(file, recognises), 1):
         if isinstance(item, Failure):
             yield item

@@ -25,9 +25,9 @@ def read_file(file: File, kind: Kind, cursor: Cursor) -> Iterable[Item]:
         case Kind.CLAUDE_CODE:
             return claude_code.read_transcript(file, cursor)
         case Kind.CODEX:
-            return codex.read_rollout(file)
+            return codex.read_rollout(file, cursor)
         case Kind.GEMINI:
-            return gemini.read_session(file)
+            return gemini.read_session(file, cursor)
         case Kind.MEMPALACE:
             return mempalace.read_file(file)
         case Kind.TRANSCRIPT:

@@ -61,5 +61,6 @@ def _under(channel: str, conversation: Conversation) -> Conversation:
     def moved(key: str) -> str:
         return f"{channel}/{key.partition('/')[2]}"
 
-    messages = [replace(message, id=moved(message.id)) for message in conversation.messages]
-    return replace(conversation, id=moved(conversation.id), messages=messages)
+    messages = [replace(m, id=moved(m.id), part_of=m.part_of and moved(m.part_of)) for m in conversation.messages]
+    dropped = list(map(moved, conversation.dropped))
+    return replace(conversation, id=moved(conversation.id), messages=messages, dropped=dropped)
