@@ -1,10 +1,10 @@
-"""Reading a JSON file of ChatGPT or claude.ai, item by item."""
+"""Reading a JSON file of ChatGPT, claude.ai, DeepSeek or Grok, item by item."""
 
 from collections.abc import Iterator
 
-from palace.formats.records import Failure, Item, Owner
+from palace.formats.records import Failure, Item, Owner, Skipped
 from palace.formats.text import one_line
-from palace.importers import chatgpt, claude_account, claude_ai
+from palace.importers import chatgpt, claude_account, claude_ai, deepseek, grok
 from palace.importers.fields import Record, records_of, text_of
 from palace.importers.json_items import read_items
 from palace.importers.limits import BadInput
@@ -13,7 +13,9 @@ from palace.importers.tree import File
 
 
 def recognises(record: Record) -> bool:
-    return any(chatgpt.recognises(chat) or claude_ai.recognises(chat) for chat in _unwrapped(record))
+    return any(
+        service.recognises(chat) for chat in _unwrapped(record) for service in (chatgpt, claude_ai, deepseek, grok)
+    )
 
 
 def _unwrapped(record: Record) -> list[Record]:
@@ -23,8 +25,9 @@ def _unwrapped(record: Record) -> list[Record]:
 
 def read_chats(file: File) -> Iterator[Item]:
     reader = chatgpt.ChatGPT(file.location, file.folder)
-    for number, item in enumerate(read_items(file, recognises), 1):
-        if isinstance(item, Failure):
+    items = grok.read_entries(file) if grok.is_export(file) else read_items(file, recognises)
+    for number, item in enumerate(items, 1):
+        if isinstance(item, Failure | Skipped):
             yield item
         elif not isinstance(item, dict):
             yield Failure(file.location, f"item {number} is not a conversation")
@@ -32,13 +35,17 @@ def read_chats(file: File) -> Iterator[Item]:
             for chat in _unwrapped(item):
                 name = one_line(text_of(chat, "title", "name", "conversation_id", "id", "uuid"), 60)
                 part = f"conversation {number}" + (f" ({name})" if name else "")
-                yield from guarded(_read_chat(chat, reader, file.location), file.location, part)
+                yield from guarded(_read_chat(chat, reader, file), file.location, part)
     yield from reader.finish()
 
 
-def _read_chat(record: Record, reader: chatgpt.ChatGPT, origin: str) -> Iterator[Item]:
-    if claude_ai.recognises(record):
-        yield from claude_ai.read_conversation(record, origin)
+def _read_chat(record: Record, reader: chatgpt.ChatGPT, file: File) -> Iterator[Item]:
+    if deepseek.recognises(record):  # it has ChatGPT's `mapping` too
+        yield from deepseek.read_conversation(record, file.location)
+    elif grok.recognises(record):
+        yield from grok.read_conversation(record, file)
+    elif claude_ai.recognises(record):
+        yield from claude_ai.read_conversation(record, file.location)
     elif "mapping" in record or record.get("is_do_not_remember"):
         yield from reader.read(record)
     elif records_of(record, "messages"):

@@ -1,16 +1,27 @@
 """What every importer does with faults, and with a conversation once it is read."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from palace.formats.records import Conversation, Failure, Item, Skipped
 from palace.formats.text import one_line
 from palace.importers import limits
+from palace.importers.fields import Record
 from palace.importers.limits import BadInput
 
 EMPTY_CONVERSATION = Skipped("empty conversation")
 BESIDE_AN_EXPORT = Skipped("file beside an export")
 UNRECOGNISED = Skipped("unrecognised file")
+REASONING = Skipped("reasoning")
+INJECTED = Skipped("injected context")
+NOTICE = Skipped("service notice")
+SUMMARY = Skipped("machine summary")
+SUBAGENT_PROSE = Skipped("subagent's prose")
+SEARCH_RESULTS = Skipped("search results")
+
+_PROSE = re.compile(r"[^\W\d]\s+\S+\s+[^\W\d]|[\u3400-\u9fff]{4}")
+"""Three words, or four Chinese characters. Ids, times and model names have neither."""
 
 
 @dataclass(slots=True)
@@ -54,3 +65,10 @@ def finished(conversation: Conversation) -> Iterator[Item]:
 def unknown(what: str, name: str) -> Skipped:
     """A type that a service has added, counted so that the change is noticed."""
     return Skipped(f"unknown {what} {one_line(name, 40) if name.isidentifier() else 'type'}")
+
+
+def unread_fields(what: str, record: Record, known: Container[str]) -> Iterator[Skipped]:
+    """One for each field that holds prose and is not `known`, since a service may start to keep words there."""
+    for name, value in record.items():
+        if name not in known and isinstance(value, str) and _PROSE.search(value[:200]):
+            yield unknown(f"{what} field", name)

@@ -4,7 +4,20 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from palace.formats.records import Failure, Item
-from palace.importers import claude_code, codex, exports, gemini, mempalace, names, slack, text
+from palace.importers import (
+    claude_code,
+    codex,
+    copilot,
+    cursor_chats,
+    dsh,
+    exports,
+    gemini,
+    mempalace,
+    names,
+    opencode,
+    slack,
+    text,
+)
 from palace.importers.kinds import Kind
 from palace.importers.outcomes import BESIDE_AN_EXPORT, Cursor
 from palace.importers.slack_workspace import Workspace
@@ -28,6 +41,18 @@ def read_file(file: File, kind: Kind, cursor: Cursor) -> Iterable[Item]:
             return codex.read_rollout(file, cursor)
         case Kind.GEMINI:
             return gemini.read_session(file, cursor)
+        case Kind.DSH:
+            return dsh.read_session(file)
+        case Kind.COPILOT:
+            return copilot.read_session(file)
+        case Kind.CURSOR:
+            return cursor_chats.read_transcript(file)
+        case Kind.CURSOR_DATABASE:
+            return cursor_chats.read_database(file)
+        case Kind.OPENCODE:
+            return opencode.read_export(file)
+        case Kind.OPENCODE_DATABASE:
+            return opencode.read_database(file)
         case Kind.MEMPALACE:
             return mempalace.read_file(file)
         case Kind.TRANSCRIPT:

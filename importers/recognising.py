@@ -5,7 +5,23 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 
 from palace.formats.records import Failure
-from palace.importers import claude_account, claude_code, codex, exports, gemini, slack, text
+from palace.importers import (
+    claude_account,
+    claude_code,
+    codex,
+    copilot,
+    cursor_chats,
+    dsh,
+    exports,
+    gemini,
+    grok,
+    opencode,
+    slack,
+    text,
+    unreadable,
+)
+from palace.importers.client_folders import DATABASE_FILE
+from palace.importers.databases import opened_database, table_names
 from palace.importers.decoding import decode, read_head, read_text
 from palace.importers.fields import Record
 from palace.importers.json_items import read_items
@@ -23,10 +39,16 @@ _RECOGNISERS: dict[Kind, Callable[[Record], bool]] = {
     Kind.CLAUDE_CODE: claude_code.recognises,
     Kind.CODEX: codex.recognises,
     Kind.GEMINI: gemini.recognises,
+    Kind.DSH: dsh.recognises,
+    Kind.COPILOT: copilot.recognises,
+    Kind.CURSOR: cursor_chats.recognises,
+    Kind.OPENCODE: opencode.recognises,
 }
 _PROBED = 200
 _JSON_START = re.compile(r'[\s\[]*\{\s*["}]|\s*\[\s*(?:\]\s*$|\[\s*\[|"[^"\n]*"\s*[,\]])')
-_EXPORT_MEMBER = re.compile(r"(?:conversations(?:-\d{1,9})?\.json|\d{4}-\d\d-\d\d\.json|\.jsonl|\.zip)$")
+_EXPORT_MEMBER = re.compile(
+    r"(?:(?:conversations(?:-\d{1,9})?|\d{4}-\d\d-\d\d|prod-grok-backend|chat_sessions/[^/]+)\.json|\.jsonl|\.zip)$"
+)
 _EXPORT_KEY = re.compile(r'"(?:mapping|chat_messages|parentUuid|thread_ts|payload)" ?:')
 _MESSAGE_KEY = re.compile(rf'{_EXPORT_KEY.pattern}|"(?:ts|sessionId)" ?:')
 _COMMENT = re.compile(r"(?:^|[,{\[]) {0,80}\t{0,20}/[/*]", re.MULTILINE)
@@ -38,12 +60,15 @@ _MEDIA = re.compile(
 
 
 def recognise(file: File) -> Kind:
-    """Raises BadInput for a file that should be JSON and is not."""
+    """Raises BadInput for a file that should be JSON and is not, and for an export that palace cannot read."""
+    unreadable.check_name(file)
     if _MEDIA.fullmatch(file.suffix):
         return Kind.OTHER
     head = read_head(file, 16_384)
     if head.startswith(b"PK\x03\x04") or file.suffix == ".zip":
         return _zip_kind(file)
+    if DATABASE_FILE.fullmatch(file.name) or (head.startswith(b"SQLite format 3") and file.suffix in (".db", ".vscdb")):
+        return _database_kind(file)
     opening = decode(head)
     if opening is not None and not opening.strip() and len(head) < 16_384:
         if CONVERSATIONS_FILE.fullmatch(file.name):
@@ -71,7 +96,22 @@ def _zip_kind(file: File) -> Kind:
     return Kind.ZIP if file.suffix in (".zip", "") else Kind.OTHER  # many programs save their own files as zips
 
 
+def _database_kind(file: File) -> Kind:
+    try:
+        with opened_database(file) as db:
+            tables = table_names(db)
+    except BadInput:
+        if DATABASE_FILE.fullmatch(file.name):
+            raise
+        return Kind.OTHER
+    if cursor_chats.TABLE in tables:
+        return Kind.CURSOR_DATABASE
+    return Kind.OPENCODE_DATABASE if opencode.has_tables(tables) else Kind.OTHER
+
+
 def _json_kind(file: File, opening: str) -> Kind:
+    if grok.is_export(file):  # it is one object, which may be too large to parse whole
+        return Kind.CHATS
     first = opening.lstrip().partition("\n")[0].rstrip()
     is_lines = ".jsonl" in file.name or (first.startswith("{") and first.endswith("}"))
     if is_lines and (kind := _first_kind(islice(Lines(file), _PROBED))):
@@ -84,6 +124,8 @@ def _json_kind(file: File, opening: str) -> Kind:
             damage.append(item)
         elif isinstance(item, dict) and (kind := _first_kind([item])):
             return kind
+        elif isinstance(item, dict):
+            unreadable.check_record(item)
     is_settings = _COMMENT.search(opening) and not _MESSAGE_KEY.search(opening)  # JSON with comments
     if damage and not is_settings:
         raise BadInput(damage[0].cause)

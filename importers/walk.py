@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from palace.formats.ids import digest
 from palace.formats.records import Failure, Item, Mode, Skipped
-from palace.importers import mempalace_files, names, project_files
+from palace.importers import client_folders, mempalace_files, names, project_files, unreadable
 from palace.importers.kinds import Kind
 from palace.importers.layout import Layout
 from palace.importers.ledger import Ledger
@@ -37,7 +37,8 @@ class Walk:
 
     def named_file(self, file: File) -> Iterator[Item]:
         """A file that the user named, with what belongs to it."""
-        if file.suffix != ".zip" and (self._mode == "projects" or (not self._mode and project_files.is_code(file))):
+        is_code = project_files.is_code(file) and not unreadable.named_export(file)
+        if file.suffix != ".zip" and (self._mode == "projects" or (not self._mode and is_code)):
             root = Path(repository_root(file.folder.location))
             walk = ProjectWalk(self._ledger, self._layout, disk_folder(root))
             yield from walk.one_file(file, Path(file.location).relative_to(root).as_posix())
@@ -56,10 +57,23 @@ class Walk:
             yield from self._ledger.fail(Failure(folder.location, f"folders nest over {FOLDER_DEPTH} deep"))
         elif self._mode != "projects" and mempalace_files.is_palace(folder):
             yield from self._palace(folder)
+        elif self._mode != "projects" and (parts := client_folders.chat_parts(folder)) is not None:
+            yield from self._parts(folder, parts, depth)
         elif self._mode == "projects" or (not self._mode and self._layout.is_project(folder, in_export=in_export)):
             yield from guarded(self._project(folder, depth), folder.location)
         else:
             yield from self._contents(folder, depth, in_export or self._layout.is_export(folder))
+
+    def _parts(self, folder: Folder, parts: list[client_folders.Part], depth: int) -> Iterator[Item]:
+        for failure in folder.listing.failures:
+            yield from self._ledger.fail(failure)
+        for part in parts:
+            if isinstance(part, File):
+                yield from self._file(part, in_export=True)
+            elif isinstance(part, Folder):
+                yield from self.folder(part, depth + 1, in_export=True)
+            else:
+                yield part
 
     def _is_new(self, location: str) -> bool:
         is_new = location not in self._done
@@ -89,7 +103,8 @@ class Walk:
         elif kind == Kind.ZIP and not named and not self._mode and self._layout.is_download(file):
             yield from self._ledger.unit(file.location, file.fingerprint, kind, lambda _: self._zip(file, stray=True))
         else:
-            yield from self._ledger.unit(file.location, file.fingerprint, kind, partial(self._read, file, kind))
+            fingerprint = mempalace_files.fingerprint(file)  # a database's newest rows lie in its write-ahead log
+            yield from self._ledger.unit(file.location, fingerprint, kind, partial(self._read, file, kind))
 
     def _read(self, file: File, kind: Kind, cursor: Cursor) -> Iterable[Item]:
         from palace.importers.readers import read_file  # deferred: start-up time
