@@ -1,13 +1,13 @@
 """`mine`: from paths to a palace that is up to date."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
 from palace.formats.errors import PalaceError
-from palace.formats.records import Checkpoint, Failure, Mode
+from palace.formats.records import Checkpoint, Failure, Item, Mode, Skipped
 from palace.formats.store.core import Store
 from palace.formats.text import one_line, valid
 from palace.formats.tokens import is_exact
@@ -25,12 +25,15 @@ class Source(NamedTuple):
     wing: str
     named: bool = False
     """Given in this call, rather than remembered."""
+    local: bool = False
+    """A coding assistant's own folder, which is remembered even while it holds no conversation."""
 
 
 def mine(
     store: Store,
     paths: Iterable[str | os.PathLike[str]] | None = None,
     *,
+    local: Iterable[Path] = (),
     wing: str | None = None,
     mode: Mode | None = None,
     dry_run: bool = False,
@@ -38,10 +41,13 @@ def mine(
     vectors: bool = True,
     progress: Progress = no_progress,
 ) -> MineReport:
-    """Mine `paths`, or every source mined before. Unless `remember` is false, the paths become such sources."""
+    """Mine `paths` and the assistants' `local` folders, or else every source mined before.
+
+    Unless `remember` is false, they become such sources.
+    """
     with nullcontext() if dry_run else store.writer():
         intake = Intake(store, dry_run=dry_run, progress=progress)
-        for source in _sources(store, paths, one_line(wing or ""), mode):
+        for source in _sources(store, paths, list(local), one_line(wing or ""), mode):
             _read(store, intake, source, remember=remember and not dry_run)
         report = intake.report
         if not dry_run:
@@ -54,15 +60,22 @@ def mine(
 
 
 def _sources(
-    store: Store, paths: Iterable[str | os.PathLike[str]] | None, wing: str, mode: Mode | None
+    store: Store, paths: Iterable[str | os.PathLike[str]] | None, local: list[Path], wing: str, mode: Mode | None
 ) -> list[Source]:
     rows = store.db.execute("SELECT path, mode, wing FROM sources ORDER BY path")
     known = {Path(path): Source(Path(path), old_mode or None, old_wing) for path, old_mode, old_wing in rows}
-    if paths is None and not known:
-        raise PalaceError("Nothing has been mined yet, so name an export: palace mine <folder, zip or file>")
-    chosen = known if paths is None else dict.fromkeys(Path(path).expanduser().resolve() for path in paths)
-    earlier = [known.get(path, Source(path, None, "")) for path in chosen]
-    return [Source(old.path, mode or old.mode, wing or old.wing, paths is not None) for old in earlier]
+    if paths is None and not local:
+        if not known:
+            raise PalaceError("Nothing has been mined yet, so name an export: palace mine <folder, zip or file>")
+        return [old._replace(mode=mode or old.mode, wing=wing or old.wing) for old in known.values()]
+    chosen = {path.resolve(): True for path in local}
+    chosen |= {Path(path).expanduser().resolve(): False for path in paths or ()}
+    sources = []
+    for path, is_local in chosen.items():
+        old = known.get(path, Source(path, None, ""))
+        new_mode = "convos" if is_local else mode or old.mode
+        sources.append(Source(path, new_mode, wing or old.wing, named=not is_local, local=is_local))
+    return sources
 
 
 def _read(store: Store, intake: Intake, source: Source, *, remember: bool) -> None:
@@ -80,10 +93,20 @@ def _read(store: Store, intake: Intake, source: Source, *, remember: bool) -> No
     if row != (stored or (path, "", "")):
         seen = {location: to_read_again(checkpoint) for location, checkpoint in seen.items()}
     found = report.added + report.unchanged
-    intake.take(read_path(source.path, mode=source.mode, seen=seen, ignore=store.folder), path, source.wing)
-    if remember and row != stored and report.added + report.unchanged > found:
+    items = read_path(source.path, mode=source.mode, seen=seen, ignore=store.folder)
+    intake.take(items if source.named else _allowing_empty(items), path, source.wing)
+    if remember and row != stored and (source.local or report.added + report.unchanged > found):
         with store.transaction(changes=False):
             db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", row)
+
+
+def _allowing_empty(items: Iterable[Item]) -> Iterator[Item]:
+    """Assistants delete their old transcripts, and that must not fail every nightly run."""
+    for item in items:
+        if isinstance(item, Failure) and item.cause.startswith("nothing to mine"):
+            yield Skipped("source with nothing in it")
+            return
+        yield item
 
 
 def _tokens(store: Store) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,8 +12,10 @@ import typer
 
 from palace.cli.options import DryRun, Json, Quiet, opened, palace_folder
 from palace.cli.output import counted, progress_bar, show, show_json, tell
+from palace.formats.errors import PalaceError
 from palace.formats.records import Failure
 from palace.formats.store.core import DATABASE, Store
+from palace.importers.local_chats import CLIENTS, LocalChats, find_local_chats
 from palace.pipeline import derive, mining
 from palace.pipeline.report import MineReport
 from palace.pipeline.stage import Progress
@@ -38,6 +41,7 @@ def mine(
         list[Path] | None,
         typer.Argument(metavar="PATH...", help="Export folders, zips or files. Default: those mined before."),
     ] = None,
+    local: Annotated[bool, typer.Option("--local", help="Find the chats of this machine's coding assistants.")] = False,
     wing: Annotated[str | None, typer.Option(metavar="WING", help="File it all in this wing.")] = None,
     mode: Annotated[Mode | None, typer.Option(help="Read the paths as chats, or as project files.")] = None,
     extract: Annotated[Extract | None, typer.Option(help="Has no effect: the halls are always filled.")] = None,
@@ -49,18 +53,37 @@ def mine(
 
     Example: palace mine ~/exports/chatgpt.zip ~/exports/slack
     """
-    may_create = not dry_run and any(path.expanduser().exists() for path in paths or ())
+    found = _local_chats(bool(paths), silent=quiet or as_json) if local else []
+    may_create = not dry_run and (bool(found) or any(path.expanduser().exists() for path in paths or ()))
     with _palace_or_scratch(ctx, may_create) as store, progress_bar(quiet) as progress:
         report = mining.mine(
-            store, paths or None, wing=wing, mode=mode.value if mode else None, dry_run=dry_run, progress=progress
+            store,
+            paths or None,
+            local=[place.path for place in found],
+            wing=wing,
+            mode=mode.value if mode else None,
+            dry_run=dry_run,
+            progress=progress,
         )
         if report.added and not dry_run:
             warm_wake_ups(store)
     if as_json:
-        show_json(report)
+        show_json(asdict(report) | {"found": [place._asdict() for place in found]} if local else report)
     elif not quiet and (report.added or report.unchanged or report.skipped or not report.failed):
         show(_summary(report, dry_run))
     _exit_if_failed(report.failed)
+
+
+def _local_chats(has_paths: bool, *, silent: bool) -> list[LocalChats]:
+    found = find_local_chats()
+    if not found:
+        message = f"Found no chats of {', '.join(CLIENTS[:-1])} or {CLIENTS[-1]} on this machine."
+        if not has_paths:
+            raise PalaceError(f"{message} If they lie elsewhere, name the folder: palace mine <folder>")
+        tell(message)
+    for place in () if silent else found:
+        show(f"Found {place.client}: {counted(place.files, 'file')} at {place.path}")
+    return found
 
 
 @contextmanager
