@@ -21,7 +21,7 @@ from palace.importers.tree import File, Folder
 
 SOURCE = "copilot"
 
-_SNAPSHOT, _SET, _PUSH, _DELETE = range(4)
+_SET, _PUSH, _DELETE = 1, 2, 3
 _DENIED, _SKIPPED = 0, 5
 """Values of a tool call's `isConfirmed.type`."""
 _WORDLESS = (
@@ -42,7 +42,7 @@ _LINK = re.compile(r"\]\((\w[\w+-]{0,30}://[^()\s]{1,2000})\)")
 
 
 def recognises(record: Record) -> bool:
-    session = record_of(record, "v") if record.get("kind") == _SNAPSHOT else record
+    session = record_of(record, "v") or record
     return isinstance(session.get("requests"), list) and ("responderUsername" in session or "creationDate" in session)
 
 
@@ -81,7 +81,7 @@ class _State:
 
     def take(self, record: Record) -> None:
         path = list_of(record, "k")
-        if record.get("kind", _SNAPSHOT) == _SNAPSHOT:
+        if recognises(record) and not path:
             self.session = record_of(record, "v") or record
         else:
             try:

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from palace.formats.ids import digest
 from palace.formats.records import Conversation, Item, Message, Role, Skipped
 from palace.importers.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
 from palace.importers.limits import BadInput
-from palace.importers.outcomes import NOTICE, REASONING, SEARCH_RESULTS, finished, unknown, unread_fields
-from palace.importers.tree_places import Place, places
+from palace.importers.outcomes import NOTICE, REASONING, SEARCH_RESULTS, unknown, unread_fields
+from palace.importers.tree_places import Place, filled, places
 
 SOURCE = "deepseek"
 
@@ -31,16 +30,10 @@ def recognises(record: Record) -> bool:
 def read_conversation(record: Record, origin: str) -> Iterator[Item]:
     nodes, parents = _tree(record)
     times = {key: time_of(message, "inserted_at") for key, message in nodes.items()}
-    start, messages = time_of(record, "inserted_at"), []
-    for place in places(parents, times, id_of(record, "current_message_id"), start):
-        for found in _read_message(nodes[place.key], place):
-            if isinstance(found, Message):
-                messages.append(found)
-            else:
-                yield found
-    key = id_of(record, "id") or digest(start, *(message.text for message in messages[:1]))
-    updated = time_of(record, "updated_at")
-    yield from finished(Conversation(SOURCE, key, text_of(record, "title"), messages, updated, origin=origin))
+    placed = places(parents, times, id_of(record, "current_message_id"), time_of(record, "inserted_at"))
+    chat = Conversation(SOURCE, id_of(record, "id"), text_of(record, "title"), [], origin=origin)
+    chat.updated = time_of(record, "updated_at")
+    return filled(chat, (item for place in placed for item in _read_message(nodes[place.key], place)))
 
 
 def _tree(record: Record) -> tuple[dict[str, Record], dict[str, str]]:

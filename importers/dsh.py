@@ -45,7 +45,7 @@ def read_session(file: File) -> Iterator[Item]:
 
 
 def _is_subagent(head: Record) -> bool:
-    return head.get("origin") == "subagent" or bool(head.get("delegationDepth"))
+    return head.get("origin") == "subagent" or bool(head.get("delegationDepth") and head.get("parentSession"))
 
 
 def _ancestor(head: Record, file: File) -> str:

@@ -7,16 +7,15 @@ from dataclasses import replace
 from datetime import datetime
 from typing import IO, Any
 
-from palace.formats.ids import digest
 from palace.formats.records import Conversation, Item, Message, Role, Skipped
 from palace.importers import limits
 from palace.importers.client_folders import GROK_UPLOADS
 from palace.importers.decoding import decode, read_head, read_text
 from palace.importers.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
 from palace.importers.json_items import read_items
-from palace.importers.outcomes import REASONING, SEARCH_RESULTS, finished, unknown, unread_fields
+from palace.importers.outcomes import REASONING, SEARCH_RESULTS, unknown, unread_fields
 from palace.importers.tree import File, Folder
-from palace.importers.tree_places import Place, places
+from palace.importers.tree_places import Place, filled, places
 
 SOURCE = "grok"
 
@@ -92,16 +91,10 @@ def read_conversation(record: Record, file: File) -> Iterator[Item]:
     responses = [record_of(entry, "response") or entry for entry in records_of(record, "responses")]
     nodes = {id_of(response, "_id", "id") or f"at-{n}": response for n, response in enumerate(responses)}
     times = {key: _time(response, "create_time") for key, response in nodes.items()}
-    start, messages = _time(head, "create_time"), []
-    for place in places(_parents(nodes), times, id_of(head, "leaf_response_id"), start):
-        for found in _read_response(nodes[place.key], place, file.folder.folders.get(GROK_UPLOADS)):
-            if isinstance(found, Message):
-                messages.append(found)
-            else:
-                yield found
-    key = id_of(head, "id") or digest(start, *(message.text for message in messages[:1]))
-    updated = _time(head, "modify_time")
-    yield from finished(Conversation(SOURCE, key, text_of(head, "title"), messages, updated, origin=file.location))
+    placed = places(_parents(nodes), times, id_of(head, "leaf_response_id"), _time(head, "create_time"))
+    chat = Conversation(SOURCE, id_of(head, "id"), text_of(head, "title"), [], origin=file.location)
+    chat.updated, uploads = _time(head, "modify_time"), file.folder.folders.get(GROK_UPLOADS)
+    yield from filled(chat, (item for place in placed for item in _read_response(nodes[place.key], place, uploads)))
 
 
 def _time(record: Record, key: str) -> datetime | None:

@@ -1,11 +1,13 @@
 """Where each message of a branching chat stands."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from palace.formats.records import Message, MessageKind, Role
+from palace.formats.ids import digest
+from palace.formats.records import Conversation, Item, Message, MessageKind, Role, Skipped
 from palace.importers.branches import live_nodes, walk_tree
+from palace.importers.outcomes import finished
 
 
 class Place(NamedTuple):
@@ -29,3 +31,14 @@ def places(
     for key, above in walk_tree(parents):
         placed[key] = Place(key, placed[above].depth + 1, times[key] or placed[above].time, key not in live)
         yield placed[key]
+
+
+def filled(chat: Conversation, found: Iterable[Message | Skipped]) -> Iterator[Item]:
+    """The chat with its messages, after whatever was skipped. One without an id is known by its first message."""
+    for item in found:
+        if isinstance(item, Message):
+            chat.messages.append(item)
+        else:
+            yield item
+    chat.id = chat.id or digest(*((message.time, message.text) for message in chat.messages[:1]))
+    yield from finished(chat)
