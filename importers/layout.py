@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from palace.importers import names, project_files
+from palace.importers.client_folders import chat_parts
 from palace.importers.kinds import Kind
 from palace.importers.ledger import Ledger
 from palace.importers.limits import FOLDER_DEPTH
@@ -13,7 +14,8 @@ from palace.importers.names import AGENT_HOMES, JSON_SUFFIXES, PROSE_SUFFIXES
 from palace.importers.tree import File, Folder
 
 _LOOSE = (Kind.OTHER, Kind.EMPTY, Kind.DOCUMENT, Kind.TRANSCRIPT, Kind.ZIP)
-_CHATS = (Kind.CHATS, Kind.EXPORT_ZIP, Kind.CLAUDE_CODE, Kind.CODEX, Kind.GEMINI)
+_AGENTS = (Kind.CLAUDE_CODE, Kind.CODEX, Kind.GEMINI, Kind.DSH, Kind.COPILOT, Kind.CURSOR, Kind.OPENCODE)
+_CHATS = (Kind.CHATS, Kind.EXPORT_ZIP, *_AGENTS)
 _PROBED_DAYS = 5
 
 
@@ -93,7 +95,7 @@ class Layout:
         return found["code"] + found["projects"] > 0
 
     def _holds_export(self, folder: Folder) -> bool:
-        if is_palace(folder) or names.has_conversations(folder) or self.channel_days(folder):
+        if is_palace(folder) or chat_parts(folder) or names.has_conversations(folder) or self.channel_days(folder):
             return True
         kinds = (self._ledger.kind(file) for file in self.files(folder) if file.suffix in JSON_SUFFIXES)
         return any(isinstance(kind, Kind) and kind not in _LOOSE for kind in kinds)

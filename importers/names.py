@@ -17,6 +17,8 @@ AGENT_HOMES = {
     ".claude": ("projects",),
     ".codex": ("sessions", "archived_sessions"),
     ".gemini": ("tmp",),
+    ".dsh": ("sessions",),
+    ".cursor": ("projects",),
     ".config": ("mempalace",),
 }
 """The hidden folders that hold chats, with the only parts of them that are read."""
