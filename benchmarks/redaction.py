@@ -1,10 +1,11 @@
 """The redactor, both ways: the named secrets that it misses, and the ordinary text that it destroys.
 
-    python benchmarks/redaction.py [--set development|held-out] [--corpus FILE ...] [--gitleaks PROGRAM] [--show]
+    python benchmarks/redaction.py [--set development|held-out] [--corpus FILE ...] [--gitleaks TOML] [--show]
 
 A secret counts as caught only if no four characters of it are left. A corpus is JSON or JSON Lines, perhaps in xz;
-`--show` lists all that is redacted in it, to be read. gitleaks and detect-secrets, if given or installed, are scored on
-the same texts, and there a secret counts as caught if they report anything at all in its text.
+`--show` lists all that is redacted in it, to be read. The rules of gitleaks (its `config/gitleaks.toml`,
+without the allow lists) and detect-secrets, if installed, are scored on the same texts, and generously: a secret counts
+as caught if they report anything at all in its text.
 """
 
 import argparse
@@ -14,48 +15,19 @@ import lzma
 import random
 import re
 import string
-import subprocess
 import time
 import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import regex
+
 from palace.pipeline.redact import redact
 
-WORDS = [
-    "amber",
-    "anchor",
-    "badger",
-    "basil",
-    "candle",
-    "cactus",
-    "copper",
-    "dolphin",
-    "ember",
-    "falcon",
-    "garden",
-    "harbor",
-    "island",
-    "jacket",
-    "lantern",
-    "maple",
-    "meadow",
-    "napkin",
-    "otter",
-    "pepper",
-    "quartz",
-    "rabbit",
-    "river",
-    "silver",
-    "tiger",
-    "tulip",
-    "velvet",
-    "walnut",
-    "window",
-    "yellow",
-    "zebra",
-]
+VOCABULARY = """amber anchor badger basil candle cactus copper dolphin ember falcon garden harbor island jacket lantern
+maple meadow napkin otter pepper quartz rabbit river silver tiger tulip velvet walnut window yellow zebra"""
+WORDS = VOCABULARY.split()
 LETTERS = string.ascii_letters + string.digits
 DRAWS = 5
 """Each layout is tried with this many secrets."""
@@ -105,26 +77,25 @@ def read_corpus(path: Path) -> Iterator[str]:
     return strings([json.loads(document) for document in documents])
 
 
-def flagged_by_peers(texts: list[str], gitleaks: str | None) -> dict[str, set[int]]:
+def flagged_by_peers(texts: list[str], gitleaks: Path | None) -> dict[str, set[int]]:
     """The numbers of the texts in which each of the other rule sets reports something."""
     found = {}
-    with TemporaryDirectory() as name:
-        for n, text in enumerate(texts):
-            Path(name, str(n)).write_text(text, encoding="utf-8", errors="replace")
-        if gitleaks:
-            command = [gitleaks, "dir", name, "--exit-code=0", "--report-format=json", "--report-path=-"]
-            report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-            found["gitleaks"] = {int(Path(leak["File"]).name) for leak in report}
-        if importlib.util.find_spec("detect_secrets"):
-            from detect_secrets.core.scan import scan_file
-            from detect_secrets.settings import default_settings
+    if gitleaks:
+        rules = [rule for rule in tomllib.loads(gitleaks.read_text(encoding="utf-8"))["rules"] if "path" not in rule]
+        patterns = [regex.compile(rule["regex"].replace(r"\z", r"\Z")) for rule in rules]
+        found["gitleaks"] = {n for n, text in enumerate(texts) if any(each.search(text) for each in patterns)}
+    if importlib.util.find_spec("detect_secrets"):
+        from detect_secrets.core.scan import scan_file
+        from detect_secrets.settings import default_settings
 
-            with default_settings():
-                found["detect-secrets"] = {n for n in range(len(texts)) if any(scan_file(f"{name}/{n}"))}
+        with TemporaryDirectory() as name, default_settings():
+            for n, text in enumerate(texts):
+                Path(name, str(n)).write_text(text, encoding="utf-8")
+            found["detect-secrets"] = {n for n in range(len(texts)) if any(scan_file(f"{name}/{n}"))}
     return found
 
 
-def score_set(name: str, gitleaks: str | None, show: bool) -> dict[str, object]:
+def score_set(name: str, gitleaks: Path | None, show: bool) -> dict[str, object]:
     cases = tomllib.loads((Path(__file__).parent / f"secrets/{name}.toml").read_text(encoding="utf-8"))
     chance, ordinary = random.Random(1), cases["ordinary"]
     named = [filled(layout, chance) for layout in cases["named"] for _ in range(DRAWS)]
@@ -153,7 +124,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--set", choices=("development", "held-out"), default="development")
     parser.add_argument("--corpus", type=Path, nargs="+", default=[])
-    parser.add_argument("--gitleaks")
+    parser.add_argument("--gitleaks", type=Path)
     parser.add_argument("--show", action="store_true")
     args = parser.parse_args()
     result = {args.set: score_set(args.set, args.gitleaks, args.show)}

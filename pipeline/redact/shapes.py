@@ -40,36 +40,52 @@ _TOKENS = (
 )
 
 _WORD = rb"""["']?(?P<secret>[^\s"'`\x80-\xff]{3,200}+)"""
+_AT_HOST = (
+    rb"""@(?!sha256:)(?=(?:[\w-]{1,63}\.[\w.-]{2,200}+|[\w.-]{1,200}:\d+|localhost)[/?,]"""
+    rb"""|[\w\[$<{][^\s"'`@]{0,400}+(?!@))"""
+)
+"""A password may hold `@` and `/`, so it runs to the last `@`, or to the first that a plain host follows."""
+
 # Kind, a part of the text in lower case, and pattern.
 _ADDRESSES = (
-    ("password", b"://", rb"""://[^\s:/"'<>\[]{0,100}:(?!\d+[?#,])(?P<secret>[^\s/"'`<>]{1,200})@(?=[\w\[$<{])"""),
-    (
-        "password",
-        b"://",
-        rb"(?<!http)(?<!https)://[\w.-]{0,100}:(?!\d+/)(?P<secret>[\w+=-]{1,99}/[\w+/=-]{1,99})@(?=\w)",
-    ),
-    ("token", b"://", rb"https?://(?=[A-Za-z]{0,40}\d)(?P<secret>[A-Za-z0-9]{24,200})@(?=\w)"),
-    ("password", b"@tcp(", rb"\w:(?P<secret>[^\s:/]{1,100})@tcp\("),
+    ("password", "://", rb"""://(?!git@)[^\s:/"'<>\[]{0,100}:(?!\d+[/?#,])(?P<secret>[^\s"'`<>]{1,200}?)""" + _AT_HOST),
+    ("token", "://", rb"https?://(?=[A-Za-z]{0,40}\d)(?P<secret>[A-Za-z0-9]{24,200})@(?=\w)"),
+    ("password", "@tcp(", rb"\w:(?P<secret>[^\s:/]{1,100})@tcp\("),
 )
 _COMMANDS = (
-    ("password", b"curl ", rb"""curl (?s:.{0,300}?)(?<=\s)(?:-u ?|--user[ =])["']?[^\s:]{1,100}:""" + _WORD),
-    ("password", b"mysql", rb"mysql(?:dump|admin)? (?:[^\n|;&]{0,200}? )?-p" + _WORD),
-    ("password", b"sshpass", rb"sshpass -p ?" + _WORD),
-    ("password", b"redis-cli", rb"redis-cli (?:[^\n|;&]{0,200}? )?-a " + _WORD),
-    ("password", b" login ", rb"(?:docker|podman|az) login (?:[^\n|;&]{0,200}? )?-p " + _WORD),
+    ("password", "curl ", rb"""curl (?s:.{0,300}?)(?<=\s)(?:-u ?|--user[ =])["']?[^\s:]{1,100}:""" + _WORD),
+    ("password", "mysql", rb"mysql(?:dump|admin)? (?:[^\n|;&]{0,200}? )?-p" + _WORD),
+    ("password", "sshpass", rb"sshpass -p ?" + _WORD),
+    ("password", "redis-cli", rb"redis-cli (?:[^\n|;&]{0,200}? )?-a " + _WORD),
+    ("password", " login ", rb"(?:docker|podman|az) login (?:[^\n|;&]{0,200}? )?-p " + _WORD),
+    ("password", "sqlcmd", rb"sqlcmd (?:[^\n|;&]{0,200}? )?-P ?" + _WORD),
+    ("password", "mongo", rb"mongo(?:sh|dump|restore)? (?:[^\n|;&]{0,200}? )?-p " + _WORD),
+    ("password", "ldap", rb"ldap(?:search|add|modify) (?:[^\n|;&]{0,200}? )?-w " + _WORD),
+    ("password", "zip ", rb"zip (?:[^\n|;&]{0,200}? )?-P " + _WORD),
+    ("password", "htpasswd", rb"htpasswd -[a-zA-Z]{0,3}b[a-zA-Z]{0,3} \S{1,200} \S{1,100} " + _WORD),
+    ("password", " pass:", rb"-pass(?:in|out)? pass:" + _WORD),
+    ("password", "securestring", rb"""SecureString (?:-String )?(?=["'])""" + _WORD),
+)
+_PIPES = (
+    ("password", "sudo -s", rb"echo " + _WORD + rb"""["']? ?\| ?sudo -S"""),
+    ("password", "chpasswd", rb"""echo ["']?[\w.-]{1,40}:""" + _WORD + rb"""["']? ?\| ?(?:sudo )?chpasswd"""),
 )
 _BEFORE_LONG_RUNS = (
-    ("token", b"bearer ", rb"(?i)bearer (?=[\w.~+/-]{0,40}\d)(?P<secret>[\w.~+/-]{15,}[\w+/]=*)"),
-    ("token", b"cookie:", rb"(?i)cookie: ?(?=[^\n]{0,400}?=[\w%.+/-]{16})(?P<secret>[\w.-]{1,80}=[ !#-&(-\[\]-_a-~]+)"),
-    ("token", b"sig=", rb"[?&;]sig=(?P<secret>[\w%+/=-]{20,})"),
-    ("token", b"-signature=", rb"(?i)x-(?:amz|goog)-signature=(?P<secret>\w{20,})"),
-    ("token", b'"auth"', rb'"auth": ?"(?P<secret>[A-Za-z0-9+/]{16,}=*)"'),
-)
-_ANYWHERE = (
-    ("password", b"identified ", rb"""(?i)identified (?:with \w{1,40} )?by ["'](?P<secret>[^\n"']{1,200})["']"""),
     (
         "token",
-        b"authorization",
+        "bearer ",
+        rb"(?i)bearer (?![a-z]+(?:-[a-z]+|-\d+)++(?!\w))(?=[\w.~+/-]{0,40}\d)(?P<secret>[\w.~+/-]{15,}[\w+/]=*)",
+    ),
+    ("token", "cookie:", rb"(?i)cookie: ?(?=[^\n]{0,400}?=[\w%.+/-]{16})(?P<secret>[\w.-]{1,80}=[ !#-&(-\[\]-_a-~]+)"),
+    ("token", "sig=", rb"[?&;]sig=(?P<secret>[\w%+/=-]{20,})"),
+    ("token", "-signature=", rb"(?i)x-(?:amz|goog)-signature=(?P<secret>\w{20,})"),
+    ("token", '"auth"', rb'"auth": ?"(?P<secret>[A-Za-z0-9+/]{16,}=*)"'),
+)
+_ANYWHERE = (
+    ("password", "identified ", rb"""(?i)identified (?:with \w{1,40} )?by ["'](?P<secret>[^\n"']{1,200})["']"""),
+    (
+        "token",
+        "authorization",
         rb"""(?i)authorization[\\"'\]]{0,3} ?[:=,] ?[\\"']{0,2}(?:(?:basic|bearer|token|bot|api-?key) """
         rb"""|(?=[\w+/-]{20})(?=[\w+/-]{0,40}\d))(?P<secret>(?!(?-i:[A-Z]?[a-z]+)\b)[\w.~+/:-]{7,}[\w+/]=*)""",
     ),
@@ -81,8 +97,11 @@ _CUT_OFF_KEY = rb"(?:(?:[\s>\"'+]|\\[nr])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|
 _PUTTY_KEY = rb"Private-Lines: \d{1,3}(?:\s++[A-Za-z0-9+/=]{4,}+(?![^\r\n]))++"
 
 
-def shaped_secrets(data: bytes, lowered: bytes) -> Iterator[Found]:
-    syntax = _ANYWHERE + (_ADDRESSES if b"@" in data else ()) + (_COMMANDS if b"-" in data and b" -" in data else ())
+def shaped_secrets(data: bytes, lowered: str) -> Iterator[Found]:
+    syntax = (
+        _ANYWHERE + (_ADDRESSES if "@" in lowered else ()) + (_COMMANDS if "-" in lowered and " -" in lowered else ())
+    )
+    syntax += _PIPES if "|" in lowered else ()
     if runs := _long_runs(data):
         syntax += _BEFORE_LONG_RUNS
         yield from _private_keys(data)
@@ -90,7 +109,7 @@ def shaped_secrets(data: bytes, lowered: bytes) -> Iterator[Found]:
             if any(part in runs for part in parts):
                 yield from _tokens(data, _START + b"(?:" + pattern + b")", kind)
     for kind, part, pattern in syntax:
-        if lowered.find(part) >= 0:
+        if part in lowered:
             for match in re.finditer(pattern, data):
                 if not is_placeholder(match["secret"]):
                     yield *match.span("secret"), kind
