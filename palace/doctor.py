@@ -8,14 +8,15 @@ from palace.install.health import hook_checks
 from palace.pipeline.care import checks
 from palace.pipeline.care.repair import Repair, repair
 from palace.pipeline.derive import derive
+from palace.pipeline.forgetting.forget import scrub
 from palace.pipeline.index.health import search_checks
 from palace.pipeline.stage import Progress
 
 
 def examine(folder: Path) -> list[Check]:
-    """What needs an open palace is left out while the database or the settings are at fault."""
-    found = [*checks.check_database(folder), checks.check_settings(folder)]
-    if _are_sound(found):
+    """What needs an open palace is left out while SQLite, the database or the settings are at fault."""
+    found = _first_checks(folder)
+    if all(check.state == "ok" for check in found if check.name != checks.SECRETS):
         with Store(folder) as store:
             found += [*checks.check_template(store), checks.check_work(store), checks.check_keywords(store)]
             found += search_checks(store)
@@ -24,18 +25,25 @@ def examine(folder: Path) -> list[Check]:
 
 
 def mend(folder: Path, progress: Progress) -> Repair | None:
-    """Salvage the database if it is damaged, and otherwise only finish what was cut short."""
-    found = checks.check_database(folder)
+    """Salvage the database if it is damaged. Otherwise finish what was cut short, and erase any stored secrets.
+
+    One run never does both, since erasing would delete the damaged file that salvage has just set aside.
+    """
+    found = _first_checks(folder)
     if any(check.remedy == checks.REPAIR for check in found):
         return repair(folder, progress)
-    if not _are_sound([*found, checks.check_settings(folder)]):
+    faults = {check.name for check in found if check.state == "fault"}
+    if faults - {checks.SECRETS}:
         return None
     with Store(folder) as store:
-        if _are_sound([checks.check_keywords(store)]):
+        if checks.check_keywords(store).state == "ok":
+            if faults:
+                scrub(store, progress)
             derive(store, progress, vectors=False)
             return None
     return repair(folder, progress)
 
 
-def _are_sound(found: list[Check]) -> bool:
-    return all(check.state == "ok" for check in found)
+def _first_checks(folder: Path) -> list[Check]:
+    library = checks.check_library()
+    return [library, *(checks.check_database(folder) if library.state == "ok" else ()), checks.check_settings(folder)]

@@ -24,6 +24,7 @@ def wake_up(store: Store, wing: str | None = None, budget: int | None = None) ->
     if text is None:
         from palace.wakeup.compose import compose  # deferred: start-up time
 
+        _refuse_unfinished(store)
         stamp = _stamp(store)
         text = compose(store, known_wing(store, wing), budget).text
         _remember(store, _key(wing, budget), stamp, text)
@@ -48,6 +49,15 @@ def template_path(store: Store) -> Path:
     if chosen := store.settings.wake_up.template:
         return store.folder / Path(chosen).expanduser()
     return Path(__file__).parent / "templates" / "wake-up.txt.j2"
+
+
+def _refuse_unfinished(store: Store) -> None:
+    """A forget or a repair drops all that is derived. Until that is back, a file would pass for all there is to say."""
+    if store.meta("rebuilding") and not store.db.execute("SELECT 1 FROM closets LIMIT 1").fetchone():
+        raise PalaceError(
+            "A forget, repair or rebuild is still running or was cut short, so the wake-up file is not ready. "
+            "Nothing is lost: `palace doctor --repair` finishes the work."
+        )
 
 
 def _key(wing: str | None, budget: int) -> str:

@@ -12,12 +12,14 @@ from typing import Self
 from palace.formats.errors import PalaceError
 from palace.formats.live.locks import lock_file, take
 from palace.formats.settings import IDENTITY_FILE, SETTINGS_FILE, load_settings
-from palace.formats.store.versions import prepare
+from palace.formats.store.versions import check_sqlite, make_database, prepare, refuse_emptied
 
 DATABASE = "palace.db"
 WRITE_LOCK = "write.lock"
 RECORDED, ANALYSED, SETTLED = 0, 1, 2
 """How far the pipeline has taken a conversation. Lowering it has the later work done again."""
+
+_POLL_SECONDS = 0.05
 
 
 class Store:
@@ -32,17 +34,21 @@ class Store:
         self.lock: int | None = None
         """The descriptor of the writer's lock, while this process holds or shares it."""
         self.settings = load_settings(folder)
+        self.is_read_only = False
+        """Whether it was opened on a full disk, where it can be read but not written."""
+        check_sqlite()
         path = folder / DATABASE
         if not path.exists():
             if not create:
                 raise PalaceError(f"There is no palace in {folder} yet. Start one with: palace mine <export folder>")
-            _make_private(folder, path)
-        self.db = sqlite3.connect(path, timeout=wait, isolation_level=None, check_same_thread=False)
+            _create(folder, wait)
+        refuse_emptied(path)
         try:
-            prepare(self.db, path)
-        except BaseException:
-            self.db.close()
-            raise
+            self.db = _connect(path, wait)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode not in (sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_SHMSIZE):
+                raise
+            self.db, self.is_read_only = _connect_without_space(path, wait), True
 
     def __enter__(self) -> Self:
         return self
@@ -62,6 +68,7 @@ class Store:
         if self.db.in_transaction:
             yield self.db
             return
+        self._check_writable()
         self.db.execute("BEGIN IMMEDIATE")
         try:
             before = self.db.total_changes
@@ -91,6 +98,7 @@ class Store:
         if self.lock is not None:
             yield
             return
+        self._check_writable()
         with lock_file(self.folder / WRITE_LOCK) as lock:
             if not take(lock):
                 (on_wait or self._say_waiting)()
@@ -102,6 +110,11 @@ class Store:
                 yield
             finally:
                 self.lock = None
+
+    def _check_writable(self) -> None:
+        if self.is_read_only:
+            raise PalaceError(f"The disk of {self.folder} is full. Nothing saved is lost: free some disk space.")
+        refuse_emptied(self.folder / DATABASE)  # an open connection would go on writing to its log
 
     def _say_waiting(self) -> None:
         import logging  # deferred: start-up time
@@ -124,7 +137,40 @@ class Store:
             self.db.executemany("UPDATE conversations SET state = ?1 WHERE n = ?2 AND state > ?1", rows)
 
 
-def _make_private(folder: Path, database: Path) -> None:
+def _connect(path: Path, wait: float, options: str = "mode=rw") -> sqlite3.Connection:
+    address = f"{path.absolute().as_uri()}?{options}"
+    db = sqlite3.connect(address, uri=True, timeout=wait, isolation_level=None, check_same_thread=False)
+    try:
+        prepare(db, path)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _connect_without_space(path: Path, wait: float) -> sqlite3.Connection:
+    """Even a reader writes the index of SQLite's log to a file. This one keeps it in memory, if the files exist."""
+    for file in (Path(f"{path}-wal"), Path(f"{path}-shm")):
+        if not file.exists():
+            file.touch(mode=0o600)
+    db = _connect(path, wait, "mode=ro&readonly_shm=1")
+    db.execute("PRAGMA temp_store = MEMORY")
+    return db
+
+
+def _create(folder: Path, wait: float) -> None:
+    """The database appears whole, so one that is empty has been emptied, and is never taken for a new one."""
+    _make_private(folder)
+    deadline = time.monotonic() + wait
+    with lock_file(folder / WRITE_LOCK) as lock:
+        while not (folder / DATABASE).exists():
+            if take(lock, _POLL_SECONDS) and not (folder / DATABASE).exists():
+                make_database(folder / DATABASE)
+            elif time.monotonic() > deadline and not (folder / DATABASE).exists():
+                raise PalaceError(f"Another process is writing to {folder}. Try again when it is done.")
+
+
+def _make_private(folder: Path) -> None:
     """Only a folder that holds nothing but the palace is closed to other users; the database always is."""
     if folder.exists() and not folder.is_dir():
         raise PalaceError(f"{folder} is a file, but a palace is a folder")
@@ -134,4 +180,3 @@ def _make_private(folder: Path, database: Path) -> None:
         raise PalaceError(f"{folder} has a cache or vectors folder, which a palace would take over. Choose another.")
     if names <= {SETTINGS_FILE, IDENTITY_FILE}:
         folder.chmod(0o700)
-    database.touch(mode=0o600)

@@ -17,7 +17,8 @@ app = typer.Typer()
 def doctor(
     ctx: typer.Context,
     repair: Annotated[
-        bool, typer.Option("--repair", help="Finish interrupted work, and salvage a damaged database. A copy is kept.")
+        bool,
+        typer.Option("--repair", help="Finish interrupted work, erase stored secrets, and salvage a damaged database."),
     ] = False,
     as_json: Json = False,
 ) -> None:

@@ -32,7 +32,7 @@ def forget(
     wing: Annotated[str, typer.Option("--wing", metavar="WING", help="All that is filed in this wing.")] = "",
     text: Annotated[
         str,
-        typer.Option("--text", metavar="TEXT", help="Every match of this, in any letter case. - reads it from stdin."),
+        typer.Option("--text", metavar="TEXT", help="Every match, in any case and spacing. - reads it from stdin."),
     ] = "",
     word: Annotated[bool, typer.Option("--word", help="With --text: not where it is part of a longer word.")] = False,
     clear_tombstones: Annotated[

@@ -4,15 +4,19 @@ import shutil
 import sqlite3
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from palace.formats.errors import PalaceError
 from palace.formats.files import write_atomically
+from palace.formats.live.locks import lock_file, take
 from palace.formats.settings import IDENTITY_FILE, SETTINGS_FILE, load_settings
 from palace.formats.store.core import DATABASE, Store
 from palace.formats.store.usage import absorb_uses
+from palace.formats.store.versions import is_emptied
 from palace.formats.times import iso_day
 from palace.pipeline.care.integrity import count_record, find_damage
 from palace.pipeline.care.replacing import flush, install, set_aside, workshop
@@ -25,6 +29,7 @@ from palace.wakeup.live.start import warm_wake_ups
 _MARK = b"palace backup"
 """The zip's comment."""
 
+_SCRATCH, _SCRATCH_LOCK = ".palace-backup-", "lock"
 _TEMPLATE = "template"
 _OWN_FILES = (IDENTITY_FILE, SETTINGS_FILE)
 _LARGEST_OWN_FILE = 10_000_000
@@ -50,11 +55,17 @@ class Restored:
 def back_up(store: Store, target: Path) -> Backup:
     """Copy one moment of the palace, without waiting for a writer. An earlier backup gives way only to a sound one."""
     path = _backup_path(store, target)
-    absorb_uses(store)
-    with TemporaryDirectory(prefix=".palace-backup-", dir=path.parent) as scratch:
-        copy, draft = Path(scratch, DATABASE), Path(scratch, "draft.zip")
+    if not store.is_read_only:
+        absorb_uses(store)
+    with _scratch_in(path.parent) as scratch:
+        copy, draft = scratch / DATABASE, scratch / "draft.zip"
         store.db.execute("VACUUM INTO ?", (str(copy),))
         conversations, messages = _checked(copy.parent, f"{store.folder / DATABASE}", "Run `palace doctor`.")
+        if not conversations and path.exists() and _unpack(path, scratch / "earlier")[0]:
+            raise PalaceError(
+                f"The palace in {store.folder} has no conversations and {path} has some, so it was left alone. "
+                f"Bring them back with `palace restore {path} --yes`, or delete it if you do not want them."
+            )
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=3, strict_timestamps=False) as archive:
             archive.comment = _MARK
             archive.write(copy, DATABASE)
@@ -65,6 +76,23 @@ def back_up(store: Store, target: Path) -> Backup:
         flush(draft)
         draft.replace(path)
     return Backup(path=path, conversations=conversations, messages=messages, bytes=path.stat().st_size)
+
+
+@contextmanager
+def _scratch_in(folder: Path) -> Iterator[Path]:
+    """It is locked while in use. One that is not was left by a killed backup, and holds a plain copy of a palace."""
+    for left in folder.glob(f"{_SCRATCH}*"):
+        with suppress(OSError):
+            if left.is_dir() and not left.is_symlink() and _is_abandoned(left):
+                shutil.rmtree(left)
+    with TemporaryDirectory(prefix=_SCRATCH, dir=folder) as name, lock_file(Path(name, _SCRATCH_LOCK)) as lock:
+        take(lock)
+        yield Path(name)
+
+
+def _is_abandoned(scratch: Path) -> bool:
+    with lock_file(scratch / _SCRATCH_LOCK) as lock:
+        return take(lock)
 
 
 def _backup_path(store: Store, target: Path) -> Path:
@@ -112,7 +140,7 @@ def restore(backup: Path, folder: Path, *, replace: bool = False, progress: Prog
     if taken and not (replace or (folder / DATABASE).exists()):
         raise PalaceError(f"A restore would empty {folder / taken[0]}. Choose another folder, or add --yes.")
     with workshop(folder) as scratch:
-        if (folder / DATABASE).exists() and not replace:
+        if (folder / DATABASE).exists() and not (replace or is_emptied(folder / DATABASE)):
             raise PalaceError(f"There is a palace in {folder} already. Add --yes to replace it; a copy is kept.")
         try:
             conversations, messages = _unpack(backup, scratch)
@@ -135,6 +163,7 @@ def restore(backup: Path, folder: Path, *, replace: bool = False, progress: Prog
 
 def _unpack(backup: Path, scratch: Path) -> tuple[int, int]:
     """Only the names that a backup has are read, so no member can land elsewhere."""
+    scratch.mkdir(exist_ok=True)
     try:
         with zipfile.ZipFile(backup) as archive:
             sizes = {member.filename: member.file_size for member in archive.infolist()}

@@ -11,18 +11,30 @@ from palace.formats.files import read_edited
 from palace.formats.health import Check
 from palace.formats.settings import IDENTITY_FILE, SETTINGS_FILE, load_settings
 from palace.formats.store.core import DATABASE, SETTLED, Store
-from palace.formats.store.versions import APPLICATION_ID, FORMAT_VERSION
+from palace.formats.store.versions import APPLICATION_ID, EMPTIED_REMEDY, FORMAT_VERSION, check_sqlite, is_emptied
 from palace.formats.text import one_line
 from palace.formats.tokens import ENCODING, has_vocabulary, vocabulary_path
 from palace.pipeline.care.integrity import find_damage, is_passing
 from palace.pipeline.forgetting.erasing import SET_ASIDE, is_erasing
+from palace.pipeline.forgetting.scrubbing import survey
 from palace.wakeup.wake import template_path
 
 REPAIR = (
     "Run `palace doctor --repair`, which saves all that can be read; or go back with `palace restore BACKUP --yes`."
 )
 _MEND = "Run `palace doctor --repair`."
+SECRETS = "secrets"
+_MOST_PLACES = 5
 _LEAST_FREE_BYTES = 50_000_000
+
+
+def check_library() -> Check:
+    try:
+        check_sqlite()
+    except PalaceError as error:
+        detail, _, remedy = str(error).partition(". ")
+        return Check("sqlite", "fault", detail, remedy)
+    return Check("sqlite", "ok", f"{sqlite3.sqlite_version}, with FTS5")
 
 
 def check_settings(folder: Path) -> Check:
@@ -42,6 +54,8 @@ def check_database(folder: Path) -> list[Check]:
         return [Check("store", "fault", f"there is no palace in {folder}", remedy)]
     if not os.access(path, os.R_OK | os.W_OK) or not os.access(folder, os.W_OK):
         return [Check("store", "fault", f"{path} cannot be read and written", f"Make {folder} and its files your own.")]
+    if is_emptied(path):
+        return [Check("store", "fault", f"{path} has been emptied", EMPTIED_REMEDY)]
     db = sqlite3.connect(path, isolation_level=None, timeout=30)
     try:
         db.execute("BEGIN")
@@ -63,7 +77,7 @@ def _check_open_database(db: sqlite3.Connection, path: Path) -> Iterator[Check]:
         detail = f"version {version}, and this release reads up to {FORMAT_VERSION}"
         yield Check("format", "fault", detail, "Upgrade palace. The palace has not been touched.")
     elif not tables:
-        yield Check("store", "fault", f"{path} is empty", "Run `palace mine EXPORT`, or `palace restore BACKUP --yes`.")
+        yield Check("store", "fault", f"{path} has been emptied", EMPTIED_REMEDY.replace("BACKUP", "BACKUP --yes"))
     elif application != APPLICATION_ID and not {"conversations", "messages", "checkpoints"} <= tables:
         yield Check("store", "fault", f"{path} is another program's database", "Choose another folder with --palace.")
     elif application != APPLICATION_ID or version < 1:
@@ -72,12 +86,25 @@ def _check_open_database(db: sqlite3.Connection, path: Path) -> Iterator[Check]:
         yield Check(
             "format", "warning", f"version {version}", "Any other command upgrades it, such as `palace status`."
         )
+        yield _check_secrets(db)
     elif damage := find_damage(db):
         yield Check("store", "fault", f"{path} is damaged: {damage}", REPAIR)
     else:
         (count,) = db.execute("SELECT count(*) FROM conversations").fetchone()
         yield Check("store", "ok", f"{path}, {path.stat().st_size / 1e6:,.1f} MB, conversations: {count:,}")
         yield Check("format", "ok", f"version {version}")
+        yield _check_secrets(db)
+
+
+def _check_secrets(db: sqlite3.Connection) -> Check:
+    """It says where they are and of what kind, but never what they are."""
+    kinds, places = survey(db)
+    if not kinds:
+        return Check(SECRETS, "ok", "none is stored that the redactor knows")
+    counts = ", ".join(f"{kind}: {count:,}" for kind, count in kinds.most_common())
+    where = one_line(", ".join(places[:_MOST_PLACES])) + ", …" * (len(places) > _MOST_PLACES)
+    remedy = f"Run `palace doctor --repair`, which erases them for good, with any copies under {SET_ASIDE}/."
+    return Check(SECRETS, "fault", f"secrets or private text are stored ({counts}), in {where}", remedy)
 
 
 def check_disk(folder: Path) -> Iterator[Check]:

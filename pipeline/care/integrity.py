@@ -29,7 +29,8 @@ def count_record(db: sqlite3.Connection) -> tuple[int, int]:
 def is_passing(error: Exception) -> bool:
     """Whether an error comes from a lock, a full disk or a permission, and so says nothing of the file."""
     codes = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in codes
+    code = getattr(error, "sqlite_errorcode", 0)
+    return code & 0xFF in codes or code in (sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_SHMSIZE)
 
 
 def _in_structure(db: sqlite3.Connection) -> str:

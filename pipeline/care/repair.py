@@ -115,7 +115,9 @@ def _keep(db: sqlite3.Connection, table: str, shape: Shape, row: Row) -> bool:
 
 
 def _key(db: sqlite3.Connection, table: str) -> list[str]:
-    (without_rowid,) = db.execute("SELECT wr FROM pragma_table_list(?)", (table,)).fetchone()
+    (without_rowid,) = db.execute(
+        "SELECT sql LIKE '%WITHOUT ROWID' FROM sqlite_master WHERE name = ?", (table,)
+    ).fetchone()
     key = db.execute("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", (table,))
     return [f'"{name}"' for (name,) in key] if without_rowid else ["rowid"]
 

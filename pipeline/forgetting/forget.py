@@ -1,6 +1,8 @@
 """`forget` and `purge`: out of the record, off the disk, and then everything derived is made again without it."""
 
 import logging
+import sqlite3
+from collections.abc import Callable
 
 from palace.formats.files import write_atomically
 from palace.formats.settings import load_settings
@@ -12,6 +14,7 @@ from palace.pipeline.forgetting import matches
 from palace.pipeline.forgetting.erasing import erase, start_erasing
 from palace.pipeline.forgetting.preview import Removal, describe
 from palace.pipeline.forgetting.removal import remove
+from palace.pipeline.forgetting.scrubbing import remove_secrets, survey
 from palace.pipeline.forgetting.selection import Request, Selection, select
 from palace.pipeline.stage import Progress, no_progress
 from palace.wakeup.live.start import warm_wake_ups
@@ -34,11 +37,23 @@ def forget(store: Store, request: Request, progress: Progress = no_progress) -> 
         if not removal.is_empty:
             absorb_uses(store)
             _edit_files(store, chosen)
-            _commit(store, chosen)
+            _commit(store, lambda db: remove(db, chosen))
             erase(store)
             derive(store, progress)
             warm_wake_ups(store)
     return removal
+
+
+def scrub(store: Store, progress: Progress = no_progress) -> None:
+    """Erase the secrets and private text that an earlier release let through. Vectors are left for the next `mine`."""
+    with store.writer():
+        count = survey(store.db)[0].total()
+        absorb_uses(store)
+        _commit(store, remove_secrets)
+        erase(store)
+        logging.getLogger(__name__).warning("Secrets and private passages erased: %d. Backups still hold them.", count)
+        derive(store, progress, vectors=False)
+        warm_wake_ups(store)
 
 
 def _edit_files(store: Store, chosen: Selection) -> None:
@@ -53,10 +68,10 @@ def _edit_files(store: Store, chosen: Selection) -> None:
         store.settings = load_settings(store.folder)
 
 
-def _commit(store: Store, chosen: Selection) -> None:
+def _commit(store: Store, change: Callable[[sqlite3.Connection], object]) -> None:
     with store.transaction() as db:
         for table in reversed(DERIVED):
             db.execute(f"DELETE FROM {table}")
-        remove(db, chosen)
+        change(db)
         start_rebuild(store)
         start_erasing(store)

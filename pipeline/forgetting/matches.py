@@ -24,13 +24,17 @@ _LARGEST_OTHER_FILE = 100_000_000
 _TOML_TEXT = r""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*'|#.*"""
 
 
-def in_messages(db: sqlite3.Connection, phrase: Phrase) -> Iterator[tuple[int, str, list[tuple[int, int]]]]:
-    """The number, text and matches of each message that has any, frozen or not, live or not."""
+def all_messages(db: sqlite3.Connection) -> Iterator[tuple[int, str]]:
+    """The number and text of each message, frozen or not, live or not."""
     texts = Texts(db)
     for condition in ("block IS NULL", "block IS NOT NULL ORDER BY block"):
         for n, block, stored in db.execute(f"SELECT n, block, text FROM messages WHERE {condition}"):
-            if spans := phrase.spans(text := texts.resolve(n, block, stored)):
-                yield n, text, spans
+            yield n, texts.resolve(n, block, stored)
+
+
+def in_messages(db: sqlite3.Connection, phrase: Phrase) -> Iterator[tuple[int, str, list[tuple[int, int]]]]:
+    """The number, text and matches of each message that has any."""
+    return ((n, text, spans) for n, text in all_messages(db) if (spans := phrase.spans(text)))
 
 
 def in_labels(db: sqlite3.Connection, phrase: Phrase) -> Iterator[tuple[str, str, int, str]]:

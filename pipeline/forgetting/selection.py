@@ -11,7 +11,7 @@ from palace.formats.errors import PalaceError
 from palace.formats.store.lookup import find_id
 from palace.formats.store.sql import LISTED, LIVE, in_place, listed
 from palace.formats.store.texts import Texts
-from palace.pipeline.forgetting.phrases import Phrase, fold
+from palace.pipeline.forgetting.phrases import Phrase, fold, squeezed
 from palace.pipeline.forgetting.tombstones import stone
 
 Span = tuple[int, int]
@@ -77,7 +77,7 @@ def select(db: sqlite3.Connection, request: Request) -> Selection:
 
 
 def _phrase(request: Request) -> Phrase:
-    if len(text := fold(request.text.strip())) < _SHORTEST_TEXT:
+    if len(text := squeezed(fold(request.text))) < _SHORTEST_TEXT:
         raise PalaceError(f"A text to forget needs at least {_SHORTEST_TEXT} characters")
     return Phrase(text, request.whole_word)
 
