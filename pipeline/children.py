@@ -1,7 +1,7 @@
 """Child processes that do a writer's work on the other cores.
 
-They end when their pipe closes. Unlike `multiprocessing`, that needs no `__main__` guard in the caller's script, and
-leaves nothing running after a `kill -9`.
+They end as soon as their pipe closes, even in the middle of a call. Unlike `multiprocessing`, that needs no
+`__main__` guard in the caller's script, and leaves nothing running, or holding the writer's lock, after a `kill -9`.
 """
 
 import logging
@@ -13,6 +13,8 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any, Self
 
 from palace.formats.collector import collect_less
@@ -51,7 +53,7 @@ class Child:
         """Have `function(store, *args)` called, without waiting for it."""
         assert self._process.stdin
         with suppress(OSError, ValueError):  # `result` reports a child that has gone
-            pickle.dump((function, args), self._process.stdin)
+            pickle.dump(pickle.dumps((function, args)), self._process.stdin)
             self._process.stdin.flush()
         self._unanswered += 1
 
@@ -86,12 +88,13 @@ def serve(folder: str, lock: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     collect_less()
     logging.getLogger("palace").addHandler(notices := _Notices())
-    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    requests, replies = SimpleQueue[bytes](), os.fdopen(os.dup(1), "wb")
+    Thread(target=_listen, args=(requests,), daemon=True).start()
     os.dup2(2, 1)  # nothing that a library prints may reach the pipe
-    with Store(Path(folder)) as store, suppress(EOFError, BrokenPipeError):
+    with Store(Path(folder)) as store, suppress(BrokenPipeError):
         store.lock = int(lock) if lock else None
         while True:
-            function, args = pickle.load(requests)
+            function, args = pickle.loads(requests.get())
             try:
                 result = function(store, *args)
             except Exception as error:  # raised again in the parent
@@ -100,3 +103,11 @@ def serve(folder: str, lock: str) -> None:
             replies.flush()
             notices.messages = []
     os._exit(0)  # the pipe may be broken, so skip the flush at exit
+
+
+def _listen(requests: SimpleQueue[bytes]) -> None:
+    """Calls stay pickled here, since the imports that they need would keep this thread from seeing the pipe close."""
+    with suppress(EOFError, pickle.UnpicklingError), open(0, "rb", closefd=False) as pipe:
+        while True:
+            requests.put(pickle.load(pipe))
+    os._exit(0)
