@@ -14,6 +14,10 @@ _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onn
 _TOKENIZER = "tokenizer.json"
 _HUB_NAME = r"[A-Za-z0-9][\w.-]*/[A-Za-z0-9][\w.-]*"
 _CONNECT_SECONDS = 4
+_REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
+"""The default model is fetched as it was when search was measured. Any other is fetched as it is today."""
+
+_TOKEN_VARIABLE = "PALACE_HF_TOKEN"
 
 
 class ModelError(PalaceError):
@@ -73,26 +77,34 @@ def obtain_model(model: str, palace: Path) -> ModelFiles:
 def _from_hub_cache(model: str) -> tuple[Path, Path] | None:
     from huggingface_hub import try_to_load_from_cache  # deferred: start-up time
 
-    tokenizer, *weights = (try_to_load_from_cache(model, name) for name in (_TOKENIZER, *_WEIGHTS[:2]))
+    names, revision = (_TOKENIZER, *_WEIGHTS[:2]), _REVISIONS.get(model)
+    tokenizer, *weights = (try_to_load_from_cache(model, name, revision=revision) for name in names)
     found = next((path for path in weights if isinstance(path, str)), None)
     return (Path(found), Path(tokenizer)) if found and isinstance(tokenizer, str) else None
 
 
 def _from_hub(model: str) -> tuple[Path, Path]:
-    """The client draws its own progress bar on a terminal."""
+    """The client draws its own progress bar on a terminal. Left to itself, it would send any token that it finds."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url  # deferred: start-up time
     from huggingface_hub.errors import HfHubHTTPError
 
-    def exists(name: str) -> bool:
-        try:  # unlike a download, this is not retried, so a machine that is offline learns it at once
-            get_hf_file_metadata(hf_hub_url(model, name), timeout=_CONNECT_SECONDS)
-        except HfHubHTTPError as error:
-            if error.response.status_code not in (401, 403, 404):
-                raise
-            return False
-        return True
+    revision, token = _REVISIONS.get(model), os.environ.get(_TOKEN_VARIABLE) or False
 
-    weights = next(filter(exists, _WEIGHTS), None)
-    if weights is None:
-        raise FileNotFoundError("the hub offers no ONNX weights under that name")
-    return Path(hf_hub_download(model, weights)), Path(hf_hub_download(model, _TOKENIZER))
+    def fetch(names: tuple[str, ...], what: str) -> Path:
+        refusal = 0
+        for name in names:
+            try:  # unlike a download, this is not retried, so a machine that is offline learns it at once
+                get_hf_file_metadata(hf_hub_url(model, name, revision=revision), token=token, timeout=_CONNECT_SECONDS)
+                return Path(hf_hub_download(model, name, revision=revision, token=token))
+            except HfHubHTTPError as error:
+                if (status := error.response.status_code) not in (401, 403, 404):
+                    raise
+                refusal = refusal if status == 404 else status
+        if refusal:
+            raise PermissionError(
+                f"access was refused with HTTP {refusal}: the name is wrong, a proxy forbids it, or the model is "
+                f"private or gated and needs {'another' if token else 'a'} token in {_TOKEN_VARIABLE}"
+            )
+        raise FileNotFoundError(f"the hub offers no {what} under that name")
+
+    return fetch(_WEIGHTS, "ONNX weights"), fetch((_TOKENIZER,), _TOKENIZER)

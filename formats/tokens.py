@@ -2,34 +2,30 @@
 
 import hashlib
 import logging
+import math
 import os
 import re
 import time
-from binascii import a2b_base64
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from threading import Thread
 
-from palace.formats.files import write_atomically
 from palace.formats.home import download_folder
-from palace.formats.times import DAY
 
 ENCODING = "o200k_base"
 _URL = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
 _SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
-_FOLDER_VARIABLE = "TIKTOKEN_CACHE_DIR"
-_TIMEOUT = 20
-_SLICE = 20_000  # tiktoken panics on very long runs of spaces
-_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
-_BEFORE, _AFTER = r"[^\r\n\p{L}\p{N}]?", r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
-_PIECE = (
-    f"{_BEFORE}{_UPPER}*{_LOWER}+{_AFTER}|{_BEFORE}{_UPPER}+{_LOWER}*{_AFTER}"
-    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
-)
-"""How `o200k_base` cuts text before it looks for tokens."""
+"""tiktoken cannot be asked whether it has a vocabulary without its fetching one, so `doctor` looks by these two."""
 
-_ESTIMATED_TOKEN = re.compile(r" ?[a-z]{1,3}| ?[A-Z][a-z]?|[0-9]{1,2}|[\x00-\x7f]")
+_FOLDER_VARIABLE = "TIKTOKEN_CACHE_DIR"
+_DOWNLOAD_SECONDS = 45
+_PAUSE_SECONDS = 600
+_SLICE = 20_000  # tiktoken panics on very long runs of spaces
+_ESTIMATED_TOKEN = re.compile(r"(?s) ?[A-Za-z][a-z]{0,6}|\d{1,3}|\s{2,8}| ?[^\s\d]|.")
+_BYTES_PER_EXTRA_TOKEN = 20
+"""A Chinese character is about one token, and one in ten takes another."""
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +40,10 @@ def count_tokens(text: str) -> int:
 
 
 def estimate_tokens(text: str) -> int:
-    """Well above the true count for prose, code and Chinese."""
+    """About a fifth above the true count, for English and Chinese alike. Rare characters can cost more."""
     wide = len(text.encode("utf-8", "replace")) - len(text)
-    return len(_ESTIMATED_TOKEN.findall(text)) + wide
+    emoji = len(text.encode("utf-16-le", "replace")) // 2 - len(text)
+    return len(_ESTIMATED_TOKEN.findall(text)) + math.ceil(wide / _BYTES_PER_EXTRA_TOKEN) + 2 * emoji
 
 
 def is_exact() -> bool:
@@ -56,7 +53,18 @@ def is_exact() -> bool:
 
 def has_vocabulary() -> bool:
     """Whether counts can be exact with no download."""
-    return _is_whole(vocabulary_path())
+    try:
+        return hashlib.sha256(vocabulary_path().read_bytes()).hexdigest() == _SHA256
+    except OSError:
+        return False
+
+
+def retry_vocabulary() -> None:
+    """Have the next count try the download again, however lately it failed."""
+    if not has_vocabulary():
+        _encoder.cache_clear()
+        with suppress(OSError):
+            _stall_mark().unlink()
 
 
 def fit_tokens(text: str, budget: int) -> str:
@@ -79,42 +87,53 @@ def vocabulary_path() -> Path:
     return folder / hashlib.sha1(_URL.encode(), usedforsecurity=False).hexdigest()
 
 
+def _stall_mark() -> Path:
+    return vocabulary_path().with_suffix(".stalled")
+
+
 @cache
 def _encoder() -> Callable[[str], list[int]] | None:
-    path = vocabulary_path()
-    if not _is_whole(path) and not _download(path):
-        log.warning("Token counts are estimates: the %s vocabulary could not be fetched into %s", ENCODING, path.parent)
+    try:
+        return _load()
+    except (OSError, ValueError) as error:
+        cause = "it took too long" if isinstance(error, TimeoutError) else type(error).__name__
+        log.warning(
+            "Token counts are estimates: the %s vocabulary could not be fetched into %s (%s). "
+            "`palace rebuild` tries again.",
+            *(ENCODING, vocabulary_path().parent, cause),
+        )
         return None
+
+
+def _load() -> Callable[[str], list[int]]:
+    """tiktoken would keep its download in a temporary folder, and wait for it for ever.
+
+    A download that fails at once is tried by every run. Only one that stalls earns a pause.
+    """
     import tiktoken  # deferred: start-up time
 
-    # Its own loader takes twice as long. Each line holds a token in base64 and its rank, which is the line's number.
-    tokens = path.read_bytes().split()[::2]
-    ranks = dict(zip(map(a2b_base64, tokens), range(len(tokens)), strict=True))
-    return tiktoken.Encoding(ENCODING, pat_str=_PIECE, mergeable_ranks=ranks, special_tokens={}).encode_ordinary
+    outcome: list[tiktoken.Encoding | Exception] = []
 
+    def load() -> None:
+        try:
+            outcome.append(tiktoken.get_encoding(ENCODING))
+        except Exception as error:  # raised again below
+            outcome.append(error)
 
-def _is_whole(path: Path) -> bool:
+    path, mark, given = vocabulary_path(), _stall_mark(), os.environ.get(_FOLDER_VARIABLE)
+    if not path.exists() and mark.exists() and 0 <= time.time() - mark.stat().st_mtime < _PAUSE_SECONDS:
+        raise TimeoutError
+    os.environ[_FOLDER_VARIABLE] = str(path.parent)
     try:
-        return hashlib.sha256(path.read_bytes()).hexdigest() == _SHA256
-    except OSError:
-        return False
-
-
-def _download(path: Path) -> bool:
-    """Fetch the vocabulary. A failure is remembered for half a day, so that offline runs do not wait for it."""
-    import http.client  # deferred: start-up time
-    import urllib.request
-
-    failed = path.with_suffix(".failed")
-    with suppress(OSError):
-        if time.time() - failed.stat().st_mtime < DAY / 2:
-            return False
-    with suppress(OSError, http.client.HTTPException):
+        (thread := Thread(target=load, daemon=True)).start()
+        thread.join(_DOWNLOAD_SECONDS)
+    finally:
+        if given is None:
+            del os.environ[_FOLDER_VARIABLE]
+    if not outcome:
         path.parent.mkdir(parents=True, exist_ok=True)
-        failed.touch()
-        with urllib.request.urlopen(_URL, timeout=_TIMEOUT) as reply:
-            write_atomically(path, reply.read())
-        if _is_whole(path):
-            failed.unlink()
-            return True
-    return False
+        mark.touch()
+        raise TimeoutError
+    if isinstance(outcome[0], Exception):
+        raise outcome[0]
+    return outcome[0].encode_ordinary
