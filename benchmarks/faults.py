@@ -1,147 +1,199 @@
 """Kills, company and damage: is anything acknowledged ever lost, and does `doctor` know the remedy?
 
     python benchmarks/faults.py EXPORT_FOLDER [--kills 200] [--seed 1] [--only kills|together|damage]
+                                [--scenario NAME ...] [--model NAME]
 
-Prints one JSON object, and exits with 1 if anything went wrong. Every palace is a scratch one.
+Prints one JSON object, and exits with 1 if anything went wrong. Every palace is a scratch one. What is killed is in
+scenarios.py. A kill costs about one run of its work, so a small export is best.
 """
 
 import argparse
 import json
+import logging
+import math
 import multiprocessing
 import os
 import random
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import anyio
+import psutil
 from mcp import Client, StdioServerParameters
 from measure import palace
+from scenarios import BEGINNINGS, NOW, SCENARIOS, Scenario, acknowledge, copied
 
 from palace.doctor import examine
-from palace.formats.store.core import Store
+from palace.formats.live.locks import lock_file, take
+from palace.formats.settings import NO_MODEL, Search
+from palace.formats.store.core import WRITE_LOCK, Store
 from palace.formats.store.drawers import all_drawers
-from palace.formats.store.texts import unpack_block
-from palace.formats.tokens import count_tokens
+from palace.formats.store.tables import ENTRIES
 from palace.hooks.saving import queue_folder
-from palace.pipeline.derive import derive, rebuild
-from palace.pipeline.entering import add_note
-from palace.pipeline.forgetting.forget import forget
-from palace.pipeline.forgetting.freezing import freeze
-from palace.pipeline.forgetting.selection import Request
-from palace.pipeline.graph import Graph
+from palace.pipeline.care.checks import check_database
+from palace.pipeline.derive import derive
 from palace.pipeline.mining import mine
 
-NOW = datetime(2100, 1, 1, tzinfo=UTC)
-"""Late enough for everything to freeze."""
+OUTLIVING_SECONDS = 3
+"""How long a child may outlive its killed parent."""
 
-SECRET = "Quorvaxine"
-PRELOADED = ["__main__", "polars", "palace.pipeline.analysis", "palace.pipeline.closets.stage"]
-"""So that a kill falls in the work, and not in Python's start."""
-
-WORK: dict[str, Callable[[Store, Path], object]] = {
-    "mine": lambda store, exports: mine(store, [exports]),
-    "rebuild": lambda store, _: rebuild(store),
-    "freeze": lambda store, _: freeze(store),
-    "forget": lambda store, _: forget(store, Request(text=SECRET)),
-}
+ATTEMPTS = 5
+"""For each kill that is wanted, since very short work may be over before the kill."""
 
 
-def acknowledge(folder: Path) -> None:
-    """Start a palace with a note and a fact, which no export could bring back."""
-    with Store(folder, NOW.replace(year=2020), create=True) as store:
-        add_note(store, f"The spare key is with {SECRET} next door.")
-        Graph(store).add_triple("Kim", "works_on", "Ledger")
-        derive(store, vectors=False)
+class Kill(NamedTuple):
+    children: int
+    outlived: float
+    """The seconds until the children were gone, and the writer's lock free."""
 
 
 def contents(folder: Path) -> dict[str, Any]:
+    """The drawers by their ids, and the record's rows by their tables."""
     with Store(folder, NOW) as store:
-        entered = store.db.execute("SELECT subject, predicate, object FROM fact_entries").fetchall()
-        return {drawer.id: drawer.text for drawer in all_drawers(store.db)} | {"entered": entered}
+        tables = dict.fromkeys((*ENTRIES, "trash", "tombstones", "phrase_tombstones"), "*")
+        tables |= {"messages": "key, version, replaced", "traces": "key, target, output"}
+        rows = {name: set(store.db.execute(f"SELECT {kept} FROM {name}")) for name, kept in tables.items()}
+        return {"drawers": {drawer.id: drawer.text for drawer in all_drawers(store.db)}, **rows}
 
 
-def holds_secret(folder: Path) -> bool:
-    with Store(folder, NOW) as store:
-        blocks = [str(unpack_block(data)).encode() for (data,) in store.db.execute("SELECT data FROM blocks")]
-    files = [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
-    return any(SECRET.lower().encode() in data.lower() for data in blocks + files)
-
-
-def copied(source: Path, target: Path) -> Path:
-    shutil.rmtree(target, ignore_errors=True)
-    return Path(shutil.copytree(source, target))
-
-
-def work(name: str, folder: Path, exports: Path, pipe: Connection) -> None:
-    count_tokens("load the vocabulary")
-    with Store(folder, NOW) as store:
-        pipe.send("started")
-        WORK[name](store, exports)
+def work(name: str, folder: Path, exports: Path, model: str, pipe: Connection) -> None:
+    os.environ["PALACE_MODEL"] = model
+    pipe.send("started")
+    with SCENARIOS[name].with_children(), Store(folder, NOW) as store:
+        SCENARIOS[name].work(store, exports)
     pipe.send("finished")
 
 
-def run_for(name: str, folder: Path, exports: Path, seconds: float | None) -> float | None:
-    """Do the work in a child, and kill it after `seconds`. Returns how long it took, or None if it was killed."""
+def run_for(name: str, folder: Path, exports: Path, seconds: float | None) -> float | Kill:
+    """Do the work in another process, and kill only that one after `seconds`. If it ended first, how long it took."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(PRELOADED)
+    context.set_forkserver_preload(["warmed"])
     ours, theirs = context.Pipe()
-    child = context.Process(target=work, args=(name, folder, exports, theirs))
-    child.start()
+    victim = context.Process(target=work, args=(name, folder, exports, os.environ["PALACE_MODEL"], theirs))
+    victim.start()
     theirs.close()
     ours.recv()
     start = time.monotonic()
-    finished = ours.poll(seconds) and ours.recv()
-    child.kill()
-    child.join()
-    return time.monotonic() - start if finished else None
+    if ours.poll(seconds):
+        ours.recv()
+        took = time.monotonic() - start
+        victim.join()
+        return took
+    children: list[psutil.Process] = []
+    with suppress(psutil.NoSuchProcess):
+        (process := psutil.Process(victim.pid)).suspend()  # or it would work on while its children are looked for
+        children = process.children()
+    victim.kill()
+    victim.join()
+    if ours.poll() and _has_finished(ours):
+        return seconds or 0
+    start = time.monotonic()
+    with lock_file(folder / WRITE_LOCK) as lock:
+        take(lock, 60)
+    while any(map(_is_alive, children)) and time.monotonic() < start + 60:
+        time.sleep(0.005)
+    return Kill(len(children), time.monotonic() - start)
 
 
-def after_kill(name: str, folder: Path, exports: Path, before: object, clean: object) -> Iterator[str]:
+def _has_finished(pipe: Connection) -> bool:
+    with suppress(EOFError):
+        return bool(pipe.recv())
+    return False
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def after_kill(scenario: Scenario, folder: Path, exports: Path, before: object, clean: object) -> Iterator[str]:
     """Whatever is wrong with a killed palace, and with it after the next run."""
-    if faults := [check.detail for check in examine(folder) if check.state == "fault" and check.name == "store"]:
+    if faults := [check.detail for check in check_database(folder) if (check.name, check.state) == ("store", "fault")]:
         yield from faults
         return
-    if name in ("rebuild", "freeze") and contents(folder) != before:
-        yield "drawers changed"
+    yield from scenario.killed(folder)
+    if scenario.keeps_contents and contents(folder) != before:
+        yield "its contents changed"
     with Store(folder, NOW) as store:
-        if name == "forget" and store.db.execute("SELECT 1 FROM phrase_tombstones").fetchone():
-            derive(store)  # once it is decided, any writer must finish it
-        else:
-            WORK[name](store, exports)
+        (scenario.finish or scenario.work)(store, exports)
     if contents(folder) != clean:
         yield "the next run ended unlike a clean one"
-    if name == "forget" and holds_secret(folder):
-        yield "the forgotten text is still on the disk"
+    yield from scenario.finished(folder)
     yield from (f"{check.name}: {check.detail}" for check in examine(folder) if check.state == "fault")
 
 
-def kills(scratch: Path, exports: Path, count: int, chooser: random.Random) -> dict[str, Any]:
-    """Each kind of work starts from where the last one ended, so `forget` meets frozen text."""
-    start, landed, wrong = scratch / "start", Counter[str](), []
-    acknowledge(start)
-    for position, name in enumerate(WORK):
-        done = copied(start, scratch / name)
-        before, took, clean = contents(start), run_for(name, done, exports, None) or 0, contents(done)
-        while landed[name] < len(range(position, count, len(WORK))):
-            folder, moment = copied(start, scratch / "victim"), chooser.random()
-            if (quicker := run_for(name, folder, exports, moment * took)) is not None:
-                took = quicker
-                continue
-            landed[name] += 1
-            wrong += [f"{name} at {moment:.3f}: {what}" for what in after_kill(name, folder, exports, before, clean)]
-        start = done
-    return {"kills": dict(landed), "wrong": wrong}
+def starting_site(scratch: Path, name: str, exports: Path) -> Path:
+    scenario, site = SCENARIOS[name], scratch / f"before {name}"
+    if not site.exists():
+        if scenario.start in BEGINNINGS:
+            BEGINNINGS[scenario.start](site / "palace")
+        else:
+            copied(clean_site(scratch, scenario.start, exports), site)
+        if scenario.prepare:
+            with Store(site / "palace", NOW) as store:
+                scenario.prepare(store, exports)
+    return site
+
+
+def clean_site(scratch: Path, name: str, exports: Path) -> Path:
+    if not (site := scratch / f"after {name}").exists():
+        with Store(copied(starting_site(scratch, name, exports), site) / "palace", NOW) as store:
+            SCENARIOS[name].work(store, exports)
+    return site
+
+
+def kill_scenario(scratch: Path, name: str, exports: Path, count: int, chooser: random.Random) -> dict[str, Any]:
+    scenario, start, began = SCENARIOS[name], starting_site(scratch, name, exports), time.monotonic()
+
+    def fresh() -> Path:
+        return copied(start, scratch / "victim") / "palace"
+
+    before, clean = contents(fresh()), contents(clean_site(scratch, name, exports) / "palace")
+    took, landed, wrong = run_for(name, fresh(), exports, None), list[Kill](), []
+    for _ in range(ATTEMPTS * count):
+        assert not isinstance(took, Kill)
+        outcome = run_for(name, folder := fresh(), exports, (moment := chooser.random()) * took)
+        if not isinstance(outcome, Kill):
+            took = outcome
+            continue
+        landed.append(outcome)
+        faults = ["a child outlived the kill"] * (outcome.outlived > OUTLIVING_SECONDS)
+        faults += after_kill(scenario, folder, exports, before, clean)
+        wrong += [f"{name} at {moment:.3f}: {fault}" for fault in faults]
+        if len(landed) == count:
+            break
+    return {
+        "kills": len(landed),
+        "with_children": sum(kill.children > 0 for kill in landed),
+        "longest_outliving": round(max((kill.outlived for kill in landed), default=0), 2),
+        "seconds": round(time.monotonic() - began, 1),
+        "wrong": wrong,
+    }
+
+
+def kills(scratch: Path, exports: Path, args: argparse.Namespace) -> dict[str, Any]:
+    """Only the scenario that kills the embedding child has a model."""
+    names, chooser, results = args.scenario or list(SCENARIOS), random.Random(args.seed), {}
+    shares = sum(SCENARIOS[name].share for name in names)
+    path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
+    for name in names:
+        count = math.ceil(args.kills * SCENARIOS[name].share / shares)
+        model = args.model if SCENARIOS[name].vectors else NO_MODEL
+        with patch.dict(os.environ, PALACE_MODEL=model, PYTHONPATH=path):  # the fork server must find warmed.py
+            results[name] = kill_scenario(scratch, name, exports, count, chooser)
+    wrong = [fault for result in results.values() for fault in result.pop("wrong")]
+    return {"kills": sum(result["kills"] for result in results.values()), "scenarios": results, "wrong": wrong}
 
 
 def say(folder: Path, transcript: Path, turn: int) -> str:
@@ -194,10 +246,10 @@ def together(scratch: Path, exports: Path) -> dict[str, Any]:
         time.sleep(0.2)
     with Store(folder, NOW) as store:
         derive(store)
-    kept = contents(folder)
+    kept = contents(folder)["drawers"]
     text = "\n".join(map(str, kept.values()))
     wrong += [f"kept {text.count(words)} times: {words}" for words in acknowledged if text.count(words) != 1]
-    wrong += ["a mined drawer is missing"] * (not contents(mined(scratch, exports)).items() <= kept.items())
+    wrong += ["a mined drawer is missing"] * (not contents(mined(scratch, exports))["drawers"].items() <= kept.items())
     wrong += [f"{check.name}: {check.detail}" for check in examine(folder) if check.state == "fault"]
     return {"acknowledged": len(acknowledged), "wrong": wrong}
 
@@ -254,11 +306,14 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", choices=("kills", "together", "damage"))
+    parser.add_argument("--scenario", nargs="+", choices=SCENARIOS)
+    parser.add_argument("--model", default=Search().model, help="for the embedding scenario")
     args = parser.parse_args()
+    logging.disable(logging.WARNING)
     with TemporaryDirectory() as name:
         scratch, exports = Path(name).resolve(), args.exports.resolve()
         trials: dict[str, Callable[[], dict[str, Any]]] = {
-            "kills": lambda: kills(scratch, exports, args.kills, random.Random(args.seed)),
+            "kills": lambda: kills(scratch, exports, args),
             "together": lambda: together(scratch, exports),
             "damage": lambda: damage(scratch, exports, random.Random(args.seed)),
         }

@@ -7,6 +7,7 @@ import pytest
 from support import NOW, chat, remember
 
 from palace import Palace
+from palace.formats.live.locks import lock_file, take
 from palace.pipeline.forgetting.freezing import freeze
 from palace.pipeline.graph import Graph
 from palace.pipeline.intake import Intake
@@ -103,3 +104,19 @@ def test_a_backup_replaces_nothing_but_a_backup_and_only_with_a_sound_one(backup
     store.db.execute("UPDATE blocks SET data = substr(data, 1, 40)")
     assert "damaged" in cli("backup", backup).err
     assert (backup.read_bytes(), list(backup.parent.iterdir())) == (sound, [backup])
+
+
+def test_what_a_killed_backup_left_is_cleared_and_a_running_one_is_not(backup, cli):
+    killed, running = (backup.parent / f".palace-backup-{name}" for name in ("killed", "running"))
+    killed.mkdir()
+    (killed / "palace.db").write_text("a plain copy")
+    with lock_file(running / "lock") as lock:
+        assert take(lock) and cli("backup", backup).code == 0
+    assert sorted(backup.parent.iterdir()) == [running, backup]
+
+
+def test_a_palace_begun_anew_does_not_replace_a_backup_that_holds_something(backup, cli, tmp_path):
+    sound, new = backup.read_bytes(), ("--palace", tmp_path / "new")
+    cli("pin", "begun anew", *new)
+    assert ("palace restore" in cli("backup", backup, *new).err, backup.read_bytes()) == (True, sound)
+    assert [cli("backup", tmp_path / "own.zip", *new).code for _ in range(2)] == [0, 0]

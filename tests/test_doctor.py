@@ -10,6 +10,7 @@ import pytest
 from support import chat, write_claude_export
 
 from palace import Palace
+from palace.formats.store.versions import check_sqlite
 
 PAGE = 8192
 
@@ -147,3 +148,10 @@ def test_a_missing_palace_is_named_and_not_made(cli, home):
 def test_bad_settings_are_named(store, cli, name, text):
     (store.folder / "palace.toml").write_text(text)
     assert str(store.folder) in faults(cli)[name]["detail"]
+
+
+def test_an_old_sqlite_is_named_by_doctor_and_by_every_command(mined, cli, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    check_sqlite.cache_clear()
+    assert "3.35" in faults(cli)["sqlite"]["remedy"]
+    assert (cli("mine").code, "3.35" in cli("mine").err) == (1, True)

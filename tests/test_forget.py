@@ -5,7 +5,7 @@ import sqlite3
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from support import NOW, chat, remember, write_claude_export
 
@@ -21,7 +21,7 @@ from palace.pipeline.derive import derive
 from palace.pipeline.forgetting import forget as forgetting
 from palace.pipeline.forgetting.forget import forget, preview
 from palace.pipeline.forgetting.freezing import freeze
-from palace.pipeline.forgetting.phrases import BLOT, Phrase, blot_hashed, fold
+from palace.pipeline.forgetting.phrases import BLOT, Phrase, blot_hashed, fold, squeezed
 from palace.pipeline.forgetting.selection import Request
 from palace.pipeline.forgetting.tombstones import clear_tombstones
 from palace.pipeline.graph import Graph
@@ -199,8 +199,25 @@ def test_the_next_run_finishes_a_forget_that_was_cut_short(store, monkeypatch, c
         forget(store, Request(ids=("claude:secret",)))
     assert traces_of(store.folder)
     assert "a forget was cut short" in cli("doctor").out
+    assert (cli("wake-up").code, "palace doctor --repair" in cli("wake-up").err) == (1, True)
     derive(store)
     assert (len(texts(store)), traces_of(store.folder)) == (1, [])
+
+
+@pytest.mark.parametrize("gap", [" ", "  ", "\t", "\r\n    ", " \xa0", "\u3000"])
+def test_a_text_is_matched_across_any_white_space_then_and_later(store, gap):
+    def talk(key):
+        return chat(key, "2026-03-01", f"user: to{gap}14{gap}Elm{gap}Road,{gap}or 榆树{gap}路 then")
+
+    remember(store, talk("before"))
+    for text in ("14 elm\n\n road ", "榆树路"):
+        forget(store, Request(text=text))
+    remember(store, talk("after"))
+    assert texts(store) == [f"user: to{gap}{BLOT},{gap}or {BLOT} then"] * 2
+
+
+def test_a_tombstone_of_format_1_keeps_the_white_space_that_was_typed():
+    assert blot_hashed("at 14  Elm\tRoad.", [Phrase("14  elm\troad").hashed()]) == f"at {BLOT}."
 
 
 def test_a_reader_that_never_lets_go_is_reported(store):
@@ -290,9 +307,10 @@ def test_a_purged_file_is_mined_again_only_once_it_changes(store):
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(st.text("aAbİΣς 语\n", max_size=30), st.text("aAbİΣς 语", min_size=2, max_size=4), st.booleans())
+@given(st.text("aAbİΣς 语\n\t", max_size=30), st.text("aAbİΣς 语", min_size=2, max_size=4), st.booleans())
 def test_a_hashed_phrase_finds_what_the_phrase_does(text, wanted, whole_word):
-    phrase = Phrase(fold(wanted), whole_word)
+    assume(wanted.strip())
+    phrase = Phrase(squeezed(fold(wanted)), whole_word)
     assert len(fold(text)) == len(text)
     assert blot_hashed(text, [phrase.hashed()]) == phrase.blot(text)
     assert whole_word or not phrase.spans(phrase.blot(text))

@@ -1,5 +1,6 @@
 """Repeated, overlapping, starved and mismatched runs lose nothing. Kills are in test_faults.py."""
 
+import json
 import resource
 import shutil
 import sqlite3
@@ -7,13 +8,18 @@ import subprocess
 import sys
 from contextlib import closing
 
+import anyio
 import pytest
+from mcp import Client
 from support import chat, write_claude_export
 
 from palace import Palace
+from palace.formats.errors import PalaceError
 from palace.formats.store import versions
 from palace.formats.store.core import Store
 from palace.formats.store.sql import run_script
+from palace.mcp.server import build_server
+from palace.pipeline.entering import add_note
 from palace.pipeline.mining import mine
 
 MINE = [sys.executable, "-m", "palace", "mine"]
@@ -72,14 +78,91 @@ def test_two_mines_at_once_both_finish_with_no_duplicates(home, tmp_path, clean)
     assert drawers(home) == clean
 
 
-@pytest.mark.parametrize("limit", [20_000, 650_000, 1_000_000])
-def test_a_disk_that_fills_leaves_a_palace_that_the_next_run_completes(cli, home, export, clean, limit):
+def starved_run(limit, *args):
     """No file may pass the limit, which the system enforces as it does a full disk: the write fails."""
 
     def limited():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
-    starved = subprocess.run([*MINE, export], preexec_fn=limited, capture_output=True, text=True, timeout=120)
+    return subprocess.run([*MINE[:-1], *args], preexec_fn=limited, capture_output=True, text=True, timeout=120)
+
+
+def test_a_palace_that_could_not_be_made_is_not_taken_for_an_emptied_one(cli, home, export, clean):
+    assert "disk space" in starved_run(100_000, "mine", export).stderr
+    assert (cli("mine", export).code, drawers(home)) == (0, clean)
+
+
+@pytest.mark.parametrize("log", [False, True], ids=["closed", "with a log left by a kill"])
+def test_a_full_disk_still_answers(cli, home, export, tmp_path, log):
+    cli("mine", export)
+    with Store(home) as store:
+        store.db.execute("INSERT INTO corrections VALUES (NULL, 'pin', 'mind the heron', '', 0)")
+        full = shutil.copytree(home, tmp_path / "full", ignore=shutil.ignore_patterns("*-shm")) if log else home
+    shutil.rmtree(full / "cache", ignore_errors=True)
+    assert "mind the heron" in starved_run(0, "--palace", full, "wake-up").stdout
+    assert "«ledger»" in starved_run(0, "--palace", full, "search", "--fast", "ledger").stdout
+    assert "disk space" in starved_run(0, "--palace", full, "pin", "more").stderr
+
+
+@pytest.fixture
+def emptied(cli, home, export, tmp_path):
+    """The backup of a palace whose database was then cut to nothing."""
+    cli("mine", export)
+    cli("backup", tmp_path / "good.zip")
+    (home / "palace.db").write_bytes(b"")
+    return tmp_path / "good.zip"
+
+
+def test_an_emptied_store_is_refused_reported_and_restored(cli, home, emptied, clean):
+    before = files(home), emptied.read_bytes()
+    for command in (["backup", emptied], ["mine"], ["wake-up"], ["status"], ["pin", "x"], ["doctor", "--repair"]):
+        result = cli(*command)
+        assert (result.code, "palace restore" in result.out + result.err) == (1, True), command
+    assert (files(home), emptied.read_bytes()) == before
+    assert (cli("restore", emptied).code, cli("doctor").code, drawers(home)) == (0, 0, clean)
+
+
+def test_hooks_and_the_server_outlive_an_emptied_store(home, emptied, tmp_path):
+    for name in ("SessionStart", "UserPromptSubmit", "Stop"):
+        event = json.dumps({"hook_event_name": name, "session_id": "s", "cwd": str(tmp_path), "prompt": "the ledger"})
+        hook = subprocess.run([sys.executable, "-m", "palace.hooks"], input=event, capture_output=True, text=True)
+        assert (hook.returncode, hook.stdout, hook.stderr) == (0, "", "")
+
+    async def calls():
+        async with Client(build_server(home)) as client:
+            return [await client.call_tool(*call) for call in (("status", {}), ("add_drawer", {"content": "x"})) * 2]
+
+    assert all(result.is_error and "palace restore" in result.content[0].text for result in anyio.run(calls))
+    assert (home / "palace.db").read_bytes() == b""
+
+
+def test_a_store_emptied_while_open_acknowledges_nothing(store):
+    (store.folder / "palace.db").write_bytes(b"")
+    with pytest.raises(PalaceError, match="emptied"):
+        add_note(store, "This would go to the log of a database that is gone.")
+
+
+def test_a_busy_child_lets_go_of_the_lock_when_its_parent_is_killed(store):
+    script = (
+        "import pathlib, sys; from palace.formats.store.core import Store;"
+        "from palace.pipeline.children import Child; from operator import methodcaller;"
+        "store = Store(pathlib.Path(sys.argv[1])); (held := store.writer()).__enter__();"
+        "child = Child(store, writes=True); child.start(methodcaller('now')); child.result();"
+        "child.start(methodcaller('set_meta', 'a', 'b')); print(flush=True);"
+        "sys.stdin.read()"
+    )
+    command = [sys.executable, "-c", script, store.folder]
+    with store.transaction(), subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()  # the child now waits for this test's transaction
+        parent.kill()
+        with store.writer(on_wait=lambda: None, timeout=20):
+            assert store.meta("a") == ""
+
+
+@pytest.mark.parametrize("limit", [20_000, 50_000, 200_000])
+def test_a_disk_that_fills_leaves_a_palace_that_the_next_run_completes(cli, home, export, clean, limit):
+    Store(home, create=True).close()
+    starved = starved_run(limit, "mine", export)
     assert (starved.returncode, "Traceback" in starved.stderr, "disk space" in starved.stderr) == (1, False, True)
     assert cli("status").code == 0
     assert (cli("mine", export).code, drawers(home)) == (0, clean)

@@ -5,11 +5,12 @@ import string
 import subprocess
 import sys
 import time
+import tomllib
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import chat, remember
+from support import ROOT, chat, remember
 
 from palace.pipeline.redact import redact
 
@@ -161,6 +162,7 @@ def test_prose_code_hashes_and_ids_stay_verbatim(text):
 PIECES = [
     *("password", "token", "key", "secret", "密码", "是", " is ", "=", ": ", '"', "'", " ", "\n", "\\", "-", ".", "@"),
     *("://", ":", "a", "1", "(", ">", "</", "sk-", "eyJ", "curl ", "-u ", "mysql ", "-p", "Bearer ", "Cookie: a="),
+    *("<private>", "</private>", "|", ",", "pin ", "login(", "1234"),
     *("Authorization: ", "-----BEGIN PRIVATE" + " KEY-----", "[REDACTED:password]", WORD, HEX, TOKENS[0][1]),
 ]
 
@@ -198,3 +200,47 @@ def test_no_secret_reaches_any_file(store):
 def test_importing_loads_nothing_heavy():
     code = "import sys, palace.pipeline.redact; print({'dataclasses', 'logging', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("around", "secret"),
+    [
+        ("the door to the vault: my password is {}", "lamp-" + "heron-quilt-frost"),
+        ("The passphrase is {}, in that order", "lamp " + "heron quilt frost"),
+        ("Its password:\n\n```\n{}\n```", WORD),
+        ("| user | password | note |\n|---|---|---|\n| kim | {} | attic |", WORD),
+        ("site,login,password\nshop,kim,{}", WORD),
+        ("| Password | {} |", WORD),
+        ("The PIN for the card is {}.", "73" + "05"),
+        ("mail.login(sender, '{}')", WORD),
+        ('get(url, auth=("kim", "{}"))', WORD),
+        ("mysql://kim:{}@db/shop", "a@b/" + WORD),
+        ("https://kim:{}@example.com/@scope/pkg", "a/b@" + WORD),
+        ("{} is my password.", WORD),
+        ("门禁密码 {}", "73" + "05"),
+    ],
+)
+def test_a_named_secret_goes_however_it_is_laid_out(around, secret):
+    assert redact(around.format(secret)) == around.format("[REDACTED:password]")
+
+
+def test_the_benchmark_finds_no_ordinary_text_destroyed():
+    ordinary = tomllib.loads((ROOT / "benchmarks/secrets/development.toml").read_text(encoding="utf-8"))["ordinary"]
+    assert [redact(text) for text in ordinary] == ordinary
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("a <private>x</private> b <PRIVATE>\ny\n</Private> 丙", "a _ b _ 丙"),
+        ("a <private>x <private>y</private> z</private> b", "a _ b"),
+        ("a <private>never closed", "a _"),
+        ("Done. <private> never closed", "Done. _"),
+        ("its start was cut off</private> b", "_ b"),
+        ("path: <private>, uid <private> ok <private>x</private>", "path: <private>, uid <private> ok _"),
+        ("put it between `<private>` and `</private>`", None),
+        ("<private> tags keep text out, as does ssh -i <private> host", None),
+    ],
+)
+def test_private_passages_go_and_mentions_of_the_tag_stay(text, kept):
+    assert redact(text) == (text if kept is None else kept.replace("_", "[REDACTED:private]"))

@@ -18,23 +18,24 @@ _PARTS = (
     "_bind",
     "passw",
     "hashpw",
+    "smtp",
     "pdo(",
 )
 _CALL = (
     rb"(?P<login>log_?[io]n|sign_?in|authenticate|credentials?|basic_?auth|digest_?auth|auth ?[=:] ?|\.auth\b)"
     rb"|(?P<setter>(?:set|check|hash|verify|change|with|\.)_?password|password_hash|hashpw)"
-    rb"|connect|\.begin|simple_bind|new pdo"
+    rb"|connect|auth|smtp|\.begin|simple_bind|new pdo"
 )
-_LITERAL = rb"""\([^()"']{0,200}+(?:\(\)[^()"']{0,200}+)?["']"""
+_LITERAL = rb"""\([^()"'`]{0,200}+(?:\(\)[^()"'`]{0,200}+)?["'`]"""
 _ARGUMENTS = rb"""\((?P<arguments>(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|\(\)|[^()"']){1,200}+)\)"""
-_ARGUMENT = rb"""\s*+(?:b?(?P<quote>["'])(?P<text>(?:(?!(?P=quote)).)*)(?P=quote)\s*|[^,]*)(?:,|$)"""
+_ARGUMENT = rb"""\s*+(?:b?(?P<quote>["'`])(?P<text>(?:(?!(?P=quote)).)*)(?P=quote)\s*|[^,]*)(?:,|$)"""
 _USER = rb"""(?i)user|email|["'](?:admin|root|[\w.+-]+@[\w.-]+)["']"""
 _FIELD = rb"""pass(?:word|wd)?\w{0,10}[\]"')]{1,4}(?:, ?|\.(?:fill|type|send_?keys)\()["']([^\n"']{6,200})["']\)"""
 """A browser test that types into a password field."""
 
 
 def passed_secrets(data: bytes, lowered: str) -> Iterator[Found]:
-    if "(" not in lowered or not (('"' in lowered or "'" in lowered) and re.search(_LITERAL, data)):
+    if "(" not in lowered or not re.search(_LITERAL, data):
         return
     end = 0
     for opening in re.finditer(rb"\(", data) if any(part in lowered for part in _PARTS) else ():

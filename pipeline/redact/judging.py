@@ -59,7 +59,7 @@ def is_secret(value: bytes, at: Named) -> bool:
         return _is_pin(value, at) or (at.qualifier in (b"recovery", b"backup") and _is_serial(value))
     if len(value) < 4 or is_placeholder(value) or not (value.isascii() or (is_mixed(value) and len(value) < 20)):
         return False
-    if at.lead == "below" and not re.match(_LINE_END, at.after):
+    if at.lead == "below" and (not re.match(_LINE_END, at.after) or any(c in value and c in at.line for c in b",;|")):
         return False
     if not at.quoted and is_code(value) and not (is_passphrase(value) and _is_literal(at)):
         return False
@@ -93,24 +93,26 @@ def _is_literal(at: Named) -> bool:
 
 def _is_pin(value: bytes, at: Named) -> bool:
     """`pin` also names a chip's leg and India's postal code, and `code` names many things."""
-    card = at.name.startswith(b"cv")
-    if not re.fullmatch(rb"\d{3,4}" if card else rb"\d{4,8}#?", value) or re.match(rb"[.,:/-]\d", at.after):
+    if at.name.startswith(b"cv") or (at.qualifier, at.name) == (b"security", b"code"):
+        return re.fullmatch(rb"\d{3,4}", value) is not None
+    if not re.fullmatch(rb"\d{4,8}#?", value) or re.match(rb"[.,:/-]\d|'s", at.after):
         return False
-    near = split_name(at.line + at.sign)
+    opens_lock = not words("locks").isdisjoint([at.qualifier, *split_name(at.sign)])
     if at.name == b"code":
-        return at.qualifier in words("locks")
-    if at.name.isascii() and split_name(at.identifier)[-1:] != at.name.split()[-1:] and b" " not in at.name:
-        return False
-    if card or not at.name.isascii() or at.qualifier in words("locks") or (at.name == b"pin" and at.qualifier == b"my"):
+        return opens_lock
+    if not at.name.isascii():
         return True
-    if not words("other_pins").isdisjoint(near) or (
-        at.name == b"pin code" and len(value) == 6 and b" to " not in at.sign
-    ):
-        return not words("locks").isdisjoint(near)
-    shouted = b"PIN" in at.line[-len(at.name) :]
+    if split_name(at.line[-12:])[-len(at.name.split()) :] != at.name.split():  # the end of a longer word
+        return False
+    if opens_lock or (at.qualifier, at.name) == (b"my", b"pin"):
+        return True
+    is_postal = at.name == b"pin code" and len(value) == 6 and b" to " not in at.sign
+    if is_postal or not words("other_pins").isdisjoint(split_name(at.line + at.sign)):
+        return False
+    in_capitals = b"PIN" in at.line[-len(at.name) :]
     if at.lead == "beside" or at.sign.endswith(b" to "):
-        return shouted
-    return shouted or at.lead == "said" or re.match(_CLAUSE_END, at.after) is not None
+        return in_capitals
+    return in_capitals or at.quoted or at.lead == "said" or re.match(_CLAUSE_END, at.after) is not None
 
 
 def _is_serial(value: bytes) -> bool:
@@ -124,6 +126,8 @@ def _is_password(value: bytes, at: Named) -> bool:
         return False
     if at.lead in ("below", "cell"):
         labelled = at.lead == "cell" or at.sign.strip() != b"" or at.line.count(b" ") < 3
+        if at.lead == "cell" and not at.sign and _is_noun(value):
+            return at.qualifier in words("private") or not words("accounts").isdisjoint(split_name(at.line))
         return labelled and (looks_like_password(value) or re.fullmatch(rb"\d{6,12}", value) is not None)
     if at.lead == "listed":
         return name.isupper() and not re.fullmatch(rb"[A-Z_]+", value)
@@ -131,7 +135,7 @@ def _is_password(value: bytes, at: Named) -> bool:
         if name.startswith(b"-") or name.endswith(b"_PASSWORD") or (at.quoted and name == b"PASSWORD"):
             return at.quoted or looks_like_password(value)
         if value.isdigit():
-            return len(value) >= 6 and not at.name.isascii()
+            return not at.name.isascii() and (len(value) >= 6 or re.match(_CLAUSE_END, at.after) is not None)
         return is_passphrase(value) if b" " in value or not re.search(rb"\d", value) else looks_like_password(value)
     if at.quoted:
         return b" " not in value or (
@@ -150,7 +154,7 @@ def _is_short_name(value: bytes, at: Named) -> bool:
     if split_name(at.identifier)[-1:] != [at.name] and at.qualifier not in (b"store", b"key", b"require"):
         return False
     if at.name != b"pass":
-        return True
+        return not at.sign.startswith(b"_") or at.lead == "assigned"
     owned = at.qualifier in words("private") or re.search(rb"(?i)\b(?:user|login)", at.line) is not None
     if at.qualifier in words("public") or (at.in_prose and not owned):
         return False
@@ -160,14 +164,20 @@ def _is_short_name(value: bytes, at: Named) -> bool:
 
 
 def _is_said(value: bytes, at: Named) -> bool:
-    """A plain word counts only if it is long, ends its clause, and has none of the endings of an adjective."""
     ends = re.match(_CLAUSE_END, at.after) is not None
     if value.isdigit():
         return len(value) >= 6 or ends
     if value.isalpha() and not is_random(value):
-        describes = value.lower().endswith(tuple(words("endings"))) or value.lower() in words("ordinary")
-        return ends and len(value) >= 8 and not describes and at.sign.endswith(b" is ") and at.name not in _ALONE
+        return ends and _is_noun(value) and at.sign.endswith(b" is ") and at.name not in _ALONE
     return is_passphrase(value) or (len(value) >= 6 and (is_mixed(value.rstrip(b"!?*")) or is_random(value)))
+
+
+def _is_noun(value: bytes) -> bool:
+    """A long plain word with none of the endings of an adjective, which would only describe a password."""
+    word = value.lower()
+    return (
+        word.isalpha() and len(word) >= 8 and not (word.endswith(tuple(words("endings"))) or word in words("ordinary"))
+    )
 
 
 def _is_setting(at: Named) -> bool:

@@ -8,15 +8,17 @@ from palace.formats.cues import load_cues
 from palace.pipeline.redact.judging import Named, is_secret, spoken_length
 from palace.pipeline.redact.shapes import Found
 from palace.pipeline.redact.tables import labelled_cells
-from palace.pipeline.redact.values import looks_like_password, words
+from palace.pipeline.redact.values import is_strong, looks_like_password, words
 
 _SUFFIX = rb"(?:[_-]?(?:base|value|prod|dev|test|live|\d))?"
 _ASSIGNED = (
     _SUFFIX + rb"""(?:\\?["'`]\]?|\*\*| \[none\])?[ \t]{0,20}"""
     rb"""(?:: ?&?(?:str|string) ?=|:=|=>|=(?!=)|:(?!:)|\xef\xbc\x9a)(?:\*\*(?= ))?[ \t]{0,20}"""
-    rb"""|["']?\r?\n[ \t]{1,40}value: |["'] value=|>(?=[^<\n]{1,200}</)"""
+    rb"""|["'\])]{0,3} (?:\|\||\?\?) (?=["'])|["']?\r?\n[ \t]{1,40}value: |["'] value=|>(?=[^<\n]{1,200}</)"""
 )
 _LISTED = rb"""["'], ?(?=["'][^\n"']{1,200}["']\))"""
+_SUFFIXED = rb"""(?:_(?!id|hash|file|path|name|url|arn|sha|version)[a-z\d]{1,12}+){1,3}["']? ?[=:] ?"""
+_TAGGED = rb"(?::?</\w{1,8}>\s{0,20}){1,2}(?:<\w{1,8}>){1,2}"
 _BELOW = (
     rb"""["'*`]{0,2} ?(?:[:=]|\xef\xbc\x9a)?\*{0,2}(?: [|>]-?)? {0,4}\r?\n(?!\s{1,40}value: )"""
     rb"""\s{0,40}(?:```\w{0,10}\s{1,40}|[>-] )?"""
@@ -27,7 +29,7 @@ _QUOTED = (
     rb"""|\*\*(?P<f>[^\s*]{4,200})\*\*)"""
 )
 _BARE = rb"""(?P<bare>(?:(?!&[\w.-]{1,40}=|</|;[A-Za-z ]{1,30}=)[!#-&(-\[\]-_a-~]){1,2000}+)"""
-_CELL_END = rb"""["'*`]{0,2}(?: ?[|\t\r\n]|  |[,;](?! )|$)"""
+_CELL_END = rb"""["'*`:]{0,3}(?: ?[|\t\r\n]|  |[,;](?! )|$)"""
 _PAIR = rb"[\w.@-]{2,60}(?: / |/|:)([!-~]{6,128})"
 """A user's name and a password."""
 
@@ -57,8 +59,9 @@ def _leads() -> re.Pattern[bytes]:
     links, asides = (b"|".join(sorted(words(name))) for name in ("links", "asides"))
     below = b"(?:%s)?(?: is)?%s" % (asides, _BELOW)
     said = b"(?:%s)?(?:%s)" % (asides, links)
-    leads = (below, _ASSIGNED, _LISTED, said)
-    return re.compile(b"(?P<below>%s)|(?P<assigned>%s)|(?P<listed>%s)|(?P<said>%s)|(?P<beside> ?)" % leads)
+    leads = {"below": below, "assigned": _ASSIGNED, "listed": _LISTED, "said": said}
+    leads |= {"cell": _SUFFIXED + b"|" + _TAGGED, "beside": b" ?"}
+    return re.compile(b"|".join(b"(?P<%s>%s)" % (name.encode(), lead) for name, lead in leads.items()))
 
 
 def named_secrets(data: bytes, lowered: str) -> Iterator[Found]:
@@ -97,8 +100,12 @@ def _secrets_of(data: bytes, lowered: bytes, name: bytes, end: int, kind: str) -
         yield span
     elif is_cell:
         for start, stop in labelled_cells(data, end - len(name), end):
-            if is_secret(data[start:stop], named._replace(lead="cell")):
+            if is_secret(data[start:stop], named._replace(lead="cell", sign=b"")):
                 yield start, stop
+    if name.startswith(b"passw") and (later := re.compile(b"|".join(words("links_later"))).match(data, end)):
+        value = later[later.lastindex or 0]
+        if is_strong(value) and looks_like_password(value):
+            yield later.span(later.lastindex or 0)
     if kind != "secret" and (before := re.search(b"|".join(words("links_back")), line[: -len(name)])):
         start = end - len(line) + before.start(before.lastindex or 0)
         ends_clause = re.match(rb"[.,!\r\n]|$| for | btw", data[end : end + 5])

@@ -50,6 +50,7 @@ _AT_HOST = (
 _ADDRESSES = (
     ("password", "://", rb"""://(?!git@)[^\s:/"'<>\[]{0,100}:(?!\d+[/?#,])(?P<secret>[^\s"'`<>]{1,200}?)""" + _AT_HOST),
     ("token", "://", rb"https?://(?=[A-Za-z]{0,40}\d)(?P<secret>[A-Za-z0-9]{24,200})@(?=\w)"),
+    ("password", ":thin:", rb":thin:\w{1,60}/(?P<secret>\S{1,100})@"),
     ("password", "@tcp(", rb"\w:(?P<secret>[^\s:/]{1,100})@tcp\("),
 )
 _COMMANDS = (

@@ -8,7 +8,7 @@ _SEPARATORS = (rb"\|", rb"\t", rb"  +", rb",(?! )", rb";(?! )")
 _BESIDE = _SEPARATORS[:3]
 """Commas and semicolons stand between words in too much that is no table."""
 
-_TRIMMED = b" \r*`\"'"
+_TRIMMED = b" \r*`\"':"
 _RULE = rb"[-=+|: \r]+"
 
 

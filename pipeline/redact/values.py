@@ -12,7 +12,7 @@ _REFERENCE = (
 )
 _TECHNICAL = (
     rb"(?i)(?:sha|aes|rsa|md|base|utf|pbkdf|argon|oauth|hs|rs|ed|x)-?\d+(?:id)?(?:-[a-z]+)*"
-    rb"|[\d:.]+\+?-[a-z-]+|\d\d?-\d+|1password|v\d+(?:\.\d+)+(?:[-+][\w.]+)?|\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?"
+    rb"|[\d:.]+(?:\+|st|nd|rd|th)?-[a-z-]+|\d\d?-\d+|1password|v\d+(?:\.\d+)+(?:[-+][\w.]+)?|\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?"
     rb"|[-dl](?:[r-][w-][xst-]){3}[@+.]?|[\w.-]+\.(?:json|pem|key|txt|ya?ml|env|p12)"
     rb"|[a-z]+(?:-?>[a-z]+)+|(?:min|max)[a-z_]*=\d+|\d+-?(?:char(?:acter)?|digit|bit|byte|day|hour|min(?:ute)?)s?"
 )
