@@ -22,7 +22,7 @@ _MINED_LABELS = {
 
 def survey(db: sqlite3.Connection) -> tuple[Counter[str], list[str]]:
     """How many there are of each kind, and the conversations that hold them. This reads format 1 as well."""
-    found = [("messages", "n", n, text) for n, text in _messages(db)]
+    found: list[tuple[str, str, object, str]] = [("messages", "n", n, text) for n, text in _messages(db)]
     found += [(table, column, value, value) for table, column, value in _labels(db)]
     kinds, places = Counter[str](), set[str]()
     for table, column, value, text in found:

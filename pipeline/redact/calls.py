@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from palace.pipeline.redact.shapes import Found
-from palace.pipeline.redact.values import is_placeholder, is_strong, looks_like_password
+from palace.pipeline.redact.values import is_noun, is_placeholder, is_strong, looks_like_password
 
 _PARTS = (
     "login",
@@ -58,6 +58,7 @@ def _password(call: re.Match[bytes], role: str | None) -> tuple[int, int] | None
         if not value or len(value) < 4 or is_placeholder(value):
             continue
         expected = (role == "login" and after_user[position]) or (role == "setter" and len(arguments) == 2)
+        expected |= role == "login" and position == 1 and bool(arguments[0]["text"]) and is_noun(value)
         if (expected and value.isalnum()) or (looks_like_password(value) and (role or is_strong(value))):
             return arguments[position].span("text")
     return None

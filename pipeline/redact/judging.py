@@ -7,6 +7,7 @@ from palace.pipeline.redact.values import (
     is_code,
     is_digest,
     is_mixed,
+    is_noun,
     is_passphrase,
     is_placeholder,
     is_random,
@@ -112,7 +113,8 @@ def _is_pin(value: bytes, at: Named) -> bool:
     in_capitals = b"PIN" in at.line[-len(at.name) :]
     if at.lead == "beside" or at.sign.endswith(b" to "):
         return in_capitals
-    return in_capitals or at.quoted or at.lead == "said" or re.match(_CLAUSE_END, at.after) is not None
+    goes_on = at.lead == "said" and not words("ordinary").isdisjoint(at.after.split()[:1])
+    return in_capitals or at.quoted or goes_on or re.match(_CLAUSE_END, at.after) is not None
 
 
 def _is_serial(value: bytes) -> bool:
@@ -126,7 +128,7 @@ def _is_password(value: bytes, at: Named) -> bool:
         return False
     if at.lead in ("below", "cell"):
         labelled = at.lead == "cell" or at.sign.strip() != b"" or at.line.count(b" ") < 3
-        if at.lead == "cell" and not at.sign and _is_noun(value):
+        if at.lead == "cell" and not at.sign and is_noun(value):
             return at.qualifier in words("private") or not words("accounts").isdisjoint(split_name(at.line))
         return labelled and (looks_like_password(value) or re.fullmatch(rb"\d{6,12}", value) is not None)
     if at.lead == "listed":
@@ -168,16 +170,8 @@ def _is_said(value: bytes, at: Named) -> bool:
     if value.isdigit():
         return len(value) >= 6 or ends
     if value.isalpha() and not is_random(value):
-        return ends and _is_noun(value) and at.sign.endswith(b" is ") and at.name not in _ALONE
+        return ends and is_noun(value) and at.sign.endswith(b" is ") and at.name not in _ALONE
     return is_passphrase(value) or (len(value) >= 6 and (is_mixed(value.rstrip(b"!?*")) or is_random(value)))
-
-
-def _is_noun(value: bytes) -> bool:
-    """A long plain word with none of the endings of an adjective, which would only describe a password."""
-    word = value.lower()
-    return (
-        word.isalpha() and len(word) >= 8 and not (word.endswith(tuple(words("endings"))) or word in words("ordinary"))
-    )
 
 
 def _is_setting(at: Named) -> bool:

@@ -92,9 +92,11 @@ def _secrets_of(data: bytes, lowered: bytes, name: bytes, end: int, kind: str) -
     lead = _leads().match(lowered, end)
     assert lead and lead.lastgroup, "the last lead may be empty"
     is_cell = re.compile(_CELL_END).match(data, end)
-    if not (lead[0] or is_cell or not name.isascii() or data[end : end + 1] in b".,!"):
+    if not (lead[0] or is_cell or not name.isascii() or data[end : end + 1] in b".,!?"):
         return
     line = data[max(0, end - len(name) - _CONTEXT) : end].rpartition(b"\n")[2]
+    if name == b"key" and re.search(rb"(?i)ssid|wi-?fi|wpa", line):  # a network's key is a password
+        kind = "password"
     named = Named(kind, name, line, lead.lastgroup, lead[0])
     if (lead[0] or not name.isascii()) and (span := _value_after(data, lead.end(), named)):
         yield span
@@ -108,7 +110,7 @@ def _secrets_of(data: bytes, lowered: bytes, name: bytes, end: int, kind: str) -
             yield later.span(later.lastindex or 0)
     if kind != "secret" and (before := re.search(b"|".join(words("links_back")), line[: -len(name)])):
         start = end - len(line) + before.start(before.lastindex or 0)
-        ends_clause = re.match(rb"[.,!\r\n]|$| for | btw", data[end : end + 5])
+        ends_clause = re.match(rb"[.,!?\r\n]|$| for | btw", data[end : end + 5])
         if ends_clause and is_secret(value := before[before.lastindex or 0], named._replace(lead="cell")):
             yield start, start + len(value)
 

@@ -63,6 +63,7 @@ _COMMANDS = (
     ("password", "mongo", rb"mongo(?:sh|dump|restore)? (?:[^\n|;&]{0,200}? )?-p " + _WORD),
     ("password", "ldap", rb"ldap(?:search|add|modify) (?:[^\n|;&]{0,200}? )?-w " + _WORD),
     ("password", "zip ", rb"zip (?:[^\n|;&]{0,200}? )?-P " + _WORD),
+    ("password", "ssh-keygen", rb"ssh-keygen (?:[^\n|;&]{0,200}? )?-[NP] " + _WORD),
     ("password", "htpasswd", rb"htpasswd -[a-zA-Z]{0,3}b[a-zA-Z]{0,3} \S{1,200} \S{1,100} " + _WORD),
     ("password", " pass:", rb"-pass(?:in|out)? pass:" + _WORD),
     ("password", "securestring", rb"""SecureString (?:-String )?(?=["'])""" + _WORD),
@@ -75,7 +76,7 @@ _BEFORE_LONG_RUNS = (
     (
         "token",
         "bearer ",
-        rb"(?i)bearer (?![a-z]+(?:-[a-z]+|-\d+)++(?!\w))(?=[\w.~+/-]{0,40}\d)(?P<secret>[\w.~+/-]{15,}[\w+/]=*)",
+        rb"(?i)bearer (?![a-z]{2,}\d*(?:-[a-z]+|-\d+)++(?!\w))(?=[\w.~+/-]{0,40}\d)(?P<secret>[\w.~+/-]{15,}[\w+/]=*)",
     ),
     ("token", "cookie:", rb"(?i)cookie: ?(?=[^\n]{0,400}?=[\w%.+/-]{16})(?P<secret>[\w.-]{1,80}=[ !#-&(-\[\]-_a-~]+)"),
     ("token", "sig=", rb"[?&;]sig=(?P<secret>[\w%+/=-]{20,})"),

@@ -101,3 +101,11 @@ def looks_like_password(value: bytes) -> bool:
     if re.fullmatch(_ADDRESS, value) or not re.search(rb"[A-Za-z].*[A-Za-z]", value):
         return False
     return is_random(value) or is_mixed(value.strip(b"!?*#"))
+
+
+def is_noun(value: bytes) -> bool:
+    """A long plain word with none of the endings of an adjective, which would only describe a password."""
+    word = value.lower()
+    return (
+        word.isalpha() and len(word) >= 8 and not (word.endswith(tuple(words("endings"))) or word in words("ordinary"))
+    )
