@@ -19,12 +19,14 @@ _PARTS = (
     "passw",
     "hashpw",
     "smtp",
+    "ftp",
+    "imap",
     "pdo(",
 )
 _CALL = (
     rb"(?P<login>log_?[io]n|sign_?in|authenticate|credentials?|basic_?auth|digest_?auth|auth ?[=:] ?|\.auth\b)"
     rb"|(?P<setter>(?:set|check|hash|verify|change|with|\.)_?password|password_hash|hashpw)"
-    rb"|connect|auth|smtp|\.begin|simple_bind|new pdo"
+    rb"|connect|auth|smtp|ftp|imap|\.begin|simple_bind|new pdo"
 )
 _LITERAL = rb"""\([^()"'`]{0,200}+(?:\(\)[^()"'`]{0,200}+)?["'`]"""
 _ARGUMENTS = rb"""\((?P<arguments>(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|\(\)|[^()"']){1,200}+)\)"""

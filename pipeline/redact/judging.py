@@ -103,11 +103,13 @@ def _is_pin(value: bytes, at: Named) -> bool:
         return opens_lock
     if not at.name.isascii():
         return True
-    if split_name(at.line[-12:])[-len(at.name.split()) :] != at.name.split():  # the end of a longer word
+    if not re.search(
+        rb"(?<![A-Za-z])(?i:pin)|(?<=[a-z])P(?:in|IN)", at.line[-len(at.name) - 1 :]
+    ):  # the end of a longer word
         return False
     if opens_lock or (at.qualifier, at.name) == (b"my", b"pin"):
         return True
-    is_postal = at.name == b"pin code" and len(value) == 6 and b" to " not in at.sign
+    is_postal = at.name.endswith(b"code") and len(value) == 6 and b" to " not in at.sign
     if is_postal or not words("other_pins").isdisjoint(split_name(at.line + at.sign)):
         return False
     in_capitals = b"PIN" in at.line[-len(at.name) :]
@@ -127,7 +129,7 @@ def _is_password(value: bytes, at: Named) -> bool:
     if at.name in _ALONE and not _is_short_name(value, at):
         return False
     if at.lead in ("below", "cell"):
-        labelled = at.lead == "cell" or at.sign.strip() != b"" or at.line.count(b" ") < 3
+        labelled = at.lead == "cell" or at.sign.strip() != b"" or at.line.count(b" ") < 5
         if at.lead == "cell" and not at.sign and is_noun(value):
             return at.qualifier in words("private") or not words("accounts").isdisjoint(split_name(at.line))
         return labelled and (looks_like_password(value) or re.fullmatch(rb"\d{6,12}", value) is not None)

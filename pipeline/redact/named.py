@@ -8,7 +8,7 @@ from palace.formats.cues import load_cues
 from palace.pipeline.redact.judging import Named, is_secret, spoken_length
 from palace.pipeline.redact.shapes import Found
 from palace.pipeline.redact.tables import labelled_cells
-from palace.pipeline.redact.values import is_strong, looks_like_password, words
+from palace.pipeline.redact.values import is_strong, is_unmistakable, looks_like_password, words
 
 _SUFFIX = rb"(?:[_-]?(?:base|value|prod|dev|test|live|\d))?"
 _ASSIGNED = (
@@ -34,6 +34,7 @@ _PAIR = rb"[\w.@-]{2,60}(?: / |/|:)([!-~]{6,128})"
 """A user's name and a password."""
 
 _NOT_PROSE = rb"(?![a-z]{0,12}+(?: [a-z]{1,12}+){1,9}+(?:[.,!?]\s|$))| (?:is|was) [a-z ]{40}"
+_TOKEN = rb"""(?<![^\s"'`(|,\x80-\xff])[\w!@#$%^&*+-]{8,40}+(?=[\s"'`)|,\x80-\xff]|\.(?!\w)|$)"""
 _CONTEXT = 80
 
 
@@ -92,7 +93,7 @@ def _secrets_of(data: bytes, lowered: bytes, name: bytes, end: int, kind: str) -
     lead = _leads().match(lowered, end)
     assert lead and lead.lastgroup, "the last lead may be empty"
     is_cell = re.compile(_CELL_END).match(data, end)
-    if not (lead[0] or is_cell or not name.isascii() or data[end : end + 1] in b".,!?"):
+    if not (lead[0] or is_cell or not name.isascii() or data[end : end + 1] in b".,!?\"')"):
         return
     line = data[max(0, end - len(name) - _CONTEXT) : end].rpartition(b"\n")[2]
     if name == b"key" and re.search(rb"(?i)ssid|wi-?fi|wpa", line):  # a network's key is a password
@@ -108,6 +109,9 @@ def _secrets_of(data: bytes, lowered: bytes, name: bytes, end: int, kind: str) -
         value = later[later.lastindex or 0]
         if is_strong(value) and looks_like_password(value):
             yield later.span(later.lastindex or 0)
+    if name.startswith((b"passw", b"passp")) or (kind == "password" and not name.isascii()):
+        near = re.compile(_TOKEN).finditer(data, max(0, end - _CONTEXT), end + 2 * _CONTEXT)
+        yield from (token.span() for token in near if token.start() < end + _CONTEXT and is_unmistakable(token[0]))
     if kind != "secret" and (before := re.search(b"|".join(words("links_back")), line[: -len(name)])):
         start = end - len(line) + before.start(before.lastindex or 0)
         ends_clause = re.match(rb"[.,!?\r\n]|$| for | btw", data[end : end + 5])

@@ -109,3 +109,9 @@ def is_noun(value: bytes) -> bool:
     return (
         word.isalpha() and len(word) >= 8 and not (word.endswith(tuple(words("endings"))) or word in words("ordinary"))
     )
+
+
+def is_unmistakable(value: bytes) -> bool:
+    """Both cases, a digit, and a sign that no name has: near the word `password`, this is one, whatever the syntax."""
+    kinds = (rb"[a-z]", rb"[A-Z]", rb"\d", rb"\w[!@#$%^&*]")
+    return all(re.search(kind, value) for kind in kinds) and not re.search(rb"%[0-9A-F]{2}|\*\*|@[a-z]+$", value)
