@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from palace.formats.anchors import buried_errors, only_looks
+from palace.formats.private import without_private
 from palace.formats.records import Trace
 from palace.importers.fields import Record, id_of, list_of, records_of, text_of
 from palace.importers.prompts import without_wrappers
@@ -93,7 +94,7 @@ def clipped(text: str, limit: int, *, errors: bool = False) -> str:
 
     Cuts fall between words, so that no part of a secret is left for the redactor to miss.
     """
-    text = text.strip()
+    text = without_private(text).strip()
     if len(text) <= limit:
         return text
     head, tail = text[: limit // 2], text[-limit // 2 :]
@@ -107,7 +108,7 @@ def clipped(text: str, limit: int, *, errors: bool = False) -> str:
 
 def headline(text: str) -> str:
     """A title made from a first prompt. It ends between words, for the same reason."""
-    line = text.strip().partition("\n")[0]
+    line = without_private(text).strip().partition("\n")[0]
     return line if len(line) <= 80 else re.sub(r"[!-~]*$", "", line[:80]).rstrip() + "…"
 
 
@@ -143,7 +144,7 @@ def _detail(action: Action, given: Record) -> str:
 
 def _change(old: str, new: str) -> str:
     """The lines that differ, as `old → new`."""
-    before, after = old.split("\n"), new.split("\n")
+    before, after = without_private(old).split("\n"), without_private(new).split("\n")
     shared = set(before) & set(after)
     old, new = (clipped("\n".join(x for x in side if x not in shared), _CHANGE) for side in (before, after))
     return " ".join(f"{old} → {new}".split()) if old or new else ""

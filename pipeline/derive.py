@@ -10,7 +10,7 @@ from palace.formats.ids import digest
 from palace.formats.records import Failure
 from palace.formats.store.core import ANALYSED, RECORDED, SETTLED, Store
 from palace.formats.store.sql import LISTED, listed
-from palace.formats.tokens import is_exact
+from palace.formats.tokens import is_exact, retry_vocabulary
 from palace.pipeline.children import core_count
 from palace.pipeline.forgetting.erasing import finish_erasing
 from palace.pipeline.index.beside import Embedder, embedder
@@ -56,6 +56,7 @@ def compress(store: Store, progress: Progress = no_progress) -> list[Failure]:
 
 def rebuild(store: Store, progress: Progress = no_progress, *, vectors: bool = True) -> list[Failure]:
     """Make everything derived again, from the record alone."""
+    retry_vocabulary()
     with store.writer():
         start_rebuild(store)
         return derive(store, progress, vectors=vectors)

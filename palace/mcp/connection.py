@@ -25,7 +25,7 @@ class Connection:
     def turn(self) -> Iterator[None]:
         """One call at a time. The palace is opened anew if it was replaced, or its settings changed."""
         with self._lock:
-            if self._opened and self._state != self._current_state():
+            if self._opened and (self._opened[0].is_read_only or self._state != self._current_state()):
                 self._opened[0].close()
                 self._opened = None
             yield
@@ -46,5 +46,6 @@ class Connection:
 
     def _current_state(self) -> object:
         with suppress(OSError):
-            return (self.folder / DATABASE).stat().st_ino, load_settings(self.folder)
+            file = (self.folder / DATABASE).stat()
+            return file.st_ino, file.st_size > 0, load_settings(self.folder)
         return None
