@@ -9,8 +9,15 @@ import pytest
 from coding import Coding, error_cue, events
 from support import chat, remember
 
+from palace.formats.settings import load_settings
+from palace.formats.tokens import count_tokens
+from palace.pipeline.llm.client import open_client
+from palace.pipeline.llm.replies import Fault, NoReply
+
 pytest.importorskip("openai", reason="needs the llm extra")
 pytest.importorskip("anthropic", reason="needs the llm extra")
+
+both_apis = pytest.mark.parametrize("api", ["openai", "anthropic"])
 
 SAID = "user: lovely drizzle over Porto again, eleven winters and counting"
 CLAIM = {
@@ -23,6 +30,14 @@ CLAIM = {
 }
 
 
+def completion(text, read=300, written=50, cut=False):
+    """One body that reads as a reply in both APIs."""
+    usage = {"input_tokens": read, "output_tokens": written, "prompt_tokens": read, "completion_tokens": written}
+    anthropic = {"content": [{"type": "text", "text": text}], "stop_reason": "max_tokens" if cut else "end_turn"}
+    openai = {"choices": [{"message": {"content": text}, "finish_reason": "length" if cut else "stop"}]}
+    return json.dumps(anthropic | openai | {"usage": usage}).encode()
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -31,12 +46,11 @@ class Handler(BaseHTTPRequestHandler):
         if answer is None:
             self.server.closing.wait(5)
             return
-        status, body = (answer, b"{}") if isinstance(answer, int) else (200, answer)
-        if not isinstance(body, bytes):
-            text = answer if isinstance(answer, str) else f"```json\n{json.dumps(answer)}\n```"
-            usage = {"input_tokens": 300, "output_tokens": 50, "prompt_tokens": 300, "completion_tokens": 50}
-            content = {"content": [{"type": "text", "text": text}], "choices": [{"message": {"content": text}}]}
-            body = json.dumps(content | {"usage": usage}).encode()
+        status, body = 200, answer
+        if isinstance(answer, int):
+            status, body = answer, json.dumps({"error": {"message": self.server.complaint}}).encode()
+        elif not isinstance(answer, bytes):
+            body = completion(answer if isinstance(answer, str) else f"```json\n{json.dumps(answer)}\n```")
         self.send_response(status)
         for name, value in {
             "Content-Type": "application/json",
@@ -60,6 +74,8 @@ def server(monkeypatch, home, store):
     running = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     running.requests, running.closing = [], threading.Event()
     running.answer = lambda text: {"claims": [CLAIM]}
+    running.complaint = "Not this one"
+    running.ask = lambda text: open_client("endpoint", load_settings(home).llm).ask("Answer.", text)
 
     def configure(api="openai", **settings):
         settings = {"api": api, "url": f"http://127.0.0.1:{running.server_port}/v1", "model": "small"} | settings
@@ -114,7 +130,7 @@ def test_nothing_is_sent_unless_a_deep_run_is_asked_of_a_whole_set_up(store, cli
     assert server.requests == []
 
 
-@pytest.mark.parametrize("api", ["openai", "anthropic"])
+@both_apis
 def test_no_secret_is_sent_and_no_key_but_the_one_named(store, cli, server, monkeypatch, api):
     secret = "sk-" + "a1B2" * 10
     remember(store, chat("a", "2026-08-01", f"{SAID}, key {secret}"))
@@ -146,7 +162,7 @@ def test_a_claim_that_does_not_quote_a_person_is_dropped(store, cli, server, cla
     assert knows_porto(cli) == (False, False)
 
 
-@pytest.mark.parametrize("api", ["openai", "anthropic"])
+@both_apis
 @pytest.mark.parametrize("fault", [429, None, "Sure! Here you go", {"claims": 7}, b"<html>", b"[]"])
 def test_a_failure_leaves_the_rules_results_and_is_tried_again(store, cli, server, api, fault):
     remember(store, chat("a", "2026-08-01", SAID))
@@ -197,3 +213,155 @@ def test_forgetting_takes_the_answers_with_it(store, cli, server, home):
     store.close()
     assert cli("forget", "--text", "lovely", "--yes").code == 0
     assert not any(CLAIM["text"].encode() in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def failure(server, text="Hello"):
+    with pytest.raises(NoReply) as caught:
+        server.ask(text)
+    return caught.value
+
+
+def thinker(server, tokens):
+    """A model that thinks for so many tokens before it answers."""
+
+    def answer(text):
+        cap = server.requests[-1][2]["max_tokens"]
+        if cap < tokens:
+            return completion("", written=cap, cut=True)
+        return completion("<think>{Porto?}</think>" + json.dumps({"claims": [CLAIM]}), written=tokens)
+
+    return answer
+
+
+@both_apis
+def test_a_thinking_model_has_room_and_a_higher_cap_gives_a_fresh_start(store, cli, server, api):
+    remember(store, chat("a", "2026-08-01", SAID))
+    server.answer = thinker(server, 5000)
+    server.configure(api, reply_tokens=600)
+    assert "llm.reply_tokens" in cli("consolidate", "--deep").err
+    assert [deep(cli)["tokens_out"] for _ in range(3)] == [600, 600, 0]
+    server.configure(api)
+    assert deep(cli)["failed"] == 0 and knows_porto(cli) == (True, True)
+
+
+def test_a_reply_cut_by_the_runs_cap_waits_for_the_next_run(store, cli, server):
+    remember(store, *(chat(f"c{day}", f"2026-08-0{day}", SAID) for day in (1, 2)))
+    server.answer = thinker(server, 3000)
+    server.configure(max_tokens=5000)
+    first = deep(cli)
+    assert (first["failed"], first["waiting"]) == (0, 1) and first["tokens_in"] + first["tokens_out"] <= 5100
+    assert deep(cli)["waiting"] == 0
+
+
+def test_a_run_too_small_for_one_reply_says_so_and_keeps_the_question(store, cli, server):
+    remember(store, chat("a", "2026-08-01", SAID))
+    server.answer = thinker(server, 3000)
+    server.configure(max_tokens=2000)
+    assert all("llm.max_tokens" in cli("consolidate", "--deep").err for _ in range(4))
+
+
+@both_apis
+@pytest.mark.parametrize(("written", "remedy"), [(8000, "llm.reply_tokens"), (90, "--ctx-size")])
+def test_a_reply_that_was_cut_off_is_not_taken(server, api, written, remedy):
+    server.configure(api)
+    server.answer = lambda text: completion("ME: lives in", written=written, cut=True)
+    error = failure(server)
+    assert error.fault is Fault.REPLY_CUT and remedy in str(error)
+
+
+@pytest.mark.parametrize(
+    ("api", "effort", "sent"),
+    [
+        ("openai", "none", {"reasoning_effort": "none"}),
+        ("anthropic", "none", {"thinking": {"type": "disabled"}}),
+        ("anthropic", "low", {"output_config": {"effort": "low"}}),
+        ("openai", "", {}),
+        ("anthropic", "", {}),
+    ],
+)
+def test_the_effort_is_sent_only_when_it_is_set(server, api, effort, sent):
+    server.configure(api, reasoning_effort=effort)
+    server.ask("Hello")
+    usual = ("model", "messages", "system", "max_tokens")
+    assert {name: value for name, value in server.requests[0][2].items() if name not in usual} == sent
+
+
+@both_apis
+def test_a_prompt_that_the_server_cut_is_noticed(server, api, exact_tokens):
+    server.configure(api)
+    text = "The heron nests by the lock. " * 1100
+    assert 8400 < count_tokens(text) < 9000
+    for read in (2050, 4096, 8191):
+        server.answer = lambda text, read=read: completion("Fine", read)
+        error = failure(server, text)
+        assert error.fault is Fault.PROMPT_CUT and f"{read:,}" in str(error) and "OLLAMA_CONTEXT_LENGTH" in str(error)
+    for read in (0, 6500, 11000):
+        server.answer = lambda text, read=read: completion("Fine", read)
+        assert server.ask(text).text == "Fine"
+
+
+@both_apis
+@pytest.mark.parametrize(
+    ("status", "complaint", "fault"),
+    [
+        (400, "Unknown parameter", Fault.REFUSED),
+        (400, "request (4818 tokens) exceeds the available context size", Fault.PROMPT_CUT),
+        (401, "Wrong key: named-key \x1b[2J", Fault.NOT_LOGGED_IN),
+        (429, "Slow down", Fault.RATE_LIMITED),
+    ],
+)
+def test_the_servers_message_is_shown_without_the_key(server, monkeypatch, api, status, complaint, fault):
+    monkeypatch.setenv("MY_KEY", "named-key")
+    server.configure(api, key_env="MY_KEY")
+    server.answer, server.complaint = lambda text: status, complaint
+    error = failure(server)
+    assert error.fault is fault and f"{status}: {complaint[:9]}" in str(error)
+    assert "named-key" not in str(error) and str(error).isprintable()
+
+
+@both_apis
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_loopback_takes_no_proxy_and_nothing_ambient_is_sent(server, monkeypatch, api, host):
+    for name in ("http_proxy", "ALL_PROXY"):
+        monkeypatch.setenv(name, f"http://127.0.0.1:{server.server_port}")
+    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "ANTHROPIC_AUTH_TOKEN"):
+        monkeypatch.setenv(name, "ambient")
+    monkeypatch.setenv(f"{api.upper()}_CUSTOM_HEADERS", "X-Gateway: ambient")
+    server.configure(api, url=f"http://{host}:{server.server_port}/v1")
+    server.ask("Hello")
+    ((path, headers, _),) = server.requests
+    assert path.startswith("/v1/"), "a proxy is sent the whole address"
+    assert "ambient" not in str(headers) and os.environ["OPENAI_ORG_ID"] == "ambient"
+
+
+@pytest.mark.parametrize(("status", "runs"), [(400, 1), (500, 2)])
+def test_questions_that_always_fail_hold_up_no_others(store, cli, server, status, runs):
+    remember(store, chat("a", "2026-08-01", SAID), *(chat(f"c{n}", f"2026-08-0{n}", f"{SAID}!") for n in (2, 3, 4)))
+    server.answer = lambda text: status if "!" in text else {"claims": [CLAIM]}
+    for _ in range(runs):
+        assert "Not this one" in cli("consolidate", "--deep").err
+    assert knows_porto(cli) == (True, True)
+
+
+def test_a_server_that_refuses_everything_costs_no_question_its_turn(store, cli, server):
+    remember(store, *(chat(f"c{day}", f"2026-08-{day}", SAID) for day in range(10, 22)))
+    server.answer = lambda text: 400
+    assert [deep(cli)["requests"] for _ in range(4)] == [10] * 4
+    server.answer = lambda text: {"claims": []}
+    assert deep(cli)["requests"] == 12
+
+
+@both_apis
+def test_retries_are_counted(store, cli, server, api):
+    remember(store, chat("a", "2026-08-01", SAID))
+    server.configure(api)
+    server.answer = lambda text: 429 if len(server.requests) == 1 else {"claims": []}
+    report = deep(cli)
+    assert (report["requests"], report["failed"], report["tokens_in"]) == (2, 0, 600)
+
+
+def test_a_cap_of_zero_turns_the_questions_off_and_leaves_the_endpoint(store, cli, server):
+    remember(store, chat("a", "2026-08-01", SAID))
+    server.configure(max_tokens=0)
+    assert deep(cli) is None and server.requests == []
+    assert "Porto" in server.ask("Hello").text

@@ -13,8 +13,7 @@ from palace.pipeline.consolidation.review import review
 from palace.pipeline.derive import derive
 from palace.pipeline.forgetting.freezing import freeze
 from palace.pipeline.index.vectors import update_vectors
-from palace.pipeline.llm.asking import ModelReport, ask_model, preview
-from palace.pipeline.llm.endpoint import is_configured
+from palace.pipeline.llm.asking import ModelReport, ask_model, preview, wants_questions
 from palace.pipeline.stage import Progress, Run, no_progress
 from palace.wakeup.work.lessons import LessonCounts, count_lessons
 
@@ -55,7 +54,7 @@ def consolidate_deep(store: Store, progress: Progress = no_progress, *, if_dirty
     model = None
     faults: list[Failure] = []
     try:
-        model = ask_model(store, progress) if is_configured(store.settings.llm) else None
+        model = ask_model(store, progress) if wants_questions(store.settings.llm) else None
     except PalaceError as error:  # a wrong set-up of the model must not hold up the rest
         faults.append(Failure("the optional model", str(error)))
     with store.writer():
@@ -73,7 +72,7 @@ def consolidate_deep(store: Store, progress: Progress = no_progress, *, if_dirty
 
 def preview_model(store: Store) -> ModelReport | None:
     """What the next deep run would ask of the optional model, if one is set up."""
-    return preview(store) if is_configured(store.settings.llm) else None
+    return preview(store) if wants_questions(store.settings.llm) else None
 
 
 def is_dirty(store: Store) -> bool:

@@ -79,9 +79,8 @@ def questions(db: sqlite3.Connection, conversation: int) -> Iterator[Question]:
         yield Question(conversation, content_key(claims.TASK, text), _CLAIMS, text, partial(_checked_claims, text))
 
 
-def parse_answer(reply: str) -> dict[str, Any]:
-    """The JSON object in a reply, which small models wrap in a fence or in their thoughts."""
-    text = reply.rpartition("</think>")[2]
+def parse_answer(text: str) -> dict[str, Any]:
+    """The JSON object in a reply, which small models wrap in a fence or in a sentence."""
     try:
         answer: dict[str, Any] = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
     except RecursionError as error:
