@@ -38,9 +38,12 @@ class Llm(NamedTuple):
     model: str = ""
     key_env: str = ""
     max_tokens: int = 100_000
-    timeout: float = 60.0
+    timeout: float = 300.0
     input_price: float = 0.0
     output_price: float = 0.0
+    assistant: str = ""
+    reply_tokens: int = 8000
+    reasoning_effort: str = ""
 
 
 class Rule(NamedTuple):
