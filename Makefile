@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test test-clients lint install
 
 demo: install
 	@rm -rf .demo
@@ -11,6 +11,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest -q -n auto
+
+test-clients: install
+	$(BIN)/python tests/clients/run.py
 
 lint: install
 	$(BIN)/ruff check .
