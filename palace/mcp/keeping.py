@@ -1,8 +1,12 @@
-"""Tools for notes, diaries and working memory. A docstring here is what the model reads."""
+"""Tools for notes, diaries and working memory. A docstring here is what the model reads.
+
+The pipeline is imported by the tools that write, since listing the tools must be quick.
+"""
 
 import re
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from palace.formats.errors import PalaceError
 from palace.formats.live.chats import chat_name, short_name
@@ -10,16 +14,16 @@ from palace.formats.live.memory import KEPT_ITEMS, WorkingMemory, chats_since
 from palace.formats.live.sizes import clip
 from palace.formats.text import one_line
 from palace.formats.times import DAY
-from palace.hooks.saver import finish_soon
 from palace.importers.repository import repository_root
 from palace.mcp.connection import Connection
 from palace.mcp.results import budgeted, day, some, within
-from palace.pipeline.entering import Entered, add_note, drawer_ids, write_diary
 from palace.pipeline.live.working import editing
 from palace.pipeline.redact import redact
-from palace.pipeline.trash import trash_drawers
 from palace.wakeup import agents
 from palace.wakeup.live import working
+
+if TYPE_CHECKING:
+    from palace.pipeline.entering import Entered
 
 _WAIT_SECONDS = 15
 _MOST_ENTRIES = 50
@@ -35,10 +39,15 @@ class Keeping:
 
     def add_drawer(self, content: str, wing: str = "", room: str = "") -> str:
         """Keep text word for word, for good. With no wing it is filed by its content."""
+        from palace.pipeline.entering import add_note
+
         return self._report(add_note(self._connection.store, content, wing, room))
 
     def delete_drawer(self, id: str) -> str:
         """Move a drawer to the trash, from which the user can restore it."""
+        from palace.hooks.saver import finish_soon
+        from palace.pipeline.trash import trash_drawers
+
         store = self._connection.store
         (key,) = trash_drawers(store, [id.strip("[] ")], _WAIT_SECONDS)
         finish_soon(store)
@@ -46,6 +55,8 @@ class Keeping:
 
     def diary_write(self, agent: str, entry: str, focus: str = "") -> str:
         """Add an entry, best in AAAK, to a specialist agent's lasting diary. A new name sets the agent up."""
+        from palace.pipeline.entering import write_diary
+
         return self._report(write_diary(self._connection.store, agent, entry, focus))
 
     def diary_read(self, agent: str, limit: int = 10) -> str:
@@ -93,7 +104,10 @@ class Keeping:
             raise PalaceError("Give chat: this chat's id, from its start; or if it has none, a name that you keep to")
         return found[0]
 
-    def _report(self, entered: Entered) -> str:
+    def _report(self, entered: "Entered") -> str:
+        from palace.hooks.saver import finish_soon
+        from palace.pipeline.entering import drawer_ids
+
         store = self._connection.store
         done = finish_soon(store)
         if ids := drawer_ids(store, entered.conversation):
