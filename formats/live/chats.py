@@ -8,8 +8,6 @@ from pathlib import Path
 
 from palace.formats.live.locks import lock_file, take
 
-SOURCE = "claude-code"
-
 
 def chats_folder(palace: Path) -> Path:
     return palace / "cache" / "chats"

@@ -16,6 +16,8 @@ class WorkingMemory:
     """Lists run from oldest to newest. A plain class, since hooks cannot afford to import dataclasses."""
 
     def __init__(self) -> None:
+        self.source = "claude-code"
+        """The client that the chat runs in."""
         self.project = ""
         self.transcript = ""
         self.cursor = 0

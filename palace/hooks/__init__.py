@@ -1,1 +1,1 @@
-"""Claude Code hooks. Nothing heavy may load here."""
+"""The hooks that every assistant shares. Nothing heavy may load here."""

@@ -10,6 +10,7 @@ from palace.formats.errors import PalaceError
 from palace.formats.live.chats import chat_lock
 from palace.formats.live.memory import WorkingMemory, save_memory
 from palace.formats.settings import Hooks, load_settings
+from palace.hooks.clients import CLAUDE_CODE
 from palace.hooks.event import Event
 from palace.hooks.saving import request_save
 from palace.importers.repository import repository_root
@@ -40,13 +41,28 @@ def keep_up(palace: Path, event: Event, *, save: bool = False) -> tuple[WorkingM
         memory.ended = event.name == "SessionEnd"
         memory.updated = time.time() if event.name == "SessionStart" else memory.updated or time.time()
         last_chance = memory.ended or event.text("source") == "compact"
-        whole = read_on(memory, _LAST_CHANCE_MESSAGES if last_chance else _TURN_MESSAGES)
+        memory.source, whole = event.client, True
+        if event.client == CLAUDE_CODE:
+            whole = read_on(memory, _LAST_CHANCE_MESSAGES if last_chance else _TURN_MESSAGES)
+        else:
+            _hear(memory, event)
         due = save or not whole or (memory.unsaved > 0 and memory.unsaved >= _save_every(palace))
-        if due:
+        if due and event.name != "UserPromptSubmit":  # A save waits for the end of the turn.
             memory.unsaved = 0
         if had:
             save_memory(palace, event.chat, memory)
     return memory, due
+
+
+def _hear(memory: WorkingMemory, event: Event) -> None:
+    """Only Claude Code's transcripts are followed as they grow. The turns of other clients come with their events."""
+    role, text = ("assistant", event.reply()) if event.name == "Stop" else ("user", event.prompt())
+    if text:
+        from palace.pipeline.live.notes import Notetaker  # deferred: start-up time
+
+        memory.unsaved += 1
+        memory.updated = time.time()
+        Notetaker(memory).hear(role, text)
 
 
 def _save_every(palace: Path) -> int:

@@ -6,6 +6,7 @@ from pathlib import Path
 from palace.formats.live.chats import add_seen, chat_lock, read_seen
 from palace.formats.live.wrapper import wrap
 from palace.formats.store.core import Store
+from palace.hooks.clients import CLAUDE_CODE
 from palace.hooks.event import Event
 
 WAIT_SECONDS = 0.05
@@ -17,34 +18,36 @@ Found = tuple[list[str], list[str]]
 
 
 def on_prompt(palace: Path, event: Event) -> str:
-    from palace.importers.repository import repository_root, wing_of  # deferred: each event loads only its own
+    if not (prompt := event.prompt()):
+        return ""
+    if event.client != CLAUDE_CODE:
+        from palace.hooks.keeping import keep_up  # deferred: each event loads only its own
+
+        keep_up(palace, event)
+    from palace.importers.repository import repository_root, wing_of  # deferred: as above
     from palace.wakeup.live.projects import project_wing
     from palace.wakeup.live.prompt import recall_for_prompt
 
     def find(store: Store, seen: set[str]) -> Found:
         project = repository_root(event.cwd)
         wing = project_wing(store.db, project, wing_of(project))
-        return recall_for_prompt(store, event.conversation, project, wing, event.text("prompt"), seen)
+        return recall_for_prompt(store, event.conversation, project, wing, prompt, seen)
 
     return _once(palace, event, "From earlier chats", find)
 
 
 def on_tool(palace: Path, event: Event) -> str:
-    from palace.wakeup.work.cues import Call, recall_on_cue  # deferred: as above
+    from palace.hooks.calls import calls_of  # deferred: as above
+    from palace.wakeup.work.cues import MOST_LINES, recall_on_cue
 
-    failed = event.name == "PostToolUseFailure"
-    given, response = event.part("tool_input"), event.part("tool_response")
-    path = "" if failed else given.text("file_path") or given.text("notebook_path")
-    output = event.text("error") if failed else f"{response.text('stdout')}\n{response.text('stderr')}".strip()
-    if event.flag("is_interrupt") or not (path or output):
+    if not (calls := calls_of(event)):
         return ""
 
     def find(store: Store, seen: set[str]) -> Found:
-        call = Call(path=path, command=given.text("command"), output=output, failed=failed)
-        offers = recall_on_cue(store, event.conversation, event.cwd, call, seen)
-        return [offer.text for offer in offers], [offer.key for offer in offers]
+        offers = {o.key: o.text for c in calls for o in recall_on_cue(store, event.conversation, event.cwd, c, seen)}
+        return [*offers.values()][:MOST_LINES], [*offers][:MOST_LINES]
 
-    return _once(palace, event, "Earlier work on this file" if path else "This error was met before", find)
+    return _once(palace, event, "Earlier work on this file" if calls[0].path else "This error was met before", find)
 
 
 def _once(palace: Path, event: Event, heading: str, find: Callable[[Store, set[str]], Found]) -> str:

@@ -1,16 +1,20 @@
-"""SessionStart: the wake-up file for the project at hand, and what the last days add to it."""
+"""SessionStart: the wake-up file for the project at hand, and what the last days add to it.
+
+A chat that is resumed still holds what it was told, so it is told only what is new.
+"""
 
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from palace.formats.errors import PalaceError
-from palace.formats.live.chats import add_seen, short_name
+from palace.formats.live.chats import add_seen, read_seen, short_name
 from palace.formats.live.memory import WorkingMemory, chats_since
 from palace.formats.live.sizes import rough_tokens
-from palace.formats.live.wrapper import Section, line_key, wrap
+from palace.formats.live.wrapper import Section, wrap
 from palace.formats.store.core import Store
 from palace.formats.store.usage import record_use
 from palace.formats.times import DAY, iso_day
@@ -21,27 +25,34 @@ from palace.hooks.recalling import WAIT_SECONDS
 from palace.hooks.saving import request_refresh, request_save
 from palace.importers.repository import repository_root, wing_of
 from palace.wakeup.live.projects import project_wing
-from palace.wakeup.live.start import active_rooms, is_over, other_preferences, recent_decisions, statements_in
+from palace.wakeup.live.start import active_rooms, is_over, other_preferences, recent_decisions, unseen
 from palace.wakeup.live.working import details, glance, last_turns
 from palace.wakeup.wake import cached_wake_up
 
 _RENDER_SECONDS = 5
 _LOOKED_AT_CHATS = 40
 _LOOKED_BACK_DAYS = 30
+_STARTED = "started"
+"""The key by which a chat knows that it has had a whole start."""
 
 
 def on_start(palace: Path, event: Event) -> str:
     """Each part stands alone: a damaged palace does not keep working memory from coming back."""
     sections: list[Section] = []
-    for part in (_own_memory, _palace_memory):
+    told: set[str] = set()
+    with suppress(OSError):
+        told = read_seen(palace, event.chat) if event.text("source") == "resume" else set()
+    resumed = _STARTED in told
+    for part in (_own_memory(palace, event), _palace_memory(palace, event, told if resumed else None)):
         try:
-            for section in part(palace, event):
+            for section in part:
                 sections.append(section)
         except Exception as error:  # the hook's edge
             from palace.hooks.faults import log_fault  # deferred: start-up time
 
             log_fault(palace, event.name, error)
-    return wrap(sections, f"This chat's id, for working_memory: {short_name(event.chat)}" if sections else "")
+    footer = f"This chat's id, for working_memory: {short_name(event.chat)}"
+    return wrap(sections, footer if sections and not resumed else "")
 
 
 def _own_memory(palace: Path, event: Event) -> Iterator[Section]:
@@ -50,11 +61,19 @@ def _own_memory(palace: Path, event: Event) -> Iterator[Section]:
         yield f"This chat before it was compacted, {iso_day(memory.updated)} (latest decision last)", glance(memory)
         yield "Details", details(memory)
         yield "Its last turns", last_turns(memory)
-    if due:
+    if due and event.transcript:
         request_save(palace, event.chat, event.transcript)
 
 
-def _palace_memory(palace: Path, event: Event) -> Iterator[Section]:
+def _palace_memory(palace: Path, event: Event, told: set[str] | None) -> Iterator[Section]:
+    """`told` holds the keys of what a resumed chat has seen."""
+
+    def tell(heading: str, lines: list[str]) -> Section:
+        keys = set(told or ())
+        new = unseen(lines, keys)
+        add_seen(palace, event.chat, keys.difference(told or ()))
+        return (heading, lines) if told is None else (f"{heading} (only what is new)", new)
+
     project = repository_root(event.cwd)
     with Store(palace, wait=WAIT_SECONDS) as store:
         earlier = _earlier_chats(palace, event, project, store.now() - store.settings.forgetting.fade_days * DAY)
@@ -62,15 +81,15 @@ def _palace_memory(palace: Path, event: Event) -> Iterator[Section]:
         wake_up = _wake_up(store, wing)
         preferences = other_preferences(_wake_up(store, None), wake_up) if wing else []
         own = [
-            (f"Wake-up file, read on {iso_day(store.now())}", wake_up.splitlines()),
-            ("From outside this project", preferences),
-            ("Rooms active in the last day", active_rooms(store)),
-            ("Decided in this project's last chats (latest last)", recent_decisions(store, earlier)),
+            tell(f"Wake-up file, read on {iso_day(store.now())}", wake_up.splitlines()),
+            tell("From outside this project", preferences),
+            ("Rooms active in the last day", active_rooms(store) if told is None else []),
+            tell("Decided in this project's last chats (latest last)", recent_decisions(store, earlier)),
         ]
         yield from own
         record_use(store, [], "shown", chat=event.conversation, tokens=rough_tokens(wrap(own)))
-        add_seen(palace, event.chat, [line_key(text) for text in statements_in("\n".join([wake_up, *preferences]))])
-        yield from _working_set(store, event)
+        add_seen(palace, event.chat, [_STARTED])
+        yield from (tell(*section) for section in _working_set(store, event))
 
 
 def _earlier_chats(palace: Path, event: Event, project: str, since: float) -> dict[str, WorkingMemory]:

@@ -37,8 +37,6 @@ def recall_for_prompt(
     store: Store, chat: str, project: str, wing: str | None, prompt: str, seen: Collection[str]
 ) -> tuple[list[str], list[str]]:
     """The lines for `chat`, a conversation's id, and the keys that it must add to `seen`."""
-    if prompt.lstrip().startswith("<"):  # a notice from the assistant's own machinery
-        return [], []
     subjects = subjects_of(store.db, prompt)
     if not subjects.names and not subjects.refers_back:
         return [], []

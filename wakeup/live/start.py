@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from palace.formats.errors import PalaceError
-from palace.formats.live.chats import SOURCE
 from palace.formats.live.memory import WorkingMemory
 from palace.formats.live.sizes import clip, first_within
+from palace.formats.live.wrapper import line_key
 from palace.formats.store.core import Store
 from palace.formats.store.corrections import corrections, is_muted
 from palace.formats.times import DAY, iso_day
@@ -32,10 +32,20 @@ def warm_wake_ups(store: Store) -> None:
             wake_up(store, wing)
 
 
-def statements_in(wake_up_file: str, tag: str = "") -> list[str]:
-    """Those of every line, or of the lines with this tag."""
+def statements_in(wake_up_file: str, tag: str) -> list[str]:
     lines = (line.partition(": ") for line in wake_up_file.splitlines())
-    return [text for head, _, rest in lines if rest and tag in ("", head) for text in rest.split(" | ")]
+    return [text for head, _, rest in lines if rest and head == tag for text in rest.split(" | ")]
+
+
+def unseen(lines: list[str], seen: set[str]) -> list[str]:
+    """The lines, less each statement whose key is in `seen`. The keys of the rest are added to it."""
+    kept = []
+    for line in lines:
+        head, _, rest = line.partition(": ")
+        new = [text for text in (rest.split(" | ") if rest else [line]) if line_key(text) not in seen]
+        seen.update(map(line_key, new))
+        kept += [f"{head}: {' | '.join(new)}" if rest else line] if new else []
+    return kept
 
 
 def other_preferences(general_file: str, wing_file: str) -> list[str]:
@@ -66,7 +76,7 @@ def recent_decisions(store: Store, earlier: dict[str, WorkingMemory]) -> list[st
     mutes = _mutes(store)
     lines = []
     for chat, memory in sorted(earlier.items(), key=lambda item: -item[1].updated):
-        changes = _changes_since(store, chat) if memory.decisions else []
+        changes = _changes_since(store, f"{memory.source}:{chat}") if memory.decisions else []
         for decision in reversed(memory.decisions):
             stale = any(is_muted(decision, [old]) and not is_muted(decision, [new]) for old, new in changes)
             if not stale and not is_muted(decision, mutes):
@@ -74,13 +84,13 @@ def recent_decisions(store: Store, earlier: dict[str, WorkingMemory]) -> list[st
     return first_within(dict.fromkeys(lines), _DECISIONS_TOKENS)[::-1]
 
 
-def _changes_since(store: Store, chat: str) -> list[tuple[str, str]]:
+def _changes_since(store: Store, conversation: str) -> list[tuple[str, str]]:
     """The values stated in a chat that have been replaced, each with what took its place."""
     return store.db.execute(
         "SELECT old.object, new.object FROM conversations c JOIN drawers d ON d.conversation = c.n"
         " JOIN facts old ON old.drawer = d.n JOIN facts new ON new.n = old.replaced_by"
         " WHERE c.id = ? AND trim(old.object) != '' AND trim(new.object) != ''",
-        (f"{SOURCE}:{chat}",),
+        (conversation,),
     ).fetchall()
 
 
