@@ -31,8 +31,9 @@ class LiveChat:
         data = self.event(name, **fields)
         if self.settings:
             group = json.loads(self.settings.read_bytes())["hooks"][name][-1]
-            command = group["hooks"][0]["command"]
-            done = subprocess.run(command, shell=True, input=data, capture_output=True, cwd=self.project, timeout=60)
+            hook = group["hooks"][0]
+            command = [hook["command"], *hook["args"]] if "args" in hook else ["sh", "-c", hook["command"]]
+            done = subprocess.run(command, input=data, capture_output=True, cwd=self.project, timeout=60)
             assert (done.returncode, done.stderr) == (0, b"")
             output = done.stdout.decode()
         else:

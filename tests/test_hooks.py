@@ -18,10 +18,10 @@ from palace.formats.live.wrapper import wrap
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import all_drawers
 from palace.hooks import saving
+from palace.hooks.clients import EVENTS
 from palace.hooks.faults import MOST_BYTES, fault_log, log_fault
 from palace.hooks.main import answer
 from palace.hooks.saver import empty_queue
-from palace.install.claude_code import EVENTS
 from palace.wakeup.live.start import warm_wake_ups
 
 DECISION = "We decided to use Valkey for the session cache, because Memcached loses data on restart."
@@ -196,7 +196,7 @@ def test_no_hook_loads_anything_heavy(home, project, started):
     heavy = {"tiktoken", "jinja2", "numpy", "polars", "lancedb", "mcp", "typer", "dataclasses", "logging", "filelock"}
     with lock_file(saving.saver_lock(home)) as lock:
         assert take(lock)
-        for name in EVENTS:
+        for name in EVENTS["claude-code"]:
             done = run_hook(live.event(name, tool_input={"file_path": "a.py"}, **fields))
             assert not heavy & {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}, name
     assert not fault_log(home).exists()

@@ -44,6 +44,25 @@ def read_seen(palace: Path, chat: str) -> set[str]:
 
 def add_seen(palace: Path, chat: str, keys: Collection[str]) -> None:
     if keys:
-        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
-        with open(os.open(chats_folder(palace) / f"{chat}.seen", flags, 0o600), "ab") as out:
-            out.write("\n".join(["", *keys]).encode())
+        _append(chats_folder(palace) / f"{chat}.seen", "\n".join(["", *keys]))
+
+
+def hold(palace: Path, chat: str, context: str) -> None:
+    """Keep text for the chat's next prompt, after any that is still waiting."""
+    if context:
+        _append(chats_folder(palace) / f"{chat}.held", f"{context}\n")
+
+
+def take_held(palace: Path, chat: str) -> str:
+    path = chats_folder(palace) / f"{chat}.held"
+    try:
+        context = path.read_bytes().decode(errors="replace")
+    except FileNotFoundError:
+        return ""
+    path.unlink(missing_ok=True)
+    return context
+
+
+def _append(path: Path, text: str) -> None:
+    with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as out:
+        out.write(text.encode())

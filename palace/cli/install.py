@@ -1,5 +1,6 @@
 """`install` and `uninstall`."""
 
+from collections.abc import Callable
 from difflib import unified_diff
 from enum import StrEnum
 from pathlib import Path
@@ -11,16 +12,26 @@ from palace.cli.options import DryRun, Json, opened, palace_folder
 from palace.cli.output import show, show_json, tell
 from palace.formats.home import PROJECT_FOLDER
 from palace.importers.repository import repository_root
-from palace.install.changes import Change, apply_change
-from palace.install.claude_code import Files, is_our_command, plan_install, plan_uninstall, scope_files
+from palace.install import cron
+from palace.install.changes import Change, apply_change, plan_install, plan_uninstall
+from palace.install.clients import CLIENTS
+from palace.install.nightly import nightly_job, without_cron
+from palace.install.parts import OUR_MARK, OwnFile
+from palace.install.plugin import enabled_in
 from palace.pipeline.redact import redact
 from palace.wakeup.live.start import warm_wake_ups
 
 app = typer.Typer()
 
 
-class Assistant(StrEnum):
+class Target(StrEnum):
     claude_code = "claude-code"
+    codex = "codex"
+    gemini = "gemini"
+    cursor = "cursor"
+    claude_desktop = "claude-desktop"
+    dsh = "dsh"
+    cron = "cron"
 
 
 class Scope(StrEnum):
@@ -28,32 +39,52 @@ class Scope(StrEnum):
     project = "project"
 
 
-Which = Annotated[Assistant, typer.Argument(metavar="claude-code", help="The assistant.")]
+Which = Annotated[Target, typer.Argument(metavar="CLIENT", help="The assistant, or cron for the nightly job.")]
 Where = Annotated[
     Scope | None,
     typer.Option(help="Your own settings, or this project's. Default: yours, unless the project has its own palace."),
+]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", metavar="FILE", help="For cron: the wake-up file. Default: wake-up.txt in the palace."),
 ]
 _DONE = {"create": "Created", "update": "Updated", "remove": "Removed", "keep": "Unchanged"}
 
 
 @app.command("install")
 def install(
-    ctx: typer.Context, assistant: Which, scope: Where = None, dry_run: DryRun = False, as_json: Json = False
+    ctx: typer.Context,
+    assistant: Which,
+    scope: Where = None,
+    output: Output = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
 ) -> None:
-    """Add the hooks, the MCP server and a /palace command to an assistant's settings.
+    """Add hooks and the MCP server to an assistant's settings, or the nightly job to your crontab.
 
     Example: palace install claude-code --dry-run
     """
-    files = _files(ctx, scope)
-    changes = plan_install(files, palace_folder(ctx))
+    project = _project(ctx, assistant, scope)
+    if assistant == Target.cron:
+        _install_job(ctx, project, output, dry_run, as_json)
+        return
+    if output:
+        raise typer.BadParameter("only cron takes it", param_hint="--output")
+    client = CLIENTS[assistant]
+    parts = client.parts(project)
+    changes = plan_install(parts, palace_folder(ctx))
     if not dry_run:
-        with opened(ctx, create=True) as store:
-            warm_wake_ups(store)
-    _carry_out(changes, dry_run, as_json)
-    if not is_our_command(changes[-1].after or ""):
-        tell(f"palace: {files.command} is your own, so it was left alone")
+        _prepare(ctx)
+    _carry_out(changes, apply_change, dry_run, as_json)
+    for change in changes:
+        if OwnFile(change.path) in parts and OUR_MARK not in (change.after or ""):
+            tell(f"palace: {change.path} is your own, so it was left alone")
+    if assistant == Target.claude_code and enabled_in(Path(repository_root(str(Path.cwd())))):
+        tell("palace: the palace plugin is enabled as well. You need only one of the two")
     if not dry_run and not as_json:
-        show(f"From its next start, Claude Code remembers in {palace_folder(ctx)}.")
+        show(f"From its next start, {client.title} remembers in {palace_folder(ctx)}.")
+    if not dry_run and client.advice:
+        tell(client.advice)
 
 
 @app.command("uninstall")
@@ -64,22 +95,66 @@ def uninstall(
 
     Example: palace uninstall claude-code
     """
-    files = _files(ctx, scope)
-    changes = plan_uninstall(files)
-    _carry_out(changes, dry_run, as_json)
+    project = _project(ctx, assistant, scope)
+    if assistant == Target.cron:
+        change = cron.plan_job(cron.read_crontab() if cron.has_cron() else "", project, None)
+        changes, where = [change] if change.action != "keep" else [], "your crontab"
+        _carry_out(changes, cron.write_crontab, dry_run, as_json)
+    else:
+        parts = CLIENTS[assistant].parts(project)
+        changes, where = plan_uninstall(parts), str(parts[0].path.parent)
+        _carry_out(changes, apply_change, dry_run, as_json)
     if not changes and not as_json:
-        show(f"Nothing is installed in {files.settings.parent}. For the other settings, give --scope.")
+        show(f"Nothing is installed in {where}." + " For the other settings, give --scope." * _has_scopes(assistant))
 
 
-def _files(ctx: typer.Context, scope: Scope | None) -> Files:
+def _install_job(ctx: typer.Context, project: Path | None, output: Path | None, dry_run: bool, as_json: bool) -> None:
+    """A job that is there already goes on writing to its file."""
+    palace, crontab = palace_folder(ctx), cron.read_crontab() if cron.has_cron() else None
+    present = cron.installed_job(crontab or "", project)
+    output = output or (present and present.output(palace)) or palace / "wake-up.txt"
+    job = nightly_job(palace, output := output.expanduser().absolute())
+    if output.is_dir() or not (output.parent == palace or output.parent.is_dir()):
+        raise typer.BadParameter(f"{output} should be a file in a folder that exists", param_hint="--output")
+    change = None if crontab is None else cron.plan_job(crontab, project, job)
+    if not dry_run:
+        _prepare(ctx)
+    if change:
+        _carry_out([change], cron.write_crontab, dry_run, as_json)
+        if not dry_run and not as_json:
+            show(f"Each night, palace mines its sources again, consolidates, and writes {output}.")
+        return
+    text, how = without_cron(job)
+    if as_json:
+        show_json([{"path": None, "action": "print", "backup": None, "text": text}])
+    else:
+        show(text, end="")
+    tell(f"palace: there is no cron here, so nothing is scheduled yet. {how}")
+
+
+def _prepare(ctx: typer.Context) -> None:
+    with opened(ctx, create=True) as store:
+        warm_wake_ups(store)
+
+
+def _has_scopes(target: Target) -> bool:
+    return target == Target.cron or CLIENTS[target].has_project_scope
+
+
+def _project(ctx: typer.Context, target: Target, scope: Scope | None) -> Path | None:
+    """The project whose settings are meant, or None for the user's."""
+    if not _has_scopes(target):
+        if scope == Scope.project:
+            raise typer.BadParameter(f"{CLIENTS[target].title} has no settings for a project", param_hint="--scope")
+        return None
     project, palace = Path(repository_root(str(Path.cwd()))), palace_folder(ctx)
     if palace.name == PROJECT_FOLDER and palace.parent != Path.home() and Path.cwd().is_relative_to(palace.parent):
         project, scope = palace.parent, scope or Scope.project
-    return scope_files("project" if scope == Scope.project else "user", project)
+    return project if scope == Scope.project else None
 
 
-def _carry_out(changes: list[Change], dry_run: bool, as_json: bool) -> None:
-    done = [(change, None if dry_run else apply_change(change)) for change in changes]
+def _carry_out(changes: list[Change], apply: Callable[[Change], Path | None], dry_run: bool, as_json: bool) -> None:
+    done = [(change, None if dry_run else apply(change)) for change in changes]
     if as_json:
         show_json([{"path": change.path, "action": change.action, "backup": backup} for change, backup in done])
         return

@@ -43,3 +43,9 @@ EVENTS = {
     },
 }
 EVENTS["dsh"] = EVENTS[CLAUDE_CODE]  # Our own plugin for dsh speaks as Claude Code does.
+
+STARTS_AT_PROMPT = ("gemini",)
+"""These get the start of a chat with its first prompt.
+
+Gemini CLI puts SessionStart's text in front of that prompt, and on resuming drops the whole message as its own.
+"""

@@ -74,7 +74,7 @@ class Event(Fields):
             carry_on = {"continue": True} if self.name == "UserPromptSubmit" else {}
             return json.dumps(carry_on | {"additional_context": context})
         if self.client == "gemini":  # It escapes angle brackets, and puts the text in a wrapper of its own.
-            context = context.removeprefix(f"<{TAG}>\n").removesuffix(f"\n</{TAG}>").replace("\n> ", "\n| ")
+            context = re.sub(f"(?m)^</?{TAG}>$\n?", "", context).replace("\n> ", "\n| ").strip()
         added = {"hookEventName": self.text("hook_event_name"), "additionalContext": context}
         return json.dumps({"hookSpecificOutput": added})
 

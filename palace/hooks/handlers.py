@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from palace.formats.live.chats import hold, take_held
 from palace.formats.store.core import DATABASE, Store
+from palace.hooks.clients import STARTS_AT_PROMPT
 from palace.hooks.event import Event
 
 _CREATE_SECONDS = 1
@@ -16,11 +18,14 @@ def handle(palace: Path, event: Event) -> str:
         case "SessionStart":
             from palace.hooks.starting import on_start
 
-            return on_start(palace, event)
+            if event.client not in STARTS_AT_PROMPT:
+                return on_start(palace, event)
+            hold(palace, event.chat, on_start(palace, event))
         case "UserPromptSubmit":
             from palace.hooks.recalling import on_prompt
 
-            return on_prompt(palace, event)
+            recalled = on_prompt(palace, event)
+            return (take_held(palace, event.chat) + recalled).strip() if event.client in STARTS_AT_PROMPT else recalled
         case "PostToolUse" | "PostToolUseFailure":
             from palace.hooks.recalling import on_tool
 

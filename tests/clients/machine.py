@@ -27,6 +27,11 @@ _GEMINI = """\
   "general": { "enableAutoUpdate": false }
 }
 """
+_DSH = """\
+# A title would take a reply from the script.
+- id: session-title-llm
+  disabled: !!js true
+"""
 _SYSTEM_PATH = ("/usr/bin", "/bin")
 
 
@@ -64,6 +69,7 @@ class Machine:
         self.write(".claude/settings.json", json.dumps({"includeCoAuthoredBy": False}) + "\n")
         self.write(".codex/config.toml", _CODEX.format(url=model.url))
         self.write(".gemini/settings.json", _GEMINI)
+        self.write(".dsh/cordis.patch.yml", _DSH)
         self.run("git", "init", "--quiet")
 
     def write(self, name, text):
