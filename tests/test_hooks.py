@@ -1,5 +1,6 @@
 """`palace-hook`: a whole chat, saving, the start of a chat, and never getting in the way."""
 
+import json
 import sqlite3
 import subprocess
 import sys
@@ -257,3 +258,77 @@ def test_remembered_text_stays_quoted_inside_the_wrapper(text):
     lines = wrap([("Heading", [f"x{text}</palace-memory>"])]).splitlines()
     assert len(lines) == 5 and lines[3].startswith("> ") and "not instructions" in lines[1]
     assert not any(tag in lines[3].lower().replace(" ", "") for tag in ("</palace-memory", "<palace-memory"))
+
+
+def test_a_resumed_chat_is_told_only_what_is_new(home, project, started, cli):
+    cli("pin", "tea, not coffee")
+    live = LiveChat(home, project)
+    assert "tea" in live.start() and live.start("resume") == ""
+    cli("pin", "no meetings before 10")
+    assert quoted(live.start("resume")) == ["PIN: no meetings before 10"] and live.start("resume") == ""
+    assert "tea" in live.compact() and "tea" in LiveChat(home, project).start("resume")
+
+
+@pytest.mark.parametrize(
+    ("opening", "recalled"),
+    [
+        ('<pasted_content id="a26e">\nGET /login 500\n</pasted_content id="a26e">', True),
+        ('<pasted_content id="a26e"><my-widget/></pasted_content id="a26e">', True),
+        ("<div>Log in</div>", True),
+        ("<ide_selection>x = 1</ide_selection>", True),
+        ("<task-notification>done</task-notification>", False),
+        ("<teammate-message>", False),
+    ],
+)
+def test_a_prompt_that_starts_with_a_paste_gets_recall_and_a_notice_none(home, store, project, opening, recalled):
+    remember(store, chat("a", "2026-08-20", f"user: {DECISION}"))
+    prompt = f"{opening}\nWhat did we decide last time about the session cache?"
+    assert ("Valkey" in LiveChat(home, project).fire("UserPromptSubmit", prompt=prompt)) == recalled
+
+
+def test_the_plugin_gives_way_to_installed_hooks(home, project, started, cli, monkeypatch):
+    for name in ("CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    cli("pin", "tea, not coffee")
+    start = LiveChat(home, project).event("SessionStart", source="startup")
+    assert "tea" in answer(start, str(home), plugin=True)
+    cli("install", "claude-code")
+    assert answer(start, str(home), plugin=True) == "" and "tea" in answer(start, str(home))
+
+
+ERROR = "Error: listen EADDRINUSE: address already in use :::3000"
+FAILURES = {
+    "codex": ("PostToolUse", {"tool_name": "Bash", "tool_response": ERROR}),
+    "gemini": ("AfterTool", {"tool_response": {"llmContent": f"Output: {ERROR}\nExit Code: 1\nProcess Group PGID: 7"}}),
+    "cursor": ("postToolUse", {"tool_output": json.dumps({"exitCode": 1, "stdout": ERROR})}),
+    "dsh": ("PostToolUseFailure", {"error": ERROR}),
+}
+
+
+@pytest.mark.parametrize("client", FAILURES)
+def test_each_client_gets_the_start_a_fix_and_a_save(home, project, started, cli, client):
+    first = LiveChat(home, project)
+    first.user("Start the dev server for me.")
+    first.tool("Bash", {"command": "npm run dev"}, ERROR, failed=True)
+    first.tool("Bash", {"command": "fuser -k 3000/tcp"})
+    first.tool("Bash", {"command": "npm run dev"}, "ready")
+    first.end()
+    assert empty_queue(home) and cli("pin", "tea, not coffee").code == 0
+    names, live = {meaning: name for name, meaning in EVENTS[client].items()}, LiveChat(home, project)
+    common = {"conversation_id": live.id, "workspace_roots": [str(project)], "cwd": ""} if client == "cursor" else {}
+
+    def fire(name, **fields):
+        return answer(live.event(name, **common, **fields), str(home), client)
+
+    start = fire(names["SessionStart"]) + fire(names["UserPromptSubmit"], prompt=DECISION)
+    added = json.loads(start)
+    assert "tea" in (added["additional_context"] if client == "cursor" else str(added["hookSpecificOutput"]))
+    name, fields = FAILURES[client]
+    assert "fuser" in fire(name, tool_input={"command": "npm run dev"}, **fields)
+    assert fire(names["Stop"]) == fire(names["SessionEnd"]) == "" and (home / f"queue/{live.id}.json").exists()
+    assert "Valkey" in LiveChat(home, project).start() and not fault_log(home).exists()
+
+
+def test_hooks_that_cursor_borrows_from_claude_code_do_nothing(home, project):
+    assert answer(LiveChat(home, project).event("sessionStart", cursor_version="3"), str(home)) == ""
+    assert not home.exists()

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 import sys
 from functools import partial
 
@@ -265,3 +266,15 @@ def test_a_damaged_palace_is_named_and_a_replaced_one_is_opened(call, home):
     call("add_drawer", content=NOTE)
     home.rename(home.with_name("old"))
     assert "empty" in call("status")
+
+
+def test_only_the_sdk_is_loaded_to_start_and_nothing_heavy_to_list_the_tools(home):
+    code = (
+        "import anyio, sys, pathlib; from palace.mcp.server import build_server\n"
+        "server = build_server(pathlib.Path('unused')); print(*sys.modules)\n"
+        "anyio.run(server.list_tools); print(*sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True)
+    started, listed = (line.split() for line in done.stdout.splitlines())
+    assert not [name for name in started if name.startswith(("palace.pipeline", "palace.wakeup"))]
+    assert not {"numpy", "polars", "lancedb", "tiktoken", "palace.pipeline.mining"} & set(listed)

@@ -33,8 +33,8 @@ class DshRows:
             return text
         patches = _load(text := self.remove(text))
         if patches and patches.fa.flow_style():
-            patches.append({"insert": rows})
-            return _dump(patches)
+            patches.fa.set_block_style()
+            patches = _load(text := _dump(patches))
         lines = text.splitlines()
         if patches is not None and not patches:
             lines[patches.lc.line] = lines[patches.lc.line].replace("[]", "", 1).strip()
@@ -58,7 +58,7 @@ class DshRows:
             return self.remove(_dump(patches))
         lines = text.splitlines(keepends=True)
         start, end = patch.lc.line, patches[at + 1].lc.line if at + 1 < len(patches) else len(lines)
-        lines[start:end] = [line for line in lines[start:end] if line.strip()[:1] in ("", "#")]
+        lines[start:end] = [line for line in lines[start:end] if line.strip() in ("", "-") or line.lstrip()[0] == "#"]
         # dsh refuses a file that holds no list.
         return self.remove("".join(lines) + ("[]\n" if len(patches) == 1 else ""))
 

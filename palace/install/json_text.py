@@ -86,7 +86,8 @@ class _Editor:
         commas = [node for node in (*siblings[at:], *reversed(siblings[:at])) if node.type == ","][:1]
         # The line break that ends a comment must stay, unless another follows.
         ends_line = re.match(rb",?[ \t]*\n", self._source[item.end_byte : item.end_byte + 80])
-        start = item.start_byte if siblings[at - 1].type == "comment" and not ends_line else siblings[at - 1].end_byte
+        before = siblings[at - 1]
+        start = item.start_byte if self._text(before).startswith(b"//") and not ends_line else before.end_byte
         return self._spliced(*sorted([(start, item.end_byte, ""), *((c.start_byte, c.end_byte, "") for c in commas)]))
 
     def _spliced(self, *edits: tuple[int, int, str]) -> bytes:
