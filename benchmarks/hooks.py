@@ -1,4 +1,4 @@
-"""Each hook's time beside `python -c "import json, re, sqlite3"`, and the tokens of the MCP tool list.
+"""Each hook's time beside `python -c "import json, re, sqlite3"`, the MCP server's start-up, and its tools' tokens.
 
 Usage: python benchmarks/hooks.py PALACE [--runs 15]
 
@@ -31,6 +31,7 @@ from palace.mcp.server import build_server
 from palace.wakeup.live.start import warm_wake_ups
 
 BASELINE = [sys.executable, "-c", "import json, re, sqlite3"]
+SDK = [sys.executable, "-c", "import mcp.server, os; os._exit(0)"]
 HOOK = [sys.executable, "-c", "from palace.hooks.main import main; main()"]
 """What the `palace-hook` script does."""
 
@@ -112,6 +113,32 @@ def measure(palace: Path, runs: int) -> None:
             settle(palace)
         (wall, cpu), (base_wall, base_cpu) = (map(median, zip(*times[1:], strict=True)) for times in (hook, baseline))
         print(f"{label:36}{wall * 1000:6.0f}{base_wall * 1000:10.0f}{wall / base_wall:7.2f}{cpu / base_cpu:11.2f}")
+    measure_server(palace, runs, env)
+
+
+def server_times(palace: Path, env: dict[str, str]) -> tuple[float, float]:
+    """The seconds from its launch until the MCP server has answered `initialize`, and then `tools/list`."""
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "benchmark", "version": "1"}}
+    requests = [
+        [{"id": 1, "method": "initialize", "params": hello}],
+        [{"method": "notifications/initialized"}, {"id": 2, "method": "tools/list"}],
+    ]
+    start, times = time.perf_counter(), []
+    command = [sys.executable, "-m", "palace", "--palace", str(palace), "mcp"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, bufsize=0) as server:
+        assert server.stdin and server.stdout
+        for batch in requests:
+            server.stdin.write("".join(json.dumps({"jsonrpc": "2.0"} | each) + "\n" for each in batch).encode())
+            assert "result" in json.loads(server.stdout.readline())
+            times.append(time.perf_counter() - start)
+    return times[0], times[1]
+
+
+def measure_server(palace: Path, runs: int, env: dict[str, str]) -> None:
+    rounds = [(timed(SDK, b"", env)[0], *server_times(palace, env)) for _ in range(runs + 1)]
+    sdk, *answers = map(median, zip(*rounds[1:], strict=True))
+    for label, wall in zip(("MCP initialize, beside the SDK", "MCP tools/list, beside the SDK"), answers, strict=True):
+        print(f"{label:36}{wall * 1000:6.0f}{sdk * 1000:10.0f}{wall / sdk:7.2f}")
 
 
 def main() -> None:
