@@ -1,7 +1,5 @@
 """`mcp`."""
 
-import os
-
 import typer
 
 from palace.cli.options import palace_folder
@@ -15,6 +13,6 @@ def mcp(ctx: typer.Context) -> None:
 
     Example: codex mcp add palace -- palace mcp
     """
-    from palace.mcp.server import build_server  # deferred: `palace --help` must not load the SDK
+    from palace.mcp.server import serve  # deferred: `palace --help` must not load the SDK
 
-    build_server(palace_folder(ctx), os.environ.get("CLAUDE_PROJECT_DIR", "")).run()
+    serve(palace_folder(ctx))

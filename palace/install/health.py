@@ -58,7 +58,7 @@ def _client_check(palace: Path, name: str, project: Path | None) -> Check | None
     except (PalaceError, OSError) as error:
         return Check(label, "fault", str(error), f"Mend the file, then: {remedy}")
     where = " and ".join(places)
-    if name != CLAUDE_CODE and [what for what in commands if commands[what]] == ["MCP server"] and len(commands) > 1:
+    if [what for what in commands if commands[what]] == ["MCP server"] and len(commands) > 1:
         missing = Check(label, "warning", f"{where} has the MCP server but no hooks", remedy)
         return _command_check(palace, label, where, [commands["MCP server"]], remedy) or missing
     if lacking := [f"no {what}" for what, command in commands.items() if not command]:

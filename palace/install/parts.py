@@ -75,7 +75,7 @@ class Hooks:
         settings, found = json_text.load(text), {}
         for event in EVENTS[self.client]:
             hook = next(iter(self._ours(settings, event)), {"command": ""})
-            found[f"{event} hook"] = [hook["command"], *hook["args"]] if "args" in hook else split(hook["command"])
+            found[f"{event} hook"] = command_of(hook) if "args" in hook else split(hook["command"])
         return found
 
     def _hooks(self, entry: Table) -> list[Table]:
@@ -117,7 +117,7 @@ def server_entry(palace: Path) -> Table:
 
 
 def command_of(entry: Table | None) -> list[str]:
-    return [entry["command"], *entry.get("args", [])] if entry else []
+    return [str(word) for word in (entry["command"], *entry.get("args", []))] if entry else []
 
 
 @dataclass(frozen=True)

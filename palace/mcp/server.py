@@ -1,5 +1,6 @@
 """The server. A client waits only a moment for it, so `initialize` is answered with nothing loaded but the SDK."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -46,3 +47,7 @@ class _Server(MCPServer[Any]):
 def build_server(palace: Path, project: str = "") -> MCPServer[Any]:
     """`project` is the folder that the client works in, if it says."""
     return _Server(palace, project)
+
+
+def serve(palace: Path) -> None:
+    build_server(palace, os.environ.get("CLAUDE_PROJECT_DIR", "")).run()

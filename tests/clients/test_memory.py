@@ -47,18 +47,21 @@ def saved(machine):
 
 
 @each_client
-def test_the_first_request_has_the_wake_up_file_and_uninstall_restores_the_settings(machine, client):
+def test_the_first_request_has_the_wake_up_file_and_the_tools_and_uninstall_restores_the_settings(machine, client):
     settings = machine.home / SETTINGS[client]
     original = settings.read_bytes()
+    tools = "mcp__palace" if client == "codex" else "get_drawer"  # Codex names only the server at first.
     install(machine, client)
-    assert chat(machine, client, "Good morning")[0].text.count(PIN) == 1
+    request = chat(machine, client, "Good morning")[0].text
+    assert request.count(PIN) == 1
+    assert tools in request
     checks = json.loads(machine.run_palace("doctor", "--json").stdout)["checks"]
     assert any(str(settings) in check["detail"] for check in checks)
     machine.run_palace("uninstall", client)
     # Codex notes in its settings that the folder is trusted.
     assert settings.read_bytes().partition(b"\n[projects.")[0] == original
     request = chat(machine, client, "Good morning")[0].text
-    assert PIN not in request and "get_drawer" not in request
+    assert PIN not in request and tools not in request
 
 
 @each_client
