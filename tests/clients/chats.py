@@ -3,7 +3,6 @@
 import json
 
 import pytest
-
 from clients.run import runs_dsh
 from clients.scripted import Call
 

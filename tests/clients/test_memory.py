@@ -3,11 +3,11 @@
 import json
 
 import pytest
+from clients.chats import CLIENTS, chat, read, search, shell
+from clients.scripted import Call
 from live_chat import wait_for_saves
 from support import ROOT
 
-from clients.chats import CLIENTS, chat, read, search, shell
-from clients.scripted import Call
 from palace.hooks.faults import fault_log
 
 PIN = "no meetings before ten"
