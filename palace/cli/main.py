@@ -19,7 +19,13 @@ def main(args: Sequence[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
     palace, rest = _hoist_palace(list(sys.argv[1:] if args is None else args))
-    if rest == ["wake-up"] and _print_cached_wake_up(palace[-1].removeprefix("--palace=") if palace else None):
+    folder = palace[-1].removeprefix("--palace=") if palace else None
+    if rest == ["wake-up"] and _print_cached_wake_up(folder):
+        sys.exit(0)
+    if rest == ["mcp"]:
+        from palace.mcp.server import serve  # deferred: a client is waiting, so only the SDK is loaded
+
+        serve(find_palace(folder))
         sys.exit(0)
     from palace.cli.app import run  # deferred: typer takes several times as long to load as a cached wake-up
 

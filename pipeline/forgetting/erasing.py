@@ -37,6 +37,7 @@ def finish_erasing(store: Store) -> None:
 def erase(store: Store) -> None:
     """Write the database afresh and drop every derived file. The caller holds the writer's lock."""
     remove_folders(store.folder, *DERIVED_FOLDERS, SET_ASIDE)
+    (store.folder / "wake-up.txt").unlink(missing_ok=True)  # The nightly job writes it again.
     if not shrink(store):
         raise PalaceError(
             f"Another program keeps reading {store.folder}, so what was removed is still in the database's files. "
