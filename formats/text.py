@@ -33,3 +33,8 @@ def one_line(text: str, limit: int | None = None) -> str:
     """`text` on one line, cut to `limit` characters with an ellipsis."""
     line = printable(" ".join(text.split()))
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def language_of(text: str) -> str:
+    """The code of the tables in `languages/` that `text` is read with."""
+    return "zh" if has_cjk(text) else "en"

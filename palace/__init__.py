@@ -7,10 +7,10 @@ TYPE_CHECKING = False  # not from typing: hooks import this package, and count m
 if TYPE_CHECKING:
     from palace.api import Palace
     from palace.formats.errors import PalaceError
+    from palace.formats.fact import Fact
     from palace.formats.records import Failure
     from palace.formats.store.closets import Closet
     from palace.formats.store.drawers import Drawer
-    from palace.formats.store.facts import Fact
     from palace.pipeline.graph import Graph
     from palace.pipeline.report import MineReport
     from palace.wakeup.search.searcher import Hit
@@ -18,7 +18,7 @@ else:
     _HOMES = {
         "Closet": "formats.store.closets",
         "Drawer": "formats.store.drawers",
-        "Fact": "formats.store.facts",
+        "Fact": "formats.fact",
         "Failure": "formats.records",
         "Graph": "pipeline.graph",
         "Hit": "wakeup.search.searcher",

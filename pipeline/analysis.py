@@ -9,8 +9,8 @@ from palace.formats.store.chats import load_chat
 from palace.formats.store.core import ANALYSED, Store
 from palace.formats.store.sql import LISTED, is_store_fault, listed
 from palace.formats.store.texts import Texts
-from palace.pipeline.claims.stage import CLAIMS
 from palace.pipeline.cutting import Trashed, cut_drawers
+from palace.pipeline.extract.stage import CLAIMS
 from palace.pipeline.index.keywords import KEYWORDS
 from palace.pipeline.llm.claims import model_claims
 from palace.pipeline.places.stage import TOPICS

@@ -16,7 +16,7 @@ from palace.pipeline.forgetting.erasing import finish_erasing
 from palace.pipeline.index.beside import Embedder, embedder
 from palace.pipeline.stage import Progress, Run, no_progress
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 """Raise this when a release derives differently: the next run then rebuilds."""
 
 _BATCH_MESSAGES = 600

@@ -19,13 +19,14 @@ from palace.formats.store.texts import Texts
 from palace.formats.text import CJK
 from palace.formats.times import to_seconds
 from palace.pipeline.forgetting.freezing import repack
-from palace.pipeline.forgetting.phrases import BLOT, HashedPhrase, blot_hashed, blotted
+from palace.pipeline.forgetting.phrases import BLOT, HashedPhrase, blot_hashed, blots
 from palace.pipeline.forgetting.tombstones import stone
+from palace.pipeline.redact import edited
 
 PLACED = ("trash", "filings")
 """These place whole drawers, so a row that covers a message also covers what newly comes with it, such as an upload."""
 
-ANCHORED = (*PLACED,)
+ANCHORED = (*PLACED, "anchors", "disowned")
 """The tables whose rows name a passage by `message`, `start`, `end` and, if they have the column, `version`."""
 
 _TOKEN = re.compile(rf"{re.escape(BLOT)}|[^\W{CJK}]+|\s+|.")
@@ -175,4 +176,4 @@ def _with_blots(db: sqlite3.Connection, c: Conversation, text: str, keys: list[s
             start = spans.pop()[0]
         if text[start:end].strip():
             spans.append((start, end))
-    return blotted(text, spans)
+    return edited(text, blots(spans))

@@ -3,9 +3,11 @@
 from datetime import date
 
 from palace.formats.errors import PalaceError
+from palace.formats.fact import Fact, public_fact
+from palace.formats.store.anchors import anchor
 from palace.formats.store.core import Store
 from palace.formats.store.corrections import has_word
-from palace.formats.store.facts import Fact, Held, Names, load_facts, predicate_key
+from palace.formats.store.facts import ENTERED, Held, Names, load_facts, predicate_key
 from palace.formats.text import one_line, valid
 from palace.formats.times import iso_day, parse_moment
 from palace.pipeline.redact import redact
@@ -32,7 +34,9 @@ class Graph:
             self._enter("add", triple, start, end)
             entered = [fact for fact in self._matching(triple) if fact.n is None]
         asked = Held(*triple, "", start, end)
-        return next((fact for fact in entered[::-1] if fact.overlaps(asked)), entered[-1]).public(self._store.now())
+        return public_fact(
+            next((fact for fact in entered[::-1] if fact.overlaps(asked)), entered[-1]), self._store.now()
+        )
 
     def invalidate(self, subject: str, predicate: str, object: str, ended: When = None) -> list[Fact]:
         """End a fact, mined or entered, at `ended` or now. Returns what it ended: nothing, if no such fact held."""
@@ -44,19 +48,19 @@ class Graph:
                 return []
             if all(fact.n is None and fact.start is not None and end < fact.start for fact in held) and ended:
                 raise PalaceError(f"A fact must end ({iso_day(end)}) after it starts ({iso_day(held[0].start)})")
-            self._enter("end", triple, None, end)
+            anchor(self._store.db, "fact_entry", self._enter("end", triple, None, end), (fact.n for fact in held))
             changed = {(fact.n, fact.start) for fact in held}
-            return [f.public(self._store.now()) for f in self._matching(triple) if (f.n, f.start) in changed]
+            return [public_fact(f, self._store.now()) for f in self._matching(triple) if (f.n, f.start) in changed]
 
     def query_entity(self, name: str | None = None, as_of: When = None) -> list[Fact]:
         """The facts about `name`, or all, that hold now or that held at the end of `as_of`."""
         now = self._store.now()
         moment = parse_moment(as_of, end=True) if as_of else now
-        return [fact.public(now) for fact in self._about(name) if fact.holds(moment)]
+        return [public_fact(fact, now) for fact in self._about(name) if fact.holds(moment)]
 
     def timeline(self, name: str | None = None) -> list[Fact]:
         """Every fact, or those about `name`, ended or not, oldest first."""
-        return [fact.public(self._store.now()) for fact in self._about(name)]
+        return [public_fact(fact, self._store.now()) for fact in self._about(name)]
 
     def stats(self) -> dict[str, int]:
         """How many `entities`, `facts`, and `current`, `ended` and `entered` facts there are."""
@@ -66,7 +70,7 @@ class Graph:
             "facts": len(facts),
             "current": sum(fact.holds(now) for fact in facts),
             "ended": sum(fact.end is not None and fact.end <= now for fact in facts),
-            "entered": sum(fact.n is None for fact in facts),
+            "entered": sum(fact.origin == ENTERED for fact in facts),
         }
 
     def _about(self, name: str | None) -> list[Held]:
@@ -85,12 +89,12 @@ class Graph:
 
         return [f for f in load_facts(self._store.db) if key(f.subject, f.predicate, f.object) == key(*triple)]
 
-    def _enter(self, action: str, triple: tuple[str, str, str], start: float | None, end: float | None) -> None:
-        self._store.db.execute(
+    def _enter(self, action: str, triple: tuple[str, str, str], start: float | None, end: float | None) -> int | None:
+        return self._store.db.execute(
             "INSERT INTO fact_entries (action, subject, predicate, object, valid_from, valid_to, time)"
             " VALUES (?, ?, ?, ?, ?, ?, ?)",
             (action, *triple, start, end, self._store.now()),
-        )
+        ).lastrowid
 
 
 def _names(fact: Held, key: str) -> bool:

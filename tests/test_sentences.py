@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from palace.pipeline.claims.dates import find_dates
-from palace.pipeline.claims.folding import fold
-from palace.pipeline.claims.sentences import sentences
+from palace.formats.sentences import sentences
+from palace.pipeline.extract.dates import find_dates
+from palace.pipeline.extract.folding import fold
 
 WEDNESDAY = datetime(2026, 3, 11, 9, tzinfo=UTC).timestamp()
 BOAST = "I run four clinics in Oslo. I never work before noon, and I have moved everything to paper."

@@ -1,7 +1,6 @@
 """Putting the wake-up file together: the identity, then pins, then the best statements that still fit."""
 
 import logging
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -9,17 +8,18 @@ from typing import NamedTuple
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
+from palace.formats.aaak import clean
 from palace.formats.errors import PalaceError
 from palace.formats.files import read_edited
+from palace.formats.repeats import MOSTLY, WHOLLY, Content, content_of, repeats
+from palace.formats.sentences import sentences
 from palace.formats.settings import IDENTITY_FILE
 from palace.formats.store.core import Store
 from palace.formats.store.corrections import corrections, is_muted
-from palace.formats.store.sql import in_place
-from palace.formats.text import one_line, printable
+from palace.formats.store.facts import ENTERED, MINED
+from palace.formats.text import has_cjk, printable
 from palace.formats.times import iso_day
 from palace.formats.tokens import count_tokens, fit_tokens
-from palace.formats.words import terms
-from palace.wakeup.entered import with_entered_facts
 from palace.wakeup.ranking import TAG_ORDER, ranked_statements
 from palace.wakeup.statement import IDENTITY_TAG, Statement
 from palace.wakeup.wake import template_path
@@ -27,12 +27,7 @@ from palace.wakeup.wake import template_path
 _IDENTITY_SHARE = 0.6
 """A long identity is cut to this share of the budget when there is anything else to say."""
 
-_REPEATED = 0.75
-"""A mined statement is left out if one sentence of the user's own has this share of its words."""
-
 _MOST_MISSES = 60
-_RECENT_CHATS = 6
-_CHAT_TOKENS = 20
 
 log = logging.getLogger(__name__)
 
@@ -70,14 +65,15 @@ def compose(store: Store, wing: str | None, budget: int) -> WakeUpFile:
         log.warning("%s was cut to fit the budget of %d tokens", store.folder / IDENTITY_FILE, budget)
     chosen: list[Statement] = []
     misses = 0
-    own = [terms(sentence) for sentence in re.split(r"[\n。；]|[.;] ", shown) if sentence]
+    said = [content_of(part) for sentence in sentences(shown) for part in sentence.text.split(" | ")]
     for candidate in candidates:
-        if candidate.facts and _repeats(candidate.text, own):
+        content = content_of(candidate.text)
+        if _is_said(candidate, content, said, shown):
             continue
-        if count_tokens(render(shown, [*chosen, candidate])) <= budget:
-            chosen.append(candidate)
-            if not candidate.facts:
-                own.append(terms(candidate.text))
+        others = [earlier for earlier in chosen if not _takes_in(candidate, content, earlier)]
+        if count_tokens(render(shown, [*others, candidate])) <= budget:
+            chosen = [*others, candidate]
+            said.append(content)
         elif candidate.tag == "PIN":
             log.warning("The pin %r does not fit the budget of %d tokens", candidate.text, budget)
         elif (misses := misses + 1) > _MOST_MISSES:
@@ -85,12 +81,18 @@ def compose(store: Store, wing: str | None, budget: int) -> WakeUpFile:
     return WakeUpFile(render(shown, chosen), shown, _in_order(chosen))
 
 
-def _repeats(text: str, own: list[frozenset[str]]) -> bool:
-    """A change is news to a sentence that lacks the new value, and so is another number."""
-    if not own or not (words := terms(text)):
-        return False
-    needed = {word for word in words if word[0].isdigit()} | (terms(text.rpartition("→")[2]) if "→" in text else set())
-    return any(needed <= sentence and len(words & sentence) >= _REPEATED * len(words) for sentence in own)
+def _takes_in(statement: Statement, content: Content, earlier: Statement) -> bool:
+    """A mined statement takes the place of another of its line that it holds whole."""
+    mined = [one.facts and all(fact.origin == MINED for fact in one.facts) for one in (statement, earlier)]
+    return all(mined) and statement.tag == earlier.tag and repeats(content_of(earlier.text), content, WHOLLY)
+
+
+def _is_said(statement: Statement, content: Content, said: list[Content], identity: str) -> bool:
+    """What the user entered gives way only to the same words. An identity stands in for the owner's name."""
+    if statement.is_name:
+        return bool(identity)
+    by_user = all(fact.origin == ENTERED for fact in statement.facts)
+    return any(repeats(content, earlier, WHOLLY if by_user else MOSTLY) for earlier in said)
 
 
 def read_identity(folder: Path) -> str:
@@ -100,37 +102,29 @@ def read_identity(folder: Path) -> str:
 
 
 def _candidates(store: Store, wing: str | None, identity: str) -> Iterator[Statement]:
+    """An identity replaces what was mined about who the owner is."""
     mutes = [mute.text for mute in corrections(store.db, "mute")]
-    said = {line.casefold() for line in identity.splitlines()}
     for pin in corrections(store.db, "pin"):
         if not pin.wing or not wing or pin.wing.casefold() == wing.casefold():
-            said.add(pin.text.casefold())
             yield Statement("PIN", pin.text, f"pinned on {iso_day(pin.time)}")
-    for statement in with_entered_facts(store, ranked_statements(store, wing) or _recent_chats(store, wing), wing):
-        text = one_line(statement.text)
-        if (identity and statement.tag == IDENTITY_TAG) or text.casefold() in said or is_muted(text, mutes):
-            continue
-        said.add(text.casefold())
-        yield statement._replace(text=text)
-
-
-def _recent_chats(store: Store, wing: str | None) -> list[Statement]:
-    """For a history that says nothing about its owner: what it was last about."""
-    place, values = in_place(wing, None, "d")
-    rows = store.db.execute(
-        "SELECT s.text, d.n, max(d.time) AS last FROM drawers d JOIN summaries s USING (conversation)"
-        f" WHERE {place} GROUP BY d.conversation ORDER BY last DESC, d.id LIMIT ?",
-        (*values, _RECENT_CHATS),
-    )
-    return [
-        Statement("CHATS", fit_tokens(text, _CHAT_TOKENS).replace("|", "/"), "a recent chat; no facts found", (drawer,))
-        for text, drawer, _ in rows
-        if text
-    ]
+    for statement in ranked_statements(store, wing):
+        replaced = identity and statement.tag == IDENTITY_TAG and any(f.origin == MINED for f in statement.facts)
+        if not replaced and not is_muted(statement.text, mutes):
+            yield statement._replace(text=clean(statement.text))
 
 
 def _in_order(statements: list[Statement]) -> list[Statement]:
-    return sorted(statements, key=lambda s: (TAG_ORDER.index(s.tag) if s.tag in TAG_ORDER else len(TAG_ORDER), s.tag))
+    """Line by line. The owner's name leads, and then their role."""
+
+    def place(statement: Statement) -> tuple[int, str, bool, bool]:
+        line = TAG_ORDER.index(statement.tag) if statement.tag in TAG_ORDER else len(TAG_ORDER)
+        return line, statement.tag, not statement.is_name, not _follows_a_name(statement)
+
+    return sorted(statements, key=place)
+
+
+def _follows_a_name(statement: Statement) -> bool:
+    return statement.tag == IDENTITY_TAG and any(fact.predicate == "role" for fact in statement.facts)
 
 
 def _renderer(store: Store, wing: str | None) -> Render:
@@ -148,8 +142,13 @@ def _renderer(store: Store, wing: str | None) -> Render:
 
     def render(identity: str, statements: list[Statement]) -> str:
         lines: dict[str, Line] = {}
-        for statement in _in_order(statements):
-            lines.setdefault(statement.tag, Line(statement.tag, [])).statements.append(statement.text)
+        ordered = _in_order(statements)
+        for place, statement in enumerate(ordered):
+            line = lines.setdefault(statement.tag, Line(statement.tag, []))
+            if place and ordered[place - 1].is_name and _follows_a_name(statement):
+                line.statements[-1] += ("，" if has_cjk(statement.text) else ", ") + statement.text
+            else:
+                line.statements.append(statement.text)
         try:
             return template.render(identity=identity, lines=list(lines.values()), wing=wing, today=iso_day(store.now()))
         except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:

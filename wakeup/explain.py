@@ -6,6 +6,7 @@ from datetime import datetime
 from palace.formats.settings import IDENTITY_FILE
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import drawers_by_number
+from palace.formats.store.facts import source_drawers
 from palace.formats.tokens import count_tokens, is_exact
 from palace.wakeup.compose import compose
 from palace.wakeup.statement import IDENTITY_TAG
@@ -45,7 +46,7 @@ def explain_wake_up(store: Store, wing: str | None = None, budget: int | None = 
         file = compose(store, known_wing(store, wing), budget)
         statements = [Explained(IDENTITY_TAG, line, f"in {IDENTITY_FILE}", []) for line in file.identity.splitlines()]
         for statement in file.statements:
-            drawers = drawers_by_number(db, statement.drawers[:_MOST_SOURCES]).values()
+            drawers = drawers_by_number(db, source_drawers(db, statement.facts)[:_MOST_SOURCES]).values()
             sources = [Source(drawer.id, drawer.date, drawer.source, drawer.title) for drawer in drawers]
             statements.append(Explained(statement.tag, statement.text, statement.why, sources))
     return Explanation(file.text, count_tokens(file.text), budget, not is_exact(), statements)

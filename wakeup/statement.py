@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from palace.formats.store.facts import Held
+
 IDENTITY_TAG = "ME"
 
 
@@ -11,7 +13,7 @@ class Statement(NamedTuple):
     text: str
     why: str
     """Why it was chosen, for `--explain`."""
-    drawers: tuple[int, ...] = ()
-    """Its sources, by number."""
-    facts: tuple[int, ...] = ()
-    """The mined facts that it states. If the user ends or overrules one, the statement is left out."""
+    facts: tuple[Held, ...] = ()
+    """Those that it states. A pin has none."""
+    is_name: bool = False
+    """It is the owner's name, which the next statement of its line follows after a comma."""

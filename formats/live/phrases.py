@@ -1,8 +1,10 @@
 """Finding a language's cue phrases in a sentence. Plain substrings, since compiling patterns costs a hook its time."""
 
 import re
+from collections.abc import Iterable
 
 from palace.formats.cues import load_cues
+from palace.formats.terms import simplified
 
 _WORD = r"[a-z]+(?:'[a-z]+)?|[0-9]+|%|[^\W\x00-\x7f]+"
 
@@ -54,3 +56,8 @@ def word_set(words: str) -> set[str]:
     for word in words.split():
         found |= {word} if word[0] < "\u3040" else {word[at : at + 2] for at in range(len(word) - 1)}
     return found
+
+
+def mentions(text: str, names: Iterable[str]) -> bool:
+    words = spaced(simplified(text)).replace("'s ", " ")
+    return any((name if name.isascii() else name.strip()) in words for name in map(spaced, map(simplified, names)))

@@ -19,10 +19,11 @@ def corrections(db: sqlite3.Connection, action: Action) -> list[Correction]:
     return [Correction(*row) for row in rows]
 
 
-def add_correction(db: sqlite3.Connection, action: Action, correction: Correction) -> None:
-    db.execute(
-        "INSERT OR IGNORE INTO corrections (action, text, wing, time) VALUES (?, ?, ?, ?)", (action, *correction)
-    )
+def add_correction(db: sqlite3.Connection, action: Action, correction: Correction) -> int | None:
+    """Its row, unless it was there already."""
+    query = "INSERT OR IGNORE INTO corrections (action, text, wing, time) VALUES (?, ?, ?, ?)"
+    added = db.execute(query, (action, *correction))
+    return added.lastrowid if added.rowcount else None
 
 
 def remove_correction(db: sqlite3.Connection, action: Action, text: str) -> bool:

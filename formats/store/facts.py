@@ -1,59 +1,64 @@
-"""Reading facts: the mined ones, with what the user entered laid over them."""
+"""Reading facts, with what the user entered laid over them. Everything that shows a fact reads it here.
+
+Hooks import this, so it needs only the standard library, and no dataclasses.
+"""
 
 import sqlite3
 from collections import defaultdict
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterable
+from copy import copy
 from math import inf
 
 from palace.formats.cues import load_cues
-from palace.formats.times import to_datetime
+from palace.formats.store.anchors import Anchored, anchored
+from palace.formats.store.corrections import corrections, is_muted
+from palace.formats.store.sql import LISTED, listed
+
+MINED, REFINED, ENTERED = "mined", "refined", "entered"
+UNNAMED_OWNER = "user"
+TOPIC = "TOPIC"
+
+STANDING = 0.5
+"""A fact of this weight is sure enough to state unasked."""
+
+_FIELDS = {
+    "n": "f.n", "origin": "f.origin", "entry": "f.entry", "single": "f.single", "reason": "f.reason", "due": "f.due",
+    "tag": "f.tag", "weight": "f.weight", "doubt": "f.doubt", "chats": "f.chats", "confirmed": "f.confirmed",
+    "retires": "f.retires", "successor": "f.replaced_by", "drawer": "f.drawer", "drawer_id": "d.id",
+    "conversation": "d.conversation", "wing": "coalesce(nullif(s.wing, ''), d.wing, '')", "room": "coalesce(d.room, '')",
+    "replaced_by": "(SELECT object FROM facts WHERE n = f.replaced_by)",
+}  # fmt: skip
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Fact:
-    subject: str
-    predicate: str
-    object: str
-    valid_from: datetime | None
-    valid_to: datetime | None
-    current: bool
-    origin: str
-    """`mined` or `entered`."""
-    drawer_id: str | None
-    statement: str
-    reason: str
-    replaced_by: str | None
-    """The value that ended this one."""
-
-    def period(self) -> str:
-        """When it held, in words."""
-        start, end = (f"{moment:%Y-%m-%d}" if moment else "" for moment in (self.valid_from, self.valid_to))
-        if start and end:
-            return f"{start} to {end}"
-        return f"until {end}" if end else f"since {start}" if start else "undated"
-
-
-@dataclass(slots=True)
 class Held:
     """A fact and the time in which it held, in seconds: from `start` up to, but not including, `end`."""
 
-    subject: str
-    predicate: str
-    object: str
-    statement: str
-    start: float | None
-    end: float | None
     n: int | None = None
-    """Its row in `facts`; None if it was entered."""
-    single: bool = False
-    reason: str = ""
+    """Its row in `facts`, whose schema explains most fields; None if it was entered as a triple."""
+    origin = ENTERED
+    entry: int | None = None
+    single = False
+    reason = doubt = retires = wing = room = ""
+    tag = "FACT"
+    weight = 1.0
+    chats = 1
     due: float | None = None
+    confirmed: float | None = None
     drawer: int | None = None
     drawer_id: str | None = None
+    conversation: int | None = None
+    successor: int | None = None
     replaced_by: str | None = None
-    corrected: bool = False
+    corrected = False
     """An entry ended it, or stands in its place."""
+    muted = False
+    """The user muted or dropped it. It stays in the graph, and is never stated unasked."""
+
+    def __init__(
+        self, subject: str, predicate: str, value: str, statement: str, start: float | None, end: float | None
+    ) -> None:
+        self.subject, self.predicate, self.object, self.statement = subject, predicate, value, statement
+        self.start, self.end = start, end
 
     @property
     def void(self) -> bool:
@@ -63,35 +68,34 @@ class Held:
     def holds(self, moment: float) -> bool:
         return (self.start is None or self.start <= moment) and (self.end is None or moment < self.end)
 
+    def may_be_stated(self, moment: float) -> bool:
+        return self.holds(moment) and not self.doubt and not self.muted
+
     def overlaps(self, other: "Held") -> bool:
         starts = [-inf if fact.start is None else fact.start for fact in (self, other)]
         return max(starts) < min(inf if fact.end is None else fact.end for fact in (self, other))
 
-    def public(self, now: float) -> Fact:
-        return Fact(
-            subject=self.subject,
-            predicate=self.predicate,
-            object=self.object,
-            valid_from=to_datetime(self.start),
-            valid_to=to_datetime(self.end),
-            current=self.holds(now),
-            origin="entered" if self.n is None else "mined",
-            drawer_id=self.drawer_id,
-            statement=self.statement,
-            reason=self.reason,
-            replaced_by=self.replaced_by,
-        )
-
 
 class Names:
-    """Resolves an alias to its entity, ignoring case."""
+    """Resolves an alias to its entity, ignoring case. "me" and "I" are the owner."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
-        self._names: dict[str, str] = dict(db.execute("SELECT alias, name FROM entities"))
+        self._db = db
+        row = db.execute("SELECT name FROM entities WHERE kind = 'owner' LIMIT 1").fetchone()
+        self.owner: str = row[0] if row else UNNAMED_OWNER
+        self.is_named = row is not None
+        selves = (word for table in load_cues("graph").values() for word in table["owner"])
+        self._keys = dict.fromkeys(selves, self.owner.casefold())
 
     def key(self, name: str) -> str:
         folded = name.strip().casefold()
-        return self._names.get(folded, folded).casefold()
+        if folded not in self._keys:
+            row = self._db.execute("SELECT name FROM entities WHERE alias = ?", (folded,)).fetchone()
+            self._keys[folded] = row[0].casefold() if row else folded
+        return self._keys[folded]
+
+    def is_owner(self, name: str) -> bool:
+        return self.key(name) == self.owner.casefold()
 
 
 def predicate_key(predicate: str) -> str:
@@ -102,40 +106,82 @@ def predicate_key(predicate: str) -> str:
 def load_facts(db: sqlite3.Connection) -> list[Held]:
     """Every fact, oldest first, including mined ones that an entry made void."""
     rows = db.execute(
-        "SELECT f.subject, f.predicate, f.object, f.statement, f.valid_from, f.valid_to, f.n, f.single, f.reason,"
-        " f.due, f.drawer, d.id, (SELECT object FROM facts WHERE n = f.replaced_by)"
-        " FROM facts f JOIN drawers d ON d.n = f.drawer ORDER BY f.n"
+        f"SELECT f.subject, f.predicate, f.object, f.statement, f.valid_from, f.valid_to, {', '.join(_FIELDS.values())}"
+        " FROM facts f LEFT JOIN drawers d ON d.n = f.drawer LEFT JOIN statements s ON s.n = f.entry ORDER BY f.n"
     )
-    facts = [Held(*row) for row in rows]
-    entries = db.execute(
-        "SELECT action, subject, predicate, object, valid_from, valid_to, time FROM fact_entries ORDER BY n"
-    ).fetchall()
-    if entries:
-        names = Names(db)
-        singles = {name for table in load_cues("graph").values() for name in table["single"]}
-        slots: dict[tuple[str, str], list[Held]] = defaultdict(list)
-        for fact in facts:
-            slots[names.key(fact.subject), predicate_key(fact.predicate)].append(fact)
-        for action, subject, predicate, value, start, end, time in entries:
-            slot = slots[names.key(subject), predicate_key(predicate)]
-            same = [fact for fact in slot if names.key(fact.object) == names.key(value)]
-            if action == "end":
-                _end(same, end, time)
-                continue
-            single = predicate_key(predicate) in singles or any(fact.single for fact in slot)
-            statement = f"{subject} {predicate.replace('_', ' ')} {value}"
-            entered = Held(subject, predicate, value, statement, start, end, single=single)
-            if _add(entered, same, [fact for fact in slot if single and fact not in same], time):
-                slot.append(entered)
-                facts.append(entered)
+    facts = []
+    for row in rows:
+        facts.append(fact := Held(*row[:6]))
+        vars(fact).update(zip(_FIELDS, row[6:], strict=True))
+    anchors = anchored(db)
+    _apply_entries(db, facts, anchors)
+    _apply_mutes(db, facts, anchors)
     return sorted(facts, key=lambda fact: -inf if fact.start is None else fact.start)
 
 
-def _end(same: list[Held], end: float, entered_at: float) -> None:
-    """A fact first said after the entry was made has begun anew, and stays."""
-    for fact in same:
-        if fact.start is None or fact.start <= max(end, entered_at):
-            _close(fact, end, fact.replaced_by)
+def source_drawers(db: sqlite3.Connection, facts: Iterable[Held]) -> list[int]:
+    """Where the facts were said: first where each has its wording from, then the latest."""
+    numbers = [(fact.n, fact.drawer) for fact in facts]
+    query = f"SELECT drawer FROM fact_sources WHERE fact IN {LISTED} ORDER BY time DESC"
+    others = (drawer for (drawer,) in db.execute(query, (listed(n for n, _ in numbers),)))
+    return list(dict.fromkeys([*(drawer for _, drawer in numbers if drawer), *others]))
+
+
+def _apply_mutes(db: sqlite3.Connection, facts: list[Held], anchors: Anchored) -> None:
+    """A mute goes by its words, and by what it hid when it was made. So does dropping, for a statement made anew."""
+    mutes = [mute.text for mute in corrections(db, "mute")]
+    dropped = [text for (text,) in db.execute("SELECT text FROM statements WHERE action = 'dropped'")]
+    for fact in facts if mutes or anchors.hidden else ():
+        fact.muted = is_muted(fact.statement, mutes) or (fact.n in anchors.hidden and fact.origin != ENTERED)
+    if dropped:
+        from palace.formats.repeats import content_of, repeats  # deferred: start-up time
+
+        unwanted = list(map(content_of, dropped))
+        for fact in (fact for fact in facts if fact.origin != ENTERED and not fact.muted):
+            content = content_of(fact.statement)
+            fact.muted = any(repeats(content, other) and repeats(other, content) for other in unwanted)
+
+
+def _apply_entries(db: sqlite3.Connection, facts: list[Held], anchors: Anchored) -> None:
+    entries = db.execute(
+        "SELECT n, action, subject, predicate, object, valid_from, valid_to, time FROM fact_entries ORDER BY n"
+    ).fetchall()
+    if not entries:
+        return
+    names = Names(db)
+    singles = {name for table in load_cues("graph").values() for name in table["single"]}
+    slots: dict[tuple[str, str], list[Held]] = defaultdict(list)
+    keys = {subject: names.key(subject) for subject in {fact.subject for fact in facts}}
+    for fact in facts:
+        slots[keys[fact.subject], fact.predicate].append(fact)
+    for n, action, subject, predicate, value, start, end, time in entries:
+        slot = slots[names.key(subject), predicate_key(predicate)]
+        same = [fact for fact in slot if names.key(fact.object) == names.key(value)]
+        if action == "end":
+            covered = anchors.ended.get(n, ())
+            for fact in [*same, *(fact for fact in facts if covered and fact.n in covered and fact not in same)]:
+                if again := _end(fact, end, time):
+                    slots[keys[again.subject], again.predicate].append(again)
+                    facts.append(again)
+            continue
+        single = predicate_key(predicate) in singles or any(fact.single for fact in slot)
+        entered = Held(subject, predicate, value, f"{subject} {predicate.replace('_', ' ')} {value}", start, end)
+        entered.single, entered.confirmed = single, time
+        if _add(entered, same, [fact for fact in slot if single and fact not in same], time):
+            slot.append(entered)
+            facts.append(entered)
+
+
+def _end(fact: Held, end: float, entered_at: float) -> Held | None:
+    """A fact that is said after the entry was made has begun anew. If it was also said before, that is a second fact."""
+    made = max(end, entered_at)
+    if fact.start is not None and fact.start > made:
+        return None
+    again = copy(fact) if fact.n is not None and (fact.confirmed or 0) > made and fact.holds(made) else None
+    _close(fact, end, fact.replaced_by)
+    if again:
+        again.start = again.confirmed
+    return again
 
 
 def _add(entered: Held, same: list[Held], rivals: list[Held], entered_at: float) -> bool:
@@ -155,7 +201,7 @@ def _add(entered: Held, same: list[Held], rivals: list[Held], entered_at: float)
         twin.corrected = True
     for rival in (fact for fact in rivals if fact.overlaps(entered)):
         later = rival.start is not None and (entered.start is None or rival.start > entered.start)
-        if rival.n is None and later and rival.start is not None:
+        if rival.origin == ENTERED and later and rival.start is not None:
             _close(entered, rival.start, rival.object)
         elif entered.end is not None and (later or entered.start is None):
             rival.start = entered.end

@@ -5,7 +5,10 @@
 
 import sqlite3
 
-ENTRIES = ("owner_names", "fact_entries", "corrections", "agents", "renames", "filings", "held_places")
+ENTRIES = (
+    *("owner_names", "fact_entries", "corrections", "statements", "anchors", "disowned"),
+    *("agents", "renames", "filings", "held_places"),
+)
 """Rows that people and agents add. One goes when it names what is forgotten, or holds a forgotten text."""
 
 BOOKKEEPING = ("checkpoints", "usage", "model_answers")
@@ -21,8 +24,8 @@ RECORD = (
 
 DERIVED = (
     *("drawers", "summaries", "topics"),
-    *("claims", "closets", "closet_drawers", "closet_parts", "closet_decisions", "closet_links"),
-    *("readings", "remarks", "facts", "suspected_changes", "entities"),
+    *("claims", "closets", "closet_drawers", "closet_parts", "closet_links"),
+    *("vocabularies", "facts", "fact_sources", "suspected_changes", "entities"),
     *("drawer_sizes", "closet_vectors"),
     *("events", "event_drawers", "event_anchors", "walls", "lessons", "next_notes", "verdicts", "salience"),
 )

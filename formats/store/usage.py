@@ -37,7 +37,7 @@ _CONVERSATIONS = {
     "e": "SELECT conversation FROM events WHERE id = ?",
     "l": "SELECT e.conversation FROM lessons l, json_each(l.events) j JOIN events e ON e.id = j.value WHERE l.id = ?",
 }
-_STANDING = "SELECT 1 FROM facts f WHERE f.drawer = {} AND f.valid_to IS NULL"
+_STANDING = "SELECT 1 FROM fact_sources s JOIN facts f ON f.n = s.fact WHERE s.drawer = {} AND f.valid_to IS NULL"
 _WEIGHTS = {
     "d": "SELECT id, time, (SELECT max(c.weight) FROM closet_drawers cd JOIN closets c ON c.n = cd.closet"
     f" WHERE cd.drawer = d.n), EXISTS ({_STANDING.format('d.n')}) FROM drawers d",
@@ -100,6 +100,16 @@ def note_last_uses(db: sqlite3.Connection, times: dict[str, float]) -> None:
         "INSERT INTO last_uses VALUES (?1, ?2) ON CONFLICT DO UPDATE SET time = ?2 WHERE time < ?2",
         [(n, time) for item, time in times.items() for n in conversations_behind(db, item)],
     )
+
+
+def pass_on_uses(db: sqlite3.Connection, heirs: dict[str, str]) -> None:
+    """Give the uses of memories that are gone to those that took their places."""
+    if db.execute("SELECT 1 FROM usage LIMIT 1").fetchone():
+        for table in ("usage", "salience", "verdicts"):
+            db.execute(
+                f"UPDATE OR IGNORE {table} SET item = heirs.value FROM json_each(?) heirs WHERE item = heirs.key",
+                (json.dumps(heirs),),
+            )
 
 
 def conversations_behind(db: sqlite3.Connection, item: str) -> set[int]:

@@ -8,7 +8,7 @@ import typer
 from palace.cli.options import AsOf, Json, checked_date, opened
 from palace.cli.output import show_json, show_table, tell
 from palace.formats.errors import PalaceError
-from palace.formats.store.facts import Fact
+from palace.formats.fact import Fact
 from palace.pipeline.graph import Graph
 from palace.wakeup.live.start import warm_wake_ups
 

@@ -9,8 +9,17 @@ from palace.cli.options import Json, Wing, opened
 from palace.cli.output import show, show_json, show_table, tell
 from palace.formats.errors import PalaceError
 from palace.formats.files import write_atomically
+from palace.formats.store.anchors import anchor
 from palace.formats.store.core import Store
-from palace.formats.store.corrections import Action, Correction, add_correction, corrections, remove_correction
+from palace.formats.store.corrections import (
+    Action,
+    Correction,
+    add_correction,
+    corrections,
+    is_muted,
+    remove_correction,
+)
+from palace.formats.store.facts import load_facts
 from palace.formats.text import one_line, valid
 from palace.wakeup import wake
 
@@ -121,7 +130,9 @@ def _correct(
         if words:
             with store.transaction() as db:
                 if not remove:
-                    add_correction(db, action, Correction(words, wake.known_wing(store, wing) or "", store.now()))
+                    correction = Correction(words, wake.known_wing(store, wing) or "", store.now())
+                    if (entry := add_correction(db, action, correction)) and action == "mute":
+                        anchor(db, "correction", entry, (f.n for f in load_facts(db) if is_muted(f.statement, [words])))
                 elif not remove_correction(db, action, words):
                     raise PalaceError(f"There is no such {action}. `palace {action}` lists them.")
             warm_wake_ups(store)

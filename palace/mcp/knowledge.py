@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from palace.formats.errors import PalaceError
-from palace.formats.store.facts import Fact
+from palace.formats.fact import Fact
+from palace.formats.live.phrases import mentions
 from palace.mcp.connection import Connection
 from palace.mcp.results import budgeted, counts, day
 from palace.pipeline.graph import Graph
-from palace.wakeup.live.overlap import mentions, stems_of
 from palace.wakeup.live.start import warm_wake_ups
 
 _THE_USER = ("me", "i", "user", "the user", "owner", "我", "用户")
@@ -27,7 +27,7 @@ class Knowledge:
             owner = self._connection.store.db.execute("SELECT name FROM entities WHERE kind = 'owner'").fetchone()
             entity = owner[0] if owner else entity
         facts = read(entity)
-        if not facts and stems_of(entity):
+        if not facts and entity.strip():
             facts = [fact for fact in read(None) if mentions(fact.statement, [entity])]
         return facts[::-1]
 

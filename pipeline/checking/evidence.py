@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from palace.formats.fact import Fact, public_fact
 from palace.formats.store.core import Store
-from palace.formats.store.facts import Fact, Held, Names, load_facts, predicate_key
+from palace.formats.store.facts import Held, Names, load_facts, predicate_key
 from palace.pipeline.checking.gist import Gist, Reader, predicates
 
 _REVERSED = ("owned_by", "owner", "负责人")
 """Predicates whose object is the person."""
 
-_WEAK = ("associated_with", "mentions")
+_WEAK = ("mentions", "writes_in")
 """Mined predicates that assert too little to contradict anything."""
 
 
@@ -29,7 +30,7 @@ class Known:
         self.held = held
         self.subject = names.key(held.subject)
         self.predicate = predicate_key(held.predicate)
-        self.fact = held.public(now)
+        self.fact = public_fact(held, now)
         self._reader, self._now = reader, now
 
     def _read(self, text: str) -> Gist:

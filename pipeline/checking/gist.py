@@ -8,7 +8,7 @@ from functools import cache
 from palace.formats.cues import load_cues
 from palace.formats.text import has_cjk
 from palace.formats.words import content_words, simplified, terms
-from palace.pipeline.claims.dates import When, find_dates
+from palace.pipeline.extract.dates import When, find_dates
 
 _REACH = 60
 """How many characters after a verb its object may start."""

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from math import floor
 
 from palace.formats.errors import PalaceError
+from palace.formats.sentences import sentences
 from palace.formats.store.core import Store
 from palace.formats.text import one_line
 from palace.formats.times import DAY, iso_day, parse_moment
 from palace.formats.words import simplified, stem, terms, zipf
 from palace.pipeline.checking.evidence import Conflict, Evidence, Known
 from palace.pipeline.checking.gist import Gist, predicates, strangers
-from palace.pipeline.claims.dates import When
-from palace.pipeline.claims.sentences import sentences
+from palace.pipeline.extract.dates import When
 
 _MONTH = 30.44 * DAY
 _MOST_EVIDENCE = 3

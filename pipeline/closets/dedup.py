@@ -3,20 +3,19 @@
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import polars as pl
 
 from palace.formats import aaak
-from palace.formats.cues import load_cues
+from palace.formats.repeats import WHOLLY, Content, content_of, repeats
 from palace.formats.store.sql import LISTED, listed
-from palace.formats.text import has_cjk
+from palace.formats.text import language_of
 from palace.formats.times import to_datetime
-from palace.formats.words import split_words
-from palace.pipeline.claims.dates import When
 from palace.pipeline.closets.drafts import Draft, Entry
 from palace.pipeline.closets.neighbours import OPENING, opening_alike, sharing_keywords
+from palace.pipeline.extract.dates import When
+from palace.pipeline.extract.wording import form
 
 OVERLAP = 0.6
 _FULL_CHARACTERS = 1500
@@ -110,33 +109,27 @@ def merged_text(group: Group) -> str:
     first = group.parts[0].draft
     if len(group.parts) == 1:
         return first.text
-    kept: dict[tuple[str, ...], aaak.Statement] = {}
+    kept: list[tuple[Content, aaak.Statement]] = []
     for part in group.parts:
-        said = {_meaning(entry.statement): entry for entry in part.draft.entries}
-        overtaken = bool(kept) and next(reversed(kept)) not in said
-        for meaning, entry in said.items():
-            if overtaken or meaning not in kept:
-                kept.pop(meaning, None)
-                kept[meaning] = entry.statement if part.draft is first else _dated(entry, first.time)
-    return aaak.write(kept.values())
+        said = [(content_of(entry.statement.text), entry) for entry in part.draft.entries]
+        overtaken = bool(kept) and not any(_is_same(content, entry.statement, *kept[-1]) for content, entry in said)
+        for content, entry in said:
+            twins = [pair for pair in kept if _is_same(content, entry.statement, *pair)]
+            if overtaken or not twins:
+                kept = [pair for pair in kept if pair not in twins]
+                kept.append((content, entry.statement if part.draft is first else _dated(entry, first.time)))
+    return aaak.write(statement for _, statement in kept)
 
 
-def _meaning(statement: aaak.Statement) -> tuple[str, ...]:
-    """Its line and its words in order, less the idle ones: any other subject, number, name, date or polarity shows."""
-    signs = [character for character in statement.text if character in "→><+-$£€¥%#"]
-    return statement.tag, *(word for word in split_words(statement.text) if word not in _idle_words()), *signs
-
-
-@cache
-def _idle_words() -> frozenset[str]:
-    return frozenset(word for cues in load_cues("words").values() for word in cues["idle"].split())
+def _is_same(content: Content, statement: aaak.Statement, other: Content, its_statement: aaak.Statement) -> bool:
+    """Any other speaker, word, number or polarity shows."""
+    return statement.tag == its_statement.tag and repeats(content, other, WHOLLY) and repeats(other, content, WHOLLY)
 
 
 def _dated(entry: Entry, since: float | None) -> aaak.Statement:
     statement, said, opened = entry.statement, to_datetime(entry.time), to_datetime(since)
     if said is None or (opened and said.date() == opened.date()):
         return statement
-    language = "zh" if has_cjk(statement.text) else "en"
+    language = language_of(statement.text)
     date = When(0, 0, said.date(), "day", False, language).written(year=not opened or said.year != opened.year)
-    form: str = load_cues("shorthand")[language]["written"]["appended"]
-    return statement._replace(text=form.format(text=statement.text, date=date))
+    return statement._replace(text=form("appended", statement.text).format(text=statement.text, date=date))

@@ -5,9 +5,10 @@ from collections.abc import Collection, Sequence
 
 from palace.formats.ids import make_id
 from palace.formats.store.sql import LISTED, listed
+from palace.formats.store.usage import absorb_uses, pass_on_uses
 from palace.formats.tokens import count_tokens
 from palace.pipeline.closets.dedup import Group, alike_closets, merge, merged_text
-from palace.pipeline.closets.drafts import MOST_KEYWORDS, Draft, best_keywords, load_drafts, note_decisions
+from palace.pipeline.closets.drafts import MOST_KEYWORDS, Draft, best_keywords, load_drafts
 from palace.pipeline.closets.links import relink
 from palace.pipeline.stage import Run
 
@@ -16,7 +17,7 @@ _COLUMNS = "id, wing, room, hall, time, weight, tokens, keywords, text"
 
 def settle_closets(run: Run) -> None:
     with run.store.transaction() as db:
-        changed = {*run.conversations, *note_decisions(db)}
+        changed = set(run.conversations)
         drafts = load_drafts(db, changed)
         if run.everything:
             stale = {n for (n,) in db.execute("SELECT n FROM closets")}
@@ -27,11 +28,33 @@ def settle_closets(run: Run) -> None:
             drafts += _other_drafts(db, alike, changed)
             drafts.sort(key=Draft.order)
             stale |= alike
+        absorb_uses(run.store)
+        used = _used(db, stale)
         saved = _save(db, merge(drafts), stale)
+        pass_on_uses(db, _heirs(db, [row for row in used if row[0] not in saved]))
         gone = (listed(stale - saved),)
         bereft = {n for (n,) in db.execute(f"SELECT closet FROM closet_links WHERE target IN {LISTED}", gone)}
         db.execute(f"DELETE FROM closets WHERE n IN {LISTED}", gone)
         relink(db, saved | (bereft - stale))
+
+
+def _used(db: sqlite3.Connection, closets: Collection[int]) -> list[tuple[int, str, str, str, str]]:
+    """Those that have uses: the number, id and hall of each, and lists of its drawers and its conversations."""
+    return db.execute(
+        "SELECT n, id, hall, (SELECT json_group_array(drawer) FROM closet_drawers WHERE closet = n),"
+        " (SELECT json_group_array(conversation) FROM closet_parts WHERE closet = n)"
+        f" FROM closets WHERE n IN {LISTED} AND id IN (SELECT item FROM usage)",
+        (listed(closets),),
+    ).fetchall()
+
+
+def _heirs(db: sqlite3.Connection, gone: list[tuple[int, str, str, str, str]]) -> dict[str, str]:
+    """A closet's id changes with its text. Its heir is the one from the same chats that has most of its drawers."""
+    query = (
+        f"SELECT id FROM closets WHERE n IN (SELECT closet FROM closet_parts WHERE conversation IN {LISTED}) ORDER BY"
+        f" (SELECT count(*) FROM closet_drawers WHERE closet = n AND drawer IN {LISTED}) DESC, hall != ?, id LIMIT 1"
+    )
+    return {key: heir for _, key, hall, drawers, chats in gone for (heir,) in db.execute(query, (chats, drawers, hall))}
 
 
 def _made_from(db: sqlite3.Connection, conversations: Collection[int]) -> set[int]:

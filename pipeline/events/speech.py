@@ -5,9 +5,9 @@ from functools import cache
 from typing import Literal
 
 from palace.formats.cues import load_cues
+from palace.formats.sentences import sentences
 from palace.formats.text import has_cjk, one_line
 from palace.formats.words import simplified
-from palace.pipeline.claims.sentences import sentences
 
 Cue = Literal["complaint", "undo", "give_up", "unfinished", "solved", "reason", "repair", "next_time", "announcement"]
 
@@ -31,12 +31,12 @@ def only_goes_on(prompt: str) -> bool:
 def prose(text: str) -> list[str]:
     """The speaker's own sentences, without headings, code or Markdown emphasis."""
     plain = re.sub(r"(?m)^#{1,6} .*|\*\*", "", text[:_READ_CHARACTERS])
-    return [found.text for found in sentences(plain) if found.stance not in ("code", "quoted")]
+    return [found.text for found in sentences(plain) if found.form == "prose"]
 
 
 def pasted(text: str) -> str:
     """The parts of a prompt that a program printed."""
-    parts = [found.text for found in sentences(text[:_READ_CHARACTERS]) if found.stance in ("code", "quoted")]
+    parts = [found.text for found in sentences(text[:_READ_CHARACTERS]) if found.form != "prose"]
     return "\n".join(parts + re.findall(r"`([^`\n]{20,400})`", text[:_READ_CHARACTERS]))
 
 

@@ -1,1 +1,1 @@
-"""Resolving claims into facts in time."""
+"""From claims to facts: who is who, what still holds, and how much each matters."""

@@ -1,72 +1,114 @@
-"""Writing findings to the `facts` table."""
+"""Writing facts, suspected changes and entities."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from palace.formats.store.sql import LISTED, listed
-from palace.pipeline.facts.evidence.weighing import Finding
+from palace.formats.cues import load_cues
+from palace.formats.store.facts import MINED, TOPIC, UNNAMED_OWNER
+from palace.pipeline.facts.changes import Change
+from palace.pipeline.facts.finding import Finding
+from palace.pipeline.facts.history import History
+from palace.pipeline.facts.people import Cast
+from palace.pipeline.facts.timeline import slot_of
+from palace.pipeline.facts.topics import Topic
 
-TERM_SEPARATOR = "\t"
+_LEAST_WEIGHT = 0.15
+"""Anything lighter is no fact, unless it ended one. It stays a claim, and does not keep its drawer from fading."""
 
-_OF_CONVERSATIONS = f"drawer IN (SELECT n FROM drawers WHERE conversation IN {LISTED})"
-_INSERT = (
-    "INSERT INTO facts (statement, terms, shares, weight, chats, confirmed, drawer, subject, predicate, object, reason,"
-    " single, valid_from, due, tag, slot, ousts, retires) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_PREDICATES = {"PREF": "prefers", "DEC": "decided", "NEXT": "plans", "PROJ": "is"}
+_TOPIC_WEIGHT = 0.45
+"""Less than that of a standing fact, which a hook would push."""
+
+_LANGUAGE_WEIGHT = 0.6
+_LANGUAGE_SHARE, _LANGUAGE_CHATS = 0.1, 3
+_ENTITY_CHATS = 2
+_COLUMNS = (
+    "n, origin, entry, subject, predicate, object, statement, tag, reason, single, valid_from, valid_to, replaced_by,"
+    " retires, due, weight, doubt, chats, confirmed, drawer"
 )
-_UPDATE = "UPDATE facts SET statement = ?, terms = ?, shares = ?, weight = ?, chats = ?, confirmed = ? WHERE n = ?"
-
-_Key = tuple[str, str, str, int | None]
+_INSERT = f"INSERT INTO facts ({_COLUMNS}) VALUES ({', '.join('?' * len(_COLUMNS.split(',')))})"
 
 
-def delete_facts(db: sqlite3.Connection, conversations: list[int] | None) -> None:
-    """Those of these conversations, or all."""
-    for table in ("facts", "suspected_changes"):
-        if conversations is None:
-            db.execute(f"DELETE FROM {table}")
-        else:
-            db.execute(f"DELETE FROM {table} WHERE {_OF_CONVERSATIONS}", (listed(conversations),))
-
-
-def save_suspected(db: sqlite3.Connection, changes: Iterable[tuple[str, str, float, int]]) -> None:
-    db.executemany("INSERT OR REPLACE INTO suspected_changes (old, new, chance, drawer) VALUES (?, ?, ?, ?)", changes)
-
-
-def save_facts(db: sqlite3.Connection, conversations: list[int], findings: Iterable[Finding]) -> None:
-    """What was found in these conversations. A fact that they already had stays, and is weighed anew.
-
-    A change or an identity keeps its weight even if it is not found again, since its evidence may lie in other chats.
-    """
-    chosen = (listed(conversations),)
-    timed = "(slot != '' AND ousts) OR retires != ''"
-    query = f"SELECT n, subject, predicate, object, {timed}, drawer FROM facts WHERE {_OF_CONVERSATIONS}"
-    known = {_key(*row): n for n, *row in db.execute(query, chosen)}
-    db.execute(
-        f"UPDATE facts SET weight = 0 WHERE retires = '' AND tag NOT IN ('ME', 'TEAM') AND {_OF_CONVERSATIONS}", chosen
+def save_facts(db: sqlite3.Connection, findings: Sequence[Finding]) -> None:
+    successors = {finding.replaced_by for finding in findings if finding.weight >= _LEAST_WEIGHT}
+    kept = [f for f in findings if (f.weight >= _LEAST_WEIGHT or f in successors) and not _is_bare_name(f)]
+    numbers = {finding: n for n, finding in enumerate(kept, 1)}
+    db.execute("DELETE FROM fact_sources")
+    db.execute("DELETE FROM facts")
+    db.executemany(_INSERT, (_row(finding, numbers) for finding in kept))
+    db.executemany(
+        "INSERT OR IGNORE INTO fact_sources VALUES (?, ?, ?, ?, ?, ?)",
+        ((numbers[finding], *source[:5]) for finding in kept for source in finding.sources),
     )
-    for key, f in _once_each(findings).items():
-        said = f.sentence.remark
-        shares = " ".join(f"{share:.2f}" for share in f.shares)
-        weighing = f.statement, TERM_SEPARATOR.join(f.terms), shares, round(f.weight, 4), f.chats, f.confirmed
-        if key in known:
-            db.execute(_UPDATE, (*weighing, known[key]))
-        else:
-            claim = said.drawer, f.subject, f.predicate, f.object, f.reason, f.slot == f.predicate and f.ousts
-            db.execute(_INSERT, (*weighing, *claim, said.time, f.due, f.tag, f.slot, f.ousts, f.retires))
 
 
-def _once_each(findings: Iterable[Finding]) -> dict[_Key, Finding]:
-    """What is said twice stands once, from when it was first said, at the greater weight."""
-    kept: dict[_Key, Finding] = {}
-    for f in sorted(findings, key=lambda finding: (finding.sentence.chat, finding.sentence.remark.turn)):
-        first = kept.setdefault(
-            _key(f.subject, f.predicate, f.object, (f.slot and f.ousts) or f.retires, f.sentence.remark.drawer), f
+def _is_bare_name(finding: Finding) -> bool:
+    """A name that somebody gave is evidence for who the owner is, and no fact of its own."""
+    return finding.claim.predicate == "name" and finding.origin == MINED
+
+
+def _row(finding: Finding, numbers: dict[Finding, int]) -> tuple[object, ...]:
+    claim = finding.claim
+    predicate = claim.predicate or ("deadline" if claim.due else _PREDICATES.get(claim.tag, "states"))
+    single = slot_of(claim, finding.subject)[:1] == (predicate,) and predicate in ("lives_in", "works_at", "role")
+    successor = numbers.get(finding.replaced_by) if finding.replaced_by else None
+    return (
+        *(numbers[finding], finding.origin, finding.entry, finding.subject, predicate, claim.object or claim.text),
+        *(claim.text, claim.tag, claim.reason, single, finding.start, finding.end, successor, claim.old, claim.due),
+        *(round(finding.weight, 3), finding.doubt, finding.chats, finding.confirmed),
+        finding.sources[0].drawer if finding.sources else None,
+    )
+
+
+def save_habits(db: sqlite3.Connection, history: History, topics: Sequence[Topic], owner: str) -> None:
+    """What nobody said, but the history shows: its recurring subjects, and the languages that the owner writes in."""
+    found = [
+        (TOPIC, "mentions", topic.text, topic.text, _TOPIC_WEIGHT - n / 100, topic.chats)
+        for n, topic in enumerate(topics)
+    ]
+    least = max(_LANGUAGE_CHATS, _LANGUAGE_SHARE * history.scripts.total())
+    scripts = sorted(
+        (script for script, count in history.scripts.items() if count >= least), key=lambda s: (-history.scripts[s], s)
+    )
+    if set(scripts) - {"en"}:
+        names = " and ".join(load_cues("words")["en"]["scripts"][script] for script in scripts)
+        found.append(("ME", "writes_in", names, f"writes in {names}", _LANGUAGE_WEIGHT, [0, history.size - 1]))
+    for tag, predicate, value, text, weight, chats in found:
+        first, last = history.times[chats[0]] or None, history.times[chats[-1]] or None
+        triple = MINED, None, owner, predicate, value
+        drawer = _first_drawer(db, history, chats[-1])
+        db.execute(
+            _INSERT,
+            (None, *triple, text, tag, "", 0, first, None, None, "", None, weight, "", len(chats), last, drawer),
         )
-        if f.weight > first.weight:
-            first.statement, first.terms, first.weight = f.statement, f.terms, f.weight
-            first.shares, first.chats, first.confirmed = f.shares, f.chats, f.confirmed
-    return kept
 
 
-def _key(subject: str, predicate: str, value: str, timed: object, drawer: int) -> _Key:
-    """A fact that ends others counts each time, since another may have held in between."""
-    return subject, predicate, value.casefold(), drawer if timed else None
+def _first_drawer(db: sqlite3.Connection, history: History, chat: int) -> int | None:
+    query = "SELECT n FROM drawers WHERE conversation = ? ORDER BY position LIMIT 1"
+    return next((n for (n,) in db.execute(query, (history.conversations[chat],))), None)
+
+
+def save_changes(db: sqlite3.Connection, history: History, changes: Iterable[Change]) -> None:
+    db.execute("DELETE FROM suspected_changes")
+    rows = [(_first_drawer(db, history, chat), old, new, round(chance, 3)) for old, new, chance, chat in changes]
+    db.executemany("INSERT OR REPLACE INTO suspected_changes VALUES (?, ?, ?, ?)", [row for row in rows if row[0]])
+
+
+def save_entities(
+    db: sqlite3.Connection, history: History, cast: Cast, projects: Iterable[str], facts: Iterable[Finding]
+) -> None:
+    """A recurring name is a project if a statement says what it is. A person goes before a thing of the same name."""
+    described = {
+        term for fact in facts if fact.claim.tag == "PROJ" and fact.weight >= _TOPIC_WEIGHT for term in fact.terms
+    }
+    rows = {}
+    for key, spellings in history.spellings.items():
+        if all(history.recurrence(word) >= _ENTITY_CHATS - 1.1 for word in key.split()):
+            name = max(spellings, key=lambda spelling: (spellings[spelling], spelling))
+            rows[name.casefold()] = name, "project" if key in described else "thing"
+    rows |= {name.casefold(): (name, "project") for name in projects if name.strip()}
+    for alias, name in cast.by_alias.items():
+        if name and name != UNNAMED_OWNER:
+            rows[alias] = rows[name.casefold()] = name, "owner" if name == cast.owner else "person"
+    db.execute("DELETE FROM entities")
+    db.executemany("INSERT INTO entities VALUES (?, ?, ?)", [(alias, *entity) for alias, entity in rows.items()])

@@ -1,59 +1,105 @@
-"""Drawing facts from a run's conversations, in the light of the history around them."""
+"""Facts are made afresh from all claims each time, so neither the order of mining nor a rebuild can change them."""
 
-from collections.abc import Mapping
+import sqlite3
+from collections.abc import Iterable
 
+from palace.formats.store.core import Store
 from palace.formats.text import has_cjk
-from palace.pipeline.claims.folding import fold
-from palace.pipeline.claims.reading import Remark
-from palace.pipeline.facts.entities import load_cast, save_people, save_things
-from palace.pipeline.facts.evidence.cast import Cast
-from palace.pipeline.facts.evidence.clauses import parse
-from palace.pipeline.facts.evidence.compounds import find_collocations, find_compounds, find_titles
-from palace.pipeline.facts.evidence.history import History
-from palace.pipeline.facts.evidence.introductions import meet
-from palace.pipeline.facts.evidence.weighing import Evidence
-from palace.pipeline.facts.findings import find_all
-from palace.pipeline.facts.saving import delete_facts, save_facts, save_suspected
-from palace.pipeline.facts.selection import remarks_to_read, windows
-from palace.pipeline.facts.timeline import settle_timeline
+from palace.pipeline.extract.folding import fold
+from palace.pipeline.extract.frames import written
+from palace.pipeline.facts.changes import outdated, suspected_changes
+from palace.pipeline.facts.entered import entered_findings
+from palace.pipeline.facts.finding import Finding, lapsed_instructions, load_findings
+from palace.pipeline.facts.history import History
+from palace.pipeline.facts.people import Cast, owner_names
+from palace.pipeline.facts.saving import save_changes, save_entities, save_facts, save_habits
+from palace.pipeline.facts.timeline import resolve
+from palace.pipeline.facts.topics import find_topics
+from palace.pipeline.facts.weights import Evidence
 from palace.pipeline.stage import Run
+
+_OF_PEOPLE = ("role", "relation", "works_on", "tenure")
+_IDLE_WORDS = 2
 
 
 def settle_facts(run: Run) -> None:
-    """A palace small enough to be read whole is settled afresh each time, so the order of mining cannot matter."""
-    store = run.store
+    update_facts(run.store)
+
+
+def update_facts(store: Store) -> None:
+    """Call this after changing `statements` or `disowned`. It needs only a transaction, and not the writer's lock."""
     with store.transaction() as db:
-        (spoken,) = db.execute("SELECT count(*) FROM readings").fetchone()
-        delete_facts(db, None if run.everything else run.conversations)
-        if run.everything or not spoken:
-            db.execute("DELETE FROM entities")
-        for window in windows(db, run.conversations):
-            remarks = remarks_to_read(db, window)
-            if len(remarks) == spoken:
-                delete_facts(db, None)
-                db.execute("DELETE FROM entities")
-            cast = load_cast(store)
-            evidence = gather_evidence(remarks, window.history, cast)
-            findings = find_all(evidence)
-            save_facts(db, [window.conversations[chat] for chat in remarks], findings)
-            save_suspected(db, evidence.suspected)
-            save_things(store, window.history)
-            save_people(store, cast)
-        save_people(store, load_cast(store))
-        settle_timeline(db)
+        (facts, cast), history = resolved(store), History(db)
+        chances = outdated(history)
+        changes = list(suspected_changes(history, chances))
+        evidence = Evidence(history, chances, changes)
+        for fact in facts:
+            evidence.weigh(fact, cast.owner)
+            _attribute(fact, cast)
+        over = {fold(fact.claim.old) for fact in facts if fact.end is None}
+        topics = find_topics(history, cast.by_alias, chances, over)
+        save_facts(db, facts)
+        save_habits(db, history, topics, cast.owner)
+        save_changes(db, history, changes)
+        save_entities(db, history, cast, store.settings.projects, facts)
 
 
-def gather_evidence(remarks: Mapping[int, list[Remark]], history: History, cast: Cast) -> Evidence:
-    """Whoever is introduced anywhere is known everywhere, so sentences that name them are parsed again."""
-    texts = [(chat, fold(remark.text)) for chat, said in remarks.items() for remark in said]
-    history.learn(find_compounds([pair for pair in texts if has_cjk(pair[1])]) | find_titles(texts, history.titles))
-    history.learn(find_collocations(pair for pair in texts if not has_cjk(pair[1])))
-    sentences = [parse(remark, chat, history, cast) for chat, said in remarks.items() for remark in said]
-    known = set(cast.by_alias)
-    for sentence in sentences:
-        meet(sentence, history, cast)
-    for at, sentence in enumerate(sentences if len(cast.by_alias) > len(known) else ()):
-        aliases = (alias for _, _, unit in sentence.units for alias in cast.opening_with(unit))
-        if any(alias not in known and alias in sentence.folded for alias in aliases):
-            sentences[at] = parse(sentence.remark, sentence.chat, history, cast)
-    return Evidence(history, cast, sentences)
+def resolved(store: Store) -> tuple[list[Finding], Cast]:
+    """Each finding with whom it is about and the time in which it held, before it is weighed."""
+    findings = sorted([*load_findings(store.db), *entered_findings(store.db)], key=lambda finding: finding.start or 0)
+    cast = load_cast(store, findings)
+    for finding in findings:
+        finding.speaker = cast.name_of(finding.speaker)
+        finding.subject = cast.name_of(finding.claim.subject) if finding.claim.subject else finding.speaker
+    return resolve(_in_their_own_right(findings), lapsed_instructions(store.db)), cast
+
+
+def load_cast(store: Store, findings: list[Finding]) -> Cast:
+    """Those whom the settings name, those who speak, and those who are introduced."""
+    introduced = (f.claim.subject for f in findings if f.claim.predicate in _OF_PEOPLE and f.claim.subject)
+    people = [*filter(str.strip, store.settings.people), *_speakers(store.db)]
+    people += (name if has_cjk(name) or not name.islower() else name.title() for name in introduced)
+    return Cast(owner_names(store.db, store.settings, findings), people)
+
+
+def _speakers(db: sqlite3.Connection) -> Iterable[str]:
+    return (
+        name for (names,) in db.execute("SELECT DISTINCT speakers FROM vocabularies") for name in names.splitlines()
+    )
+
+
+def _in_their_own_right(findings: list[Finding]) -> list[Finding]:
+    """Without the stretches that say no more than the frames found in them."""
+    framed: dict[int, list[Finding]] = {}
+    for finding in findings:
+        if finding.claim.predicate and finding.entry is None:
+            framed.setdefault(finding.sources[0].message, []).append(finding)
+
+    def is_covered(finding: Finding) -> bool:
+        claim, others = finding.claim, framed.get(finding.sources[0].message, ())
+        inside = [other for other in others if other.claim.start < claim.end and claim.start < other.claim.end]
+        words = frozenset().union(*(other.content.words for other in inside))
+        return bool(inside) and len(finding.content.words - words) <= _IDLE_WORDS
+
+    return [f for f in findings if f.claim.predicate or f.entry is not None or not is_covered(f)]
+
+
+def _attribute(fact: Finding, cast: Cast) -> None:
+    """Only the owner gives `ME` and `PREF`. What anybody else says carries their name."""
+    claim, who = fact.claim, cast.short(fact.speaker)
+    tag = "FACT" if claim.tag in ("EVENT", "FOUND") else claim.tag
+    if claim.predicate in ("role", "relation") and claim.subject and fact.entry is None:
+        theirs = fact.speaker != cast.owner and claim.predicate == "relation"
+        what = written("tie_of", claim.text, who=who, what=claim.object) if theirs else claim.object
+        text = written("tie", claim.text, who=cast.short(fact.subject), what=what)
+        tag, text = ("ME", what) if fact.subject == cast.owner else ("TEAM", text)
+    elif fact.speaker == cast.owner:
+        text = claim.text
+    elif claim.predicate == "role":
+        tag, text = "TEAM", written("tie", claim.text, who=who, what=claim.object)
+    else:
+        tag, text = (
+            {"ME": "TEAM", "PREF": "TEAM"}.get(tag, tag),
+            written("said_by", claim.text, who=who, text=claim.text),
+        )
+    fact.claim = claim._replace(tag=tag, text=text)

@@ -8,7 +8,7 @@ from palace.formats.store.recording import text_version
 from palace.pipeline.forgetting.freezing import repack
 from palace.pipeline.redact import Edit, edited
 
-SPAN_TABLES = ("trash",)
+SPAN_TABLES = ("trash", "anchors", "disowned")
 """The tables that point into one text of a message, by the columns `message`, `version`, `start` and `end`."""
 
 
@@ -19,7 +19,8 @@ def changing_messages(db: sqlite3.Connection) -> Iterator[None]:
     before = dict(db.execute(sizes))
     yield
     for table in SPAN_TABLES:
-        db.execute(f"DELETE FROM {table} WHERE (message, version) NOT IN (SELECT key, version FROM messages)")
+        lost = "message != '' AND (message, version) NOT IN (SELECT key, version FROM messages)"
+        db.execute(f"DELETE FROM {table} WHERE {lost}")
     after = dict(db.execute(sizes))
     repack(db, [block for block, size in before.items() if after.get(block) != size])
 

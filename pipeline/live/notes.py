@@ -1,6 +1,6 @@
 """Drawing working memory from a chat's turns, one at a time.
 
-This has a few milliseconds and knows only cue phrases. What lasts is drawn by the claims extractor, once the chat
+This has a few milliseconds, so it uses the part of the extractor that needs no model. The rest is drawn once the chat
 is saved.
 """
 
@@ -8,8 +8,9 @@ import re
 
 from palace.formats.live.memory import KEPT_ITEMS, WorkingMemory
 from palace.formats.live.phrases import Phrases, spaced, word_set
+from palace.formats.sentences import is_question, sentences
 from palace.formats.text import one_line
-from palace.pipeline.live.decisions import Decider, is_question
+from palace.pipeline.extract.decisions import Decider
 from palace.pipeline.redact import redact
 
 KEPT_TURNS = 5
@@ -18,7 +19,6 @@ _SENTENCE_CHARACTERS = 240
 _READ_CHARACTERS = 4_000
 """Of a longer message only the head and the tail are read: the middle is pasted text."""
 
-_SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])|\n"
 _REQUEST_WORDS = 4
 
 
@@ -30,20 +30,20 @@ class Notetaker:
 
     def hear(self, role: str, text: str) -> None:
         memory, text = self._memory, redact(text)
-        sentences = _sentences(text)
+        said = _prose(text)
         if role == "user":
-            self._hear_user(sentences)
+            self._hear_user(said)
         else:
-            self._decider.hear_assistant(text, sentences)
-            self._hear_assistant(sentences)
+            self._decider.hear_assistant(text, said)
+            self._hear_assistant(said)
         if role == "assistant" and memory.turns and memory.turns[-1][0] == role:
             memory.turns.pop()  # between tool calls; the last part of a reply says most
         memory.turns = [*memory.turns, [role, one_line(text[: _TURN_CHARACTERS * 4], _TURN_CHARACTERS)]][-KEPT_TURNS:]
 
-    def _hear_user(self, sentences: list[str]) -> None:
+    def _hear_user(self, said: list[str]) -> None:
         memory, phrases = self._memory, self._phrases
         requests = []
-        for sentence in self._decider.hear_user(sentences):
+        for sentence in self._decider.hear_user(said):
             if (
                 len(word_set(phrases.without("assents", phrases.without("agrees", spaced(sentence)))))
                 >= _REQUEST_WORDS - 1
@@ -54,9 +54,9 @@ class Notetaker:
             memory.focus = one_line(request, _SENTENCE_CHARACTERS)
             memory.goal = memory.goal or memory.focus
 
-    def _hear_assistant(self, sentences: list[str]) -> None:
+    def _hear_assistant(self, said: list[str]) -> None:
         phrases, progress = self._phrases, ""
-        for sentence in sentences:
+        for sentence in said:
             words = spaced(sentence)
             if not phrases.holds("proposes", words) and not sentence.endswith(("?", "？", ":", "：")):
                 if phrases.holds("finishes", words) and len(word_set(words)) > 2:
@@ -74,12 +74,10 @@ class Notetaker:
                 self._memory.numbers = [*kept, one_line(clause, _SENTENCE_CHARACTERS // 2)][-KEPT_ITEMS:]
 
 
-def _sentences(text: str) -> list[str]:
+def _prose(text: str) -> list[str]:
     """Those of the speaker's own prose: not code, quotations or tables."""
-    prose = "\n".join(text.split("```")[::2])
-    if len(prose) > _READ_CHARACTERS:
-        half = _READ_CHARACTERS // 2
-        prose = f"{prose[:half]}\n{prose[-half:]}"
-    lines = (line for line in prose.splitlines() if not line.startswith((">", "|", "#", "    ", "\t")))
-    bare = "\n".join(line.lstrip("-* ").replace("**", "") for line in lines)
-    return [one_line(part, _SENTENCE_CHARACTERS) for part in re.split(_SENTENCE_END, bare) if part.strip()]
+    if len(text) > _READ_CHARACTERS:
+        prose, half = "\n".join(text.split("```")[::2]), _READ_CHARACTERS // 2
+        text = f"{prose[:half]}\n{prose[half:][-half:]}"
+    text = "\n".join(line for line in text.replace("**", "").splitlines() if not line.startswith(("#", "    ", "\t")))
+    return [one_line(sentence.text, _SENTENCE_CHARACTERS) for sentence in sentences(text) if sentence.form == "prose"]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from palace.formats.chat import Chat, Turn
+from palace.formats.sentences import sentences
 from palace.formats.text import has_cjk, one_line
 from palace.formats.words import simplified
 from palace.pipeline.places.evidence import own_title
@@ -13,7 +14,6 @@ from palace.pipeline.places.reading import is_human, opening, own_words, skim
 
 _CHARACTERS = 130
 _WIDE_CHARACTERS = 65
-_SENTENCE_END = r"(?<=[.!?])(?<!\.\w\.)(?<!\b(?:Mr|Ms|Dr|St|vs)\.)(?<!\bMrs\.)\s+(?=\D)|(?<=[。！？])|\n"
 _READ_TURNS, _READ_SENTENCES = 2, 5
 _SHORT = 40
 _LONG_TITLE = 80
@@ -46,19 +46,19 @@ def _first_words(chat: Chat) -> str:
 def _gist(turns: Sequence[Turn], terms: Sequence[str]) -> str:
     speakers = [*islice(filter(is_human, turns), _READ_TURNS), *turns[:_READ_TURNS]]
     spoken = (_sentences(own_words(turn)) for turn in speakers)
-    sentences = next((found for found in spoken if _says_something(" ".join(found))), [])
-    if not sentences:
+    said = next((found for found in spoken if _says_something(" ".join(found))), [])
+    if not said:
         return ""
     worth = {term: 1 / (rank + 3) for rank, term in enumerate(terms)}
 
     def score(index: int) -> float:
-        words = skim(sentences[index][:_CHARACTERS]).words
+        words = skim(said[index][:_CHARACTERS]).words
         return (sum(share for term, share in worth.items() if term in words) + 0.1 * min(len(words), 4)) / (1 + index)
 
-    best = max(range(len(sentences)), key=score) if sentences[1:] else 0
-    gist = sentences[best]
+    best = max(range(len(said)), key=score) if said[1:] else 0
+    gist = said[best]
     if len(gist) * (3 if has_cjk(gist) else 1) < _SHORT:
-        gist = " ".join(sentences[best : best + 2]).replace("。 ", "。")
+        gist = " ".join(said[best : best + 2]).replace("。 ", "。")
     return gist.rstrip(".。,，:： ")
 
 
@@ -69,8 +69,7 @@ def _says_something(text: str) -> bool:
 
 def _sentences(text: str) -> list[str]:
     found = (
-        _without_opener(re.sub(_NOT_PROSE, "", one_line(part)))
-        for part in re.split(_SENTENCE_END, text)[: 2 * _READ_SENTENCES]
+        _without_opener(re.sub(_NOT_PROSE, "", one_line(part.text))) for part in sentences(text)[: 2 * _READ_SENTENCES]
     )
     return list(islice((sentence for sentence in found if any(map(str.isalnum, sentence))), _READ_SENTENCES))
 

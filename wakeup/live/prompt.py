@@ -4,14 +4,15 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from math import log
 
+from palace.formats.live.phrases import mentions
 from palace.formats.live.sizes import clip, rough_tokens
 from palace.formats.live.wrapper import line_key
+from palace.formats.repeats import content_of, repeats, stem, stems, stems_of
 from palace.formats.store.core import Store
 from palace.formats.store.corrections import corrections, is_muted
 from palace.formats.store.usage import faded, record_use
 from palace.formats.terms import match_any
 from palace.formats.times import iso_day
-from palace.wakeup.live.overlap import mentions, say_the_same, stem, stems, stems_of
 from palace.wakeup.live.statements import ADVICE, Said, Statements
 from palace.wakeup.live.subjects import Name, Subjects, subjects_of
 
@@ -158,11 +159,11 @@ def _choose(store: Store, ranked: list[Said], seen: Collection[str], *, asked: b
     mutes = [mute.text for mute in corrections(store.db, "mute")]
     gone = set() if asked else faded(store, {said.drawer for said in ranked if not said.standing})
     chosen: list[Said] = []
-    told = [stems_of(said.text) for said in ranked if line_key(said.text) in seen]
+    told = [content_of(said.text) for said in ranked if line_key(said.text) in seen]
     for said in ranked:
         if len(chosen) < MOST_LINES and (said.standing or said.drawer not in gone) and not is_muted(said.text, mutes):
-            words = stems_of(said.text)
-            if not any(say_the_same(words, old) for old in told):
+            words = content_of(said.text)
+            if not any(repeats(words, old) or repeats(old, words) for old in told):
                 chosen.append(said)
                 told.append(words)
     return chosen

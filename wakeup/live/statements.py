@@ -1,16 +1,14 @@
-"""The statements that a hook may quote: those that are still true, with what the user entered laid over them."""
+"""The statements that a hook may quote: the facts that hold, and the claims that no fact has put out of date."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from palace.formats.store.facts import ENTERED, STANDING, TOPIC, Held, load_facts
 from palace.formats.store.sql import LISTED, listed
-from palace.wakeup.live.overlap import say_the_same, stems_of
 
 ADVICE = "ADVICE"
 _MOST = 80
-_STANDING = "valid_to IS NULL AND weight > 0 AND (weight >= 0.5 OR tag IN ('DEC', 'TEAM', 'PROJ'))"
-"""Any other fact is only something that was said once. The first two conditions are those of the schema's indexes."""
 
 
 class Said(NamedTuple):
@@ -31,53 +29,43 @@ class Statements:
     def __init__(self, db: sqlite3.Connection, chat: str, now: float) -> None:
         self._db, self._now = db, now
         self._own = (db.execute("SELECT n FROM conversations WHERE id = ?", (chat,)).fetchone() or [0])[0]
-        self._entries = db.execute(
-            "SELECT action, subject, replace(predicate, '_', ' '), object, valid_from, valid_to, time"
-            " FROM fact_entries ORDER BY n"
-        ).fetchall()
-        self._retired = db.execute("SELECT retires, valid_from FROM facts WHERE retires != ''").fetchall()
-        """Terms that went out of date, and when."""
-        self._ended: dict[str, list[str]] = {}
-        """The statements that no longer hold, by drawer."""
+        self._facts = [fact for fact in load_facts(db) if fact.tag != TOPIC]
+        self._by_number = {fact.n: fact for fact in self._facts}
+        self._retired = [(fact.retires.casefold(), fact.start or 0) for fact in self._facts if fact.retires]
 
     def entered(self) -> list[Said]:
-        """The latest entry for each subject and predicate, unless it was ended."""
-        latest: dict[tuple[str, str], tuple[str, Said]] = {}
-        for action, subject, predicate, value, start, end, time in self._entries:
-            slot = (subject.casefold(), predicate.casefold())
-            if action == "add" and (start or 0) <= self._now < (end or float("inf")):
-                latest[slot] = value.casefold(), Said(f"{subject} {predicate} {value}", start or time, "", "", True, 1)
-            elif action == "end" and slot in latest and latest[slot][0] == value.casefold() and end <= self._now:
-                del latest[slot]
-        return [said for _, said in latest.values()]
+        return self._holding(fact for fact in self._facts if fact.origin == ENTERED)
 
     def about(self, name: str) -> list[Said]:
-        """The standing facts whose subject or object this is."""
-        return self._facts(f"(subject = ?1 AND {_STANDING}) OR (object = ?1 AND {_STANDING})", name)
+        """The standing facts whose subject or object this is, and those that a model wrote about it."""
+        named = (f for f in self._facts if name in (f.subject, f.object) or (f.entry and name in f.statement))
+        return self._holding(fact for fact in named if _is_standing(fact) and fact.origin != ENTERED)
 
     def in_room(self, wing: str, room: str) -> list[Said]:
         """The standing choices and preferences that were stated there."""
-        latest = "SELECT n FROM drawers WHERE wing = ? AND room = ? ORDER BY time DESC LIMIT 500"
-        return self._facts(f"drawer IN ({latest}) AND tag IN ('DEC', 'PREF') AND {_STANDING}", wing, room)
+        there = (fact for fact in self._facts if (fact.wing, fact.room) == (wing, room))
+        return self._holding(fact for fact in there if fact.tag in ("DEC", "PREF") and _is_standing(fact))
 
     def in_drawers(self, drawers: Sequence[int], holding: Sequence[str] = ("",)) -> list[Said]:
         """Their facts, and their claims that hold one of these texts. A replaced fact gives way to its successor."""
-        said = self._facts(f"drawer IN {LISTED}", listed(drawers))
+        rows = self._db.execute(f"SELECT DISTINCT fact FROM fact_sources WHERE drawer IN {LISTED}", (listed(drawers),))
+        said = self._holding(self._latest(self._by_number[n]) for (n,) in rows if n in self._by_number)
         rows = self._db.execute(
             "SELECT k.text, k.time, d.id, d.wing, k.weight,"
-            " CASE WHEN k.role = 'assistant' THEN 'assistant' WHEN k.role != 'user' THEN k.speaker END"
+            " CASE WHEN k.role = 'assistant' THEN 'assistant' WHEN k.role != 'user' THEN k.speaker END,"
+            " (SELECT group_concat(s.fact) FROM fact_sources s"
+            "  WHERE s.message = k.message AND s.start < k.end AND k.start < s.end)"
             f" FROM claims k JOIN drawers d ON d.n = k.drawer WHERE k.drawer IN {LISTED} AND k.conversation != ?"
+            " AND k.weight > 0 AND NOT EXISTS (SELECT 1 FROM disowned o JOIN messages m ON m.n = k.message"
+            "  JOIN conversations c ON c.n = k.conversation WHERE o.conversation = c.id"
+            "  AND (o.message = '' OR (o.message = m.key AND k.start < o.end AND o.start < k.end)))"
             " ORDER BY k.time DESC LIMIT ?",
             (listed(drawers), self._own, _MOST),
         )
-        for text, time, drawer, wing, weight, speaker in rows:
-            if any(part.casefold() in text.casefold() for part in holding) and not self._is_outdated(
-                text, time, drawer
-            ):
+        for text, time, drawer, wing, weight, speaker, facts in rows:
+            if any(part.casefold() in text.casefold() for part in holding) and self._is_current(text, time, facts):
                 quoted = f"{speaker}: {text}" if speaker and not text.startswith(speaker) else text
-                said.append(
-                    Said(quoted, time, drawer, wing, False, weight, tag=ADVICE if speaker == "assistant" else "")
-                )
+                said.append(Said(quoted, time, drawer, wing, False, weight, tag=ADVICE * (speaker == "assistant")))
         return said
 
     def summary(self, drawer: int) -> list[Said]:
@@ -89,43 +77,37 @@ class Statements:
         )
         return [Said(f"a chat on: {text}", time, key, wing, False, 0) for text, time, key, wing in rows]
 
-    def _facts(self, condition: str, *values: str) -> list[Said]:
-        """Those that hold. The others are noted, so that the claims behind them are left out too."""
-        rows = self._db.execute(
-            "WITH RECURSIVE found (n, next) AS (SELECT * FROM (SELECT n, replaced_by FROM facts"
-            f" WHERE {condition} ORDER BY valid_from DESC LIMIT ?) UNION"
-            " SELECT f.n, f.replaced_by FROM facts f JOIN found ON f.n = next)"
-            f" SELECT f.subject, f.predicate, f.object, f.single, f.statement, f.reason, f.weight, {_STANDING},"
-            " min(coalesce(f.valid_to, 1e18), coalesce(f.due + 86400, 1e18)), d.conversation,"
-            " coalesce(f.valid_from, d.time), d.id, d.wing, f.tag FROM found JOIN facts f USING (n)"
-            " JOIN drawers d ON d.n = f.drawer",
-            (*values, _MOST),
-        )
-        said = []
-        for subject, predicate, value, single, text, reason, weight, standing, end, conversation, *source in rows:
-            time, drawer, wing, tag = source
-            if end <= self._now or self._is_overruled(subject, predicate, value, single):
-                self._ended.setdefault(drawer, []).extend((text, value))
-            elif conversation != self._own:
-                said.append(Said(text, time, drawer, wing, bool(standing), min(weight, 1), reason, tag))
-        return said
+    def _latest(self, fact: Held) -> Held:
+        for _ in self._facts:
+            if fact.successor not in self._by_number or fact.successor is None:
+                break
+            fact = self._by_number[fact.successor]
+        return fact
 
-    def _is_outdated(self, claim: str, time: float | None, drawer: str) -> bool:
-        folded = claim.casefold()
-        if any(term in folded and (time or 0) < (since or 0) for term, since in self._retired):
-            return True
-        return any(say_the_same(stems_of(claim), stems_of(text)) for text in self._ended.get(drawer, ()))
+    def _holding(self, facts: Iterable[Held]) -> list[Said]:
+        return [
+            Said(
+                f.statement,
+                f.start or f.confirmed,
+                f.drawer_id or "",
+                f.wing,
+                _is_standing(f),
+                f.weight,
+                f.reason,
+                f.tag,
+            )
+            for f in dict.fromkeys(facts)
+            if f.may_be_stated(self._now) and f.conversation != self._own
+        ][-_MOST:]
 
-    def _is_overruled(self, subject: str, predicate: str, value: str, single: bool) -> bool:
-        """Errs towards silence: any entry that may bear on the fact keeps it out."""
-        predicate = predicate.replace("_", " ").casefold()
-        return any(
-            entry[2].casefold() == predicate
-            and (entry[3].casefold() == value.casefold() or (single and entry[0] == "add"))
-            and self._entity(entry[1]) == self._entity(subject)
-            for entry in self._entries
-        )
+    def _is_current(self, claim: str, time: float | None, facts: str | None) -> bool:
+        """Whether the facts that were made from a claim still hold, and it names nothing that was given up since."""
+        made = (self._by_number.get(int(n)) for n in (facts or "").split(",") if n)
+        if any(fact and not fact.may_be_stated(self._now) for fact in made):
+            return False
+        return not any(value in claim.casefold() and (time or 0) < since for value, since in self._retired)
 
-    def _entity(self, name: str) -> str:
-        row = self._db.execute("SELECT name FROM entities WHERE alias = ?", (name.casefold(),)).fetchone()
-        return str(row[0] if row else name).casefold()
+
+def _is_standing(fact: Held) -> bool:
+    """A decision, a person or a project is worth a line whenever it is named. Any other fact must be sure."""
+    return fact.weight >= STANDING or fact.tag in ("DEC", "TEAM", "PROJ")

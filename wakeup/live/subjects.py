@@ -5,6 +5,7 @@ import sqlite3
 from typing import NamedTuple
 
 from palace.formats.live.phrases import Phrases, spaced, word_set
+from palace.formats.store.facts import STANDING
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.terms import simplified
 
@@ -82,8 +83,8 @@ def _entities(db: sqlite3.Connection, candidates: set[str]) -> dict[str, Name]:
     rows = db.execute(f"SELECT name, kind, alias FROM entities WHERE kind != 'owner' AND alias IN {LISTED}", wanted)
     names = {name.casefold(): Name(name, kind, [name, alias]) for name, kind, alias in rows}
     others = (
-        "SELECT object FROM facts WHERE valid_to IS NULL AND weight > 0 AND tag = 'DEC' AND weight >= 0.5"
-        f" AND predicate = 'uses' AND lower(object) IN {LISTED}"
+        "SELECT object FROM facts WHERE valid_to IS NULL AND tag = 'DEC'"
+        f" AND weight >= {STANDING} AND predicate = 'uses' AND lower(object) IN {LISTED}"
         f" UNION SELECT subject FROM fact_entries WHERE lower(subject) IN {LISTED}"
     )
     for (name,) in db.execute(others, wanted * 2):

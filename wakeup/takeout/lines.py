@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from palace.formats.store.facts import Fact, load_facts
+from palace.formats.fact import Fact, public_fact
+from palace.formats.store.facts import load_facts
 from palace.formats.store.sql import in_place
 from palace.formats.store.texts import Texts
 from palace.formats.times import to_datetime
@@ -43,4 +44,4 @@ def all_facts(db: sqlite3.Connection, wing: str | None, room: str | None, now: f
     """Ended ones too. A place selects those that cite one of its drawers."""
     place, values = in_place(wing, room)
     drawers = {n for (n,) in db.execute(f"SELECT n FROM drawers WHERE {place}", values)} if values else None
-    return (f.public(now) for f in load_facts(db) if not f.void and (drawers is None or f.drawer in drawers))
+    return (public_fact(f, now) for f in load_facts(db) if not f.void and (drawers is None or f.drawer in drawers))

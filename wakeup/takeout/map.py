@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import jinja2
 
+from palace.formats.fact import Fact, public_fact
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import Drawer, drawers_by_number
-from palace.formats.store.facts import Fact, Held, load_facts
+from palace.formats.store.facts import Held, load_facts, source_drawers
 from palace.formats.text import printable
 from palace.formats.times import DAY
 from palace.wakeup.browse import Wing, tree, tunnels
@@ -51,7 +52,10 @@ def render_map(store: Store) -> str:
             status=read_status(store),
             today=datetime.fromtimestamp(store.now(), UTC),
             identity=file.identity,
-            statements=[(s, list(drawers_by_number(db, s.drawers[:_MOST_SOURCES]).values())) for s in file.statements],
+            statements=[
+                (s, list(drawers_by_number(db, source_drawers(db, s.facts)[:_MOST_SOURCES]).values()))
+                for s in file.statements
+            ],
             wings=[(wing, _rooms(wing)) for wing in wings[:_MOST_WINGS]],
             more_wings=len(wings[_MOST_WINGS:]),
             colours=colours,
@@ -115,5 +119,5 @@ def _changes(store: Store) -> list[Change]:
         new = starting.get((old.replaced_by or "", old.end))
         numbers = [fact.drawer for fact in (new, old) if fact and fact.drawer]
         sources = list(drawers_by_number(store.db, numbers).values())
-        changes.append(Change(old.public(now), new.reason if new else "", sources))
+        changes.append(Change(public_fact(old, now), new.reason if new else "", sources))
     return changes

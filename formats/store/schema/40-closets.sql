@@ -1,22 +1,37 @@
 -- Derived.
 
--- The statements drawn from one conversation at a time, before they are gathered into closets.
+-- What was said in a conversation, a sentence or a clause at a time. See `Claim` in pipeline/extract/claim.py.
 CREATE TABLE claims (
     n INTEGER PRIMARY KEY,
     conversation INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
     drawer INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE,
+    message INTEGER NOT NULL,         -- messages.n
+    start INTEGER NOT NULL,
+    end INTEGER NOT NULL,
     time REAL,
     role TEXT NOT NULL,
     speaker TEXT NOT NULL,
-    hall TEXT NOT NULL,
-    tag TEXT NOT NULL,                -- of the AAAK line that it stands on
-    text TEXT NOT NULL,               -- one AAAK statement
-    stars INTEGER NOT NULL,           -- as its writer gave them
-    weight REAL NOT NULL,             -- 0 to 1
-    keywords TEXT NOT NULL            -- between spaces, best first
+    voice TEXT NOT NULL,
+    tag TEXT NOT NULL,
+    text TEXT NOT NULL,
+    stars INTEGER NOT NULL,
+    weight REAL NOT NULL,             -- in a closet; 0 if it stands in none
+    keywords TEXT NOT NULL,           -- between spaces, best first
+    plain REAL NOT NULL,
+    lasting REAL NOT NULL,
+    core REAL NOT NULL,
+    subject TEXT NOT NULL,
+    predicate TEXT NOT NULL,
+    object TEXT NOT NULL,
+    old TEXT NOT NULL,
+    purpose TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    replacing INTEGER NOT NULL,
+    due REAL
 );
 CREATE INDEX claims_by_conversation ON claims (conversation);
 CREATE INDEX claims_by_drawer ON claims (drawer);
+CREATE INDEX claims_by_lasting ON claims (lasting);
 
 -- An id, and its row, last for as long as the closet's text does.
 CREATE TABLE closets (
@@ -52,12 +67,6 @@ CREATE TABLE closet_parts (
     PRIMARY KEY (closet, position)
 ) WITHOUT ROWID;
 CREATE INDEX closet_parts_by_conversation ON closet_parts (conversation);
-
--- A hash of the decisions that a conversation's closets took from `facts`, to notice when they change.
-CREATE TABLE closet_decisions (
-    conversation INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
-    digest TEXT NOT NULL
-);
 
 CREATE TABLE closet_links (
     closet INTEGER NOT NULL REFERENCES closets ON DELETE CASCADE,

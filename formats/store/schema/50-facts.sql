@@ -1,45 +1,54 @@
--- Derived. What people said in their own voice in a conversation, kept so that it can be weighed against later ones.
-CREATE TABLE readings (
+-- Derived.
+
+-- What people wrote about in their own voice in each conversation. See pipeline/extract/vocabulary.py.
+CREATE TABLE vocabularies (
     conversation INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
     time REAL,
-    sentences INTEGER NOT NULL,
+    script TEXT NOT NULL,             -- en, zh-Hans or zh-Hant: what the owner wrote it in; or empty
     speakers TEXT NOT NULL,           -- one a line
-    capitals TEXT NOT NULL,           -- one a line: what anybody wrote with a capital in mid-sentence
-    words TEXT NOT NULL               -- each content word once, between spaces
+    names TEXT NOT NULL,              -- one a line, as they were spelt
+    terms TEXT NOT NULL,              -- between spaces: each uncommon word once
+    dropped TEXT NOT NULL             -- between spaces: those that stood beside talk of an ending
 );
 
-CREATE INDEX readings_by_time ON readings (time, sentences, speakers);
-
-CREATE TABLE remarks (
-    conversation INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
-    sentences TEXT NOT NULL           -- JSON: each as a `Remark`
-);
-
+-- Made afresh from claims and `statements` whenever either changes. Read it through `load_facts`.
 CREATE TABLE facts (
     n INTEGER PRIMARY KEY,
+    origin TEXT NOT NULL,             -- mined, refined or entered
+    entry INTEGER REFERENCES statements ON DELETE CASCADE, -- unless it is mined
     subject TEXT NOT NULL,
     predicate TEXT NOT NULL,
     object TEXT NOT NULL,
     statement TEXT NOT NULL,          -- the fact as one AAAK statement
-    reason TEXT NOT NULL DEFAULT '',
+    tag TEXT NOT NULL,                -- its line in the wake-up file
+    reason TEXT NOT NULL,
     single INTEGER NOT NULL,          -- the subject has one such value at a time
     valid_from REAL,
-    valid_to REAL,
+    valid_to REAL,                    -- when it was replaced or denied, or when it expires
     replaced_by INTEGER,              -- the fact that ended this one
+    retires TEXT NOT NULL,            -- the value that it puts out of date, wherever that was said before
     due REAL,                         -- the day it names, for a deadline
-    drawer INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE,
-    tag TEXT NOT NULL DEFAULT 'FACT', -- its line in the wake-up file
-    slot TEXT NOT NULL DEFAULT '',    -- what it is a value of
-    ousts INTEGER NOT NULL DEFAULT 1, -- it ends the earlier values of its slot
-    retires TEXT NOT NULL DEFAULT '', -- the term that it puts out of date, in every fact that holds it
-    terms TEXT NOT NULL DEFAULT '',   -- the stems that it holds, most telling first
-    weight REAL NOT NULL DEFAULT 0,   -- its claim on the wake-up file; 0 for none
-    chats INTEGER NOT NULL DEFAULT 1, -- how many conversations bear it out
+    weight REAL NOT NULL,             -- the chance that it is true, plain and worth knowing
+    doubt TEXT NOT NULL,              -- why it is not stated whatever its weight: rival or outdated; or empty
+    chats INTEGER NOT NULL,           -- how many conversations bear it out
     confirmed REAL,                   -- when the last of those was
-    shares TEXT NOT NULL DEFAULT ''   -- how much each of `terms` matters, between spaces; empty if not judged
+    drawer INTEGER REFERENCES drawers ON DELETE CASCADE -- where its wording comes from
 );
 CREATE INDEX facts_by_drawer ON facts (drawer);
-CREATE INDEX facts_by_weight ON facts (tag, weight) WHERE weight > 0;
+CREATE INDEX facts_by_entry ON facts (entry) WHERE entry IS NOT NULL;
+
+-- Every place where a fact was said.
+CREATE TABLE fact_sources (
+    fact INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
+    message INTEGER NOT NULL,         -- messages.n
+    start INTEGER NOT NULL,
+    end INTEGER NOT NULL,
+    drawer INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE,
+    time REAL,
+    PRIMARY KEY (fact, message, start)
+) WITHOUT ROWID;
+CREATE INDEX fact_sources_by_drawer ON fact_sources (drawer);
+CREATE INDEX fact_sources_by_message ON fact_sources (message);
 
 -- Changes that may have taken place, stated as facts or not. Search leans towards the newer value.
 -- The key's columns stand first, or SQLite 3.40's integrity check reports NULLs that are not there.

@@ -1,1 +1,0 @@
-"""Drawing claims from what people say."""

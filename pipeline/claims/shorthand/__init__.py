@@ -1,1 +1,0 @@
-"""Choosing what is worth keeping of a conversation, and saying it in few tokens."""
