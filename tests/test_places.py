@@ -64,6 +64,28 @@ def test_a_chat_goes_to_its_area_of_life_in_its_own_language(store, text, place)
     assert places(store) == {"": place}
 
 
+@pytest.mark.parametrize(
+    ("title", "text", "place"),
+    [
+        ("Weighing it up", "They want an answer by Friday, and my daughter has only just settled here", "misc/misc"),
+        ("Overnight run", "cron the reindex, but not while I fetch my daughter", "misc/misc"),
+        ("Job offer", "They want an answer by Friday, and my daughter has only just settled here", "work/career"),
+        ("Secret Santa", "He likes hiking. Something under 20?", "social/gifts"),
+        ("", "the mortgage and the sourdough", "misc/misc"),
+        ("", "git rebase, pytest, docker, postgres schema, oauth, eslint, bash and kafka", "coding/general"),
+    ],
+)
+def test_filing_goes_no_further_than_it_is_sure(store, title, text, place):
+    remember(store, asked(title, text))
+    assert places(store) == {title: place}
+
+
+def test_a_tool_that_one_channel_keeps_naming_is_no_project(store):
+    work = ("oauth login", "Stripe invoices", "Postgres schema", "Jenkins deploy", "pytest unit tests")
+    remember(store, *(posted(n, "atlas", f"Bo: I put our {job} in Zorbase") for n, job in enumerate(work)))
+    assert set(places(store).values()) == {"work/atlas"}
+
+
 def test_a_project_draws_in_related_chats_but_not_those_that_only_share_its_tools(store):
     remember(store, *side_project())
     found = places(store)

@@ -9,20 +9,14 @@ from typing import NamedTuple
 from palace.formats.chat import Chat, Turn
 from palace.formats.text import CJK, has_cjk
 from palace.formats.words import simplified, zipf
-from palace.pipeline.places.lexicon import ENGLISH, SIMPLIFIED, TRADITIONAL, WORK_AREAS, cue_pattern, lexicon, slug
+from palace.pipeline.places.lexicon import ENGLISH, SIMPLIFIED, TRADITIONAL, cue_pattern, slug
 from palace.pipeline.places.names import capitalised, cued_names
 from palace.pipeline.places.reading import commonness, is_human, opening, own_words, skim
+from palace.pipeline.places.rooms import Wording, choose_rooms
 
 _TITLE, _FIRST_TURN, _HUMAN, _OTHER = 2.5, 1.7, 1.0, 0.4
 """What a word counts for, by where it stands."""
 
-_TITLE_ROOM = 1.5
-"""Repetition counts for less and less, so a title needs this to outweigh many words said in passing."""
-
-_SAME_AREA = 0.35
-"""The share of its neighbours' scores that a room gets."""
-
-_RELATIVE = 0.25
 _TERMS, _SUBJECTS, _NAMES = 24, 3, 16
 TELLING = 4.7
 """The `zipf` under which a word can tie two conversations together."""
@@ -37,7 +31,7 @@ class Evidence(NamedTuple):
     message: str
     language: str
     room: str
-    """The `area/room` that its words point to most, and how strongly."""
+    """With `score`, a `rooms.Choice`."""
     score: float
     work_room: str
     """The same among the rooms for work."""
@@ -73,8 +67,7 @@ def gather(topic: int, title: str, turns: Sequence[Turn]) -> Evidence:
     authored = own or [opening(turns[0])]
     others = (text for turn in turns if (text := opening(turn)) not in authored)
     said, weights = _weigh(title, authored, list(islice(others, _READ_OTHERS)))
-    rooms = _room_scores(weights, skim(title).entries)
-    best, work = _best(rooms), _best(rooms, WORK_AREAS)
+    best, work = choose_rooms(Wording(weights, skim(title).words, skim(authored[0]).words, frozenset(said)))
     text = "\n".join(own)
     names = Counter(capitalised(text))
     terms = _terms(said, weights)
@@ -82,10 +75,10 @@ def gather(topic: int, title: str, turns: Sequence[Turn]) -> Evidence:
         topic=topic,
         message=turns[0].key,
         language=_language(title + (text or opening(turns[0]))),
-        room=_for_relative(best, rooms, skim(title).entries | skim(authored[0]).entries),
-        score=round(rooms.get(best, 0), 2),
-        work_room=work,
-        work_score=round(rooms.get(work, 0), 2),
+        room=best.room,
+        score=best.score,
+        work_room=work.room,
+        work_score=work.score,
         collective=cue_pattern("we").search(simplified(text[:600]).lower()) is not None,
         terms=" ".join(terms),
         subjects=" ".join(_subjects(terms, weights, names)),
@@ -107,32 +100,6 @@ def _weigh(title: str, authored: list[str], others: list[str]) -> tuple[set[str]
         for word in found.entries | (said & found.words):
             weights[word] = weights.get(word, 0) + _OTHER
     return said, weights
-
-
-def _room_scores(weights: Mapping[str, float], in_title: frozenset[str]) -> dict[str, float]:
-    known = lexicon().rooms
-    rooms: dict[str, float] = defaultdict(float)
-    areas: dict[str, float] = defaultdict(float)
-    for entry in sorted(weights.keys() & known.keys()):
-        for key, strength in known[entry]:
-            score = strength * weights[entry] ** 0.6 * (_TITLE_ROOM if strength == 1 and entry in in_title else 1)
-            rooms[key] += score
-            areas[key.partition("/")[0]] += score
-    return {
-        key: score + min(score, _SAME_AREA * (areas[key.partition("/")[0]] - score)) for key, score in rooms.items()
-    }
-
-
-def _best(rooms: Mapping[str, float], areas: str | tuple[str, ...] = "") -> str:
-    return min((key for key in rooms if key.startswith(areas)), key=lambda key: (-rooms[key], key), default="")
-
-
-def _for_relative(room: str, rooms: Mapping[str, float], at_first: frozenset[str]) -> str:
-    """A relative's health is a family matter, not the user's own health."""
-    relative = _best(rooms, "family/")
-    if not room.startswith("health/") or not relative or rooms[relative] < _RELATIVE * rooms[room]:
-        return room
-    return relative if any(key == relative for entry in at_first for key, _ in lexicon().rooms[entry]) else room
 
 
 def _terms(said: set[str], weights: Mapping[str, float]) -> list[str]:

@@ -43,13 +43,17 @@ class Topic:
     speakers: list[str]
 
     @property
+    def is_clear(self) -> bool:
+        return bool(self.room) and self.score >= CLEAR
+
+    @property
     def is_work(self) -> bool:
         return self.work_score >= max(CLEAR, 0.75 * self.score)
 
     @property
     def is_life(self) -> bool:
         """Clearly about something other than work."""
-        return self.score >= CLEAR and not self.is_work and not self.room.startswith(WORK_AREAS)
+        return self.is_clear and not self.is_work and not self.room.startswith(WORK_AREAS)
 
     @property
     def is_personal(self) -> bool:

@@ -68,11 +68,11 @@ def _channel_room(topic: Topic, projects: Collection[str], language: str) -> str
 def _room_at_work(topic: Topic, language: str) -> str:
     if topic.work_score >= max(_FAINT, topic.score / 2):
         return _room_name(topic.work_room, language)
-    return _room_name(topic.room, language) if topic.score >= CLEAR else ""
+    return _room_name(topic.room, language) if topic.is_clear else ""
 
 
 def _place_in_life(topic: Topic, person: str, language: str) -> Place:
-    clear = topic.score >= _FAIR
+    clear = bool(topic.room) and topic.score >= _FAIR
     room = _room_name(topic.room, language) if clear else ""
     if person:
         return Place(person, room)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import PureWindowsPath
 
 from palace.formats.words import zipf
-from palace.pipeline.places.history import CLEAR, Topic, conversation_count
+from palace.pipeline.places.history import Topic, conversation_count
 from palace.pipeline.places.lexicon import in_script, label, lexicon, listed_words, most_common, slug
 from palace.pipeline.places.mentions import WELL_KNOWN, Mentions
 from palace.pipeline.places.names import ORGANISATION, PERSON, PROJECT, PROJECT_USE, RARE
@@ -84,7 +84,7 @@ class Projects:
         for words, least in choices:
             if (word := most_common(words)) and words.count(word) >= least:
                 return self.wings.get(word) or self._spelt(word)
-        room = most_common(topic.room for topic in topics if topic.score >= CLEAR)
+        room = most_common(topic.room for topic in topics if topic.is_clear)
         return label(room.rpartition("/")[2], self._language) if room else ""
 
     def _from_cues(self) -> None:
@@ -179,7 +179,9 @@ class Projects:
             topics = self._mentions.of(name)
             loose = [topic for topic in topics if self.members.get(topic, nameless) == nameless]
             unclaimed = name not in self.wings and 2 * len(loose) > len(topics)
-            if unclaimed and _written_as_a_name(name, topics) and self._is_varied_work(loose, 3):
+            # What only one channel keeps naming is a part of that channel's subject.
+            spreads = len({channel_words(topic) for topic in topics}) > 1 or not channel_words(topics[0])
+            if unclaimed and spreads and _written_as_a_name(name, topics) and self._is_varied_work(loose, 3):
                 self.wings[name] = self._spelt(name)
                 self.members.update((t, self.wings[name]) for t in loose if not t.is_personal and t.kind != "diary")
         return len(self.wings) > before
@@ -196,7 +198,7 @@ class Projects:
 
     def _is_varied_work(self, topics: list[Topic], rooms: int) -> bool:
         work = [topic for topic in topics if topic.is_work]
-        kinds = Counter(topic.work_room for topic in work)
+        kinds = Counter(topic.work_room for topic in work if topic.work_room.partition("/")[2])
         varied = len(kinds) >= rooms and max(kinds.values()) <= 0.67 * len(work)
         ours = sum(topic.collective or is_team_chat(topic) or PROJECT_USE in " ".join(topic.cues) for topic in topics)
         return (

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from itertools import chain
 
-from palace.pipeline.places.history import CLEAR, Topic
+from palace.pipeline.places.history import Topic
 from palace.pipeline.places.lexicon import lexicon
 from palace.pipeline.places.mentions import Mentions
 
@@ -23,7 +23,7 @@ class Signatures:
     def __init__(self, members: Mapping[Topic, str], mentions: Mentions) -> None:
         self._frequency = mentions.frequency
         voters = [(topic, wing) for topic, wing in members.items() if topic.kind == "chat"]
-        self.rooms = Counter((wing, topic.room) for topic, wing in voters if topic.score >= CLEAR)
+        self.rooms = Counter((wing, topic.room) for topic, wing in voters if topic.is_clear)
         self._shares: dict[str, list[tuple[str, float]]] = defaultdict(list)
         terms: dict[str, list[str]] = defaultdict(list)
         for topic, wing in voters:
