@@ -23,6 +23,7 @@ app = typer.Typer()
 _INDENT = "   "
 _CLOSET_LENGTH = 110
 _LINKS_SHOWN = 2
+_NEAREST_SHOWN = 3
 
 
 def _checked_hall(given: str | None) -> str | None:
@@ -60,7 +61,7 @@ def search(
     with _without_collecting(), opened(ctx) as store:
         from palace.wakeup.search.searcher import Searcher  # deferred: start-up time of --help
 
-        hits = Searcher(store).search(
+        result = Searcher(store).ask(
             " ".join(query),
             limit,
             wing=wing,
@@ -73,15 +74,24 @@ def search(
             as_of=as_of,
             fast=fast,
         )
+    hits = result.hits
+    within = " within these filters" if any((wing, room, hall, source, speaker, since, until, as_of)) else ""
+    if result.corrected:
+        tell(f"Searched for: {result.corrected}")
     if as_json:
         show_json(hits)
-        return
-    shown: set[str] = set()
-    for number, hit in enumerate(hits, 1):
-        _show_hit(number, hit, shown)
-    if not hits:
-        filtered = any((wing, room, hall, source, speaker, since, until, as_of))
-        tell("Nothing found within these filters." if filtered else "Nothing found.")
+    elif not hits:
+        tell(f"Nothing found{within}.")
+    elif not hits[0].close:
+        tell(f"Nothing close was found{within}. The nearest may be unrelated:")
+        for hit in hits[:_NEAREST_SHOWN]:
+            tell(
+                f"{_INDENT}{hit.drawer_id} · {iso_day(to_seconds(hit.date))} · {one_line(hit.title or hit.passage, 60)}"
+            )
+    else:
+        shown: set[str] = set()
+        for number, hit in enumerate(hits, 1):
+            _show_hit(number, hit, shown)
 
 
 @contextmanager

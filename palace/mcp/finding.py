@@ -21,6 +21,7 @@ from palace.wakeup.work.events import describe_event, events_by_number
 
 _MOST_HITS = 20
 _LINKED_CLOSETS = 2
+_NEAREST_SHOWN = 3
 _TITLE_CHARACTERS = 60
 _COMPARED_HITS = 8
 _COMPARED_TOKENS = 200
@@ -57,7 +58,7 @@ class Finding:
     ) -> str:
         """Search all memory, in plain words. Dates are YYYY-MM-DD. hall: facts, events, discoveries, preferences or advice."""  # noqa: E501
         wing, room = browse.narrowed(self._connection.store.db, wing, room)
-        hits = self._connection.searcher.search(
+        result = self._connection.searcher.ask(
             query,
             within(limit, _MOST_HITS),
             wing=wing or None,
@@ -69,7 +70,13 @@ class Finding:
             until=until or None,
             as_of=as_of or None,
         )
-        return budgeted(map(_hit_text, hits), "Nothing was found.")
+        lines = [f"Searched for: {result.corrected}"] if result.corrected else []
+        if not result.hits:
+            lines.append("Nothing was found.")
+        elif not result.hits[0].close:
+            lines.append("Nothing close was found. The nearest may be unrelated:")
+        shown = [hit for place, hit in enumerate(result.hits) if hit.close or place < _NEAREST_SHOWN]
+        return budgeted([*lines, *map(_hit_text, shown)], "")
 
     def recall(self, wing: str = "", room: str = "", budget: int = recall.BUDGET) -> str:
         """The recent memory of a wing or room, within a token budget."""

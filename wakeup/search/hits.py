@@ -8,6 +8,7 @@ from datetime import datetime
 from palace.formats.store.drawers import drawers_by_number
 from palace.formats.times import to_datetime
 from palace.wakeup.search.changes import Changes
+from palace.wakeup.search.closeness import is_close
 from palace.wakeup.search.passages import highlights
 from palace.wakeup.search.pool import Pool
 from palace.wakeup.work.events import events_by_number
@@ -56,17 +57,24 @@ class Hit:
     closets: tuple[LinkedCloset, ...]
     event: str | None
     """One line on the coding work that matched, which ends with the event's id."""
+    close: bool = True
+    """False for every hit of a search that found nothing close enough to be an answer."""
 
 
 def make_hits(
-    db: sqlite3.Connection, pool: Pool, limit: int, changes: Changes, events: Mapping[int, int], until: float | None
+    db: sqlite3.Connection,
+    pool: Pool,
+    limit: int,
+    changes: Changes,
+    events: Mapping[int, int],
+    until: float | None,
 ) -> list[Hit]:
     """The pool's best. `events` gives a drawer's event; linked closets from after `until` are left out."""
     best = pool.candidates[:limit]
     drawers = drawers_by_number(db, [candidate.n for candidate in best])
     work = events_by_number(db, list(events.values())) if events else {}
     passages = [pool.best_passage(candidate) for candidate in best]
-    hits = []
+    hits, close = [], is_close(pool)
     for candidate, passage, marks in zip(best, passages, highlights(pool.question, passages), strict=True):
         drawer = drawers[candidate.n]
         replaced = tuple(
@@ -90,6 +98,7 @@ def make_hits(
                 replaced=replaced,
                 closets=_closets(db, candidate.n, until),
                 event=work[events[candidate.n]].line() if candidate.n in events else None,
+                close=close,
             )
         )
     return hits

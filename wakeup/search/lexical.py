@@ -9,6 +9,7 @@ import math
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from palace.formats.store.sql import LISTED, listed
@@ -101,6 +102,11 @@ class Matches:
 
     def __contains__(self, drawer: int) -> bool:
         return drawer in self._rough
+
+    def share(self, drawer: int | None = None) -> float:
+        """Of the question's terms, weighed by rarity, that a drawer holds; or that the palace does."""
+        held = (bool(p.anywhere) if drawer is None else drawer in p.anywhere for p in self._postings)
+        return sum(compress(self.rarities, held)) / sum(self.rarities)
 
     def best(self, count: int, allowed: set[int] | None) -> list[int]:
         """Drawers that may rank well, by a score that is quick to work out. Of equals, the later is taken."""

@@ -9,12 +9,18 @@ from dataclasses import dataclass, field
 from palace.formats.store.parts import Part, parts_by_drawer, titles_by_drawer
 from palace.wakeup.search.lexical import Matches, Row
 from palace.wakeup.search.passages import Passage, coverage, cut_passages
-from palace.wakeup.search.question import Question, folded
+from palace.wakeup.search.question import Question, cue, folded
 
 Weights = Mapping[str, float]
 
 _CROWDING = 0.9
 _MOST_CROWDED = 8
+_VOICE_BONUS, _ANSWER_BONUS = 0.2, 0.35
+"""What a passage gains, in being chosen to be shown, by the wanted voice and by the wanted kind of answer."""
+
+_SHORT_QUESTION = 120
+DELIBERATION = 2
+"""The drawers that may lie between the talk of a choice and the choice."""
 
 
 @dataclass(slots=True)
@@ -76,6 +82,7 @@ class Pool:
         self.fits = coverage(self.question, matches.rarities, [passage.text for passage in self.passages])
         self.note("passage", self.fits)
         for candidate in self.candidates:
+            candidate.signals |= {"covered": matches.share(candidate.n), "known": matches.share()}
             if speaker and not candidate.signals["passage"]:
                 candidate.signals["words"] = 0  # it was somebody else who used them
 
@@ -98,6 +105,39 @@ class Pool:
             found = next((n for n in passages if re.search(pattern, folded(self.passages[n].text))), None)
             candidate.signals[name] = 0 if found is None else max(self.fits[found], 0) / best
 
+    def note_decisions(self) -> None:
+        """A choice is seldom put in the question's words, so it borrows the fit of the talk that leads up to it."""
+        best = max(self.fits, default=0) or 1
+        fits = {c.row[:2]: max((self.fits[n] for n in c.passages), default=0) for c in self.candidates}
+        for candidate in (candidate for candidate in self.candidates if any(map(self._decides, candidate.passages))):
+            chat, position = candidate.row[:2]
+            leading = (fits.get((chat, position - back), 0) for back in range(DELIBERATION + 1))
+            candidate.signals["decision"] = max(leading) / best
+
+    def _decides(self, n: int) -> bool:
+        return self.passages[n].said and bool(re.search(cue("decided"), folded(self.passages[n].text)))
+
     def best_passage(self, candidate: Candidate) -> str:
-        best = max(candidate.passages, key=lambda n: self.fits[n] * (1 + 0.2 * self.is_wanted_voice(n)), default=None)
-        return "" if best is None else self.passages[best].text
+        """The passage that answers, which is not always the one most like the question."""
+        question = self.question
+        wanted = cue("reason") if question.why else question.answer
+
+        def merit(n: int) -> tuple[bool, float, int]:
+            answers = bool(wanted and re.search(wanted, folded(self.passages[n].text)))
+            fit = self.fits[n] * (1 + _VOICE_BONUS * self.is_wanted_voice(n) + _ANSWER_BONUS * answers)
+            decides = question.asks_decision and self._decides(n)
+            return decides, fit, n if decides else -n
+
+        best = max(candidate.passages, key=merit, default=None)
+        if best is None:
+            return ""
+        passage = self.passages[best]
+        if best + 1 in candidate.passages and _only_asks(passage) and not self.passages[best + 1].said:
+            return f"{passage.text}\n{self.passages[best + 1].text}"
+        return passage.text
+
+
+def _only_asks(passage: Passage) -> bool:
+    """A short question says nothing without its reply."""
+    short = len(passage.text.encode()) <= _SHORT_QUESTION
+    return passage.said and short and bool(re.search(cue("question"), folded(passage.text)))

@@ -53,6 +53,7 @@ class Question:
     present: float
     """How surely it asks about how things stand now, from 0 to 1."""
     why: bool
+    asks_decision: bool
     asks_assistant: bool
     speaker: str
     """If given, only this speaker's words are read."""
@@ -97,6 +98,7 @@ def read_question(query: str, now: float, speaker: str = "") -> Question:
         only_period=bool(period) and not any(_words(re.sub(cue("vague"), " ", subject.lower()), _stop_words())),
         present=0.0 if timeless else present,
         why=says("why"),
+        asks_decision=says("decision") and not says("why"),
         asks_assistant=says("assistant") or speaker.lower() == "assistant",
         speaker=speaker,
         asks_name=says("name"),

@@ -8,7 +8,7 @@ from palace.wakeup.search import weights
 from palace.wakeup.search.changes import Changes
 from palace.wakeup.search.currency import Trail
 from palace.wakeup.search.lexical import Matches
-from palace.wakeup.search.pool import Candidate, Pool, Weights
+from palace.wakeup.search.pool import DELIBERATION, Candidate, Pool, Weights
 from palace.wakeup.search.question import Question, cue
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _SEEDS = 250
 _READ_FAST = 40
 _READ_FULL = 70
+_DELIBERATING = 3
 
 
 class Reach(NamedTuple):
@@ -49,12 +50,20 @@ def rank(
     pool.rank(weights.FIRST)
     pool.narrow(max(_READ_FULL if meaning else _READ_FAST, limit))
     _examine(db, pool, matches, meaning, final)
+
+    def widened(drawers: set[int]) -> Pool:
+        if not (missing := drawers - {candidate.n for candidate in pool.candidates}):
+            return pool
+        found = _gather(question, matches, reach, {**leads, "trail": dict.fromkeys(missing, 1)}, _SEEDS)
+        wider = Pool(question, [*pool.candidates, *(c for c in found.candidates if c.n in missing)])
+        _examine(db, wider, matches, meaning, final)
+        return wider
+
+    if question.asks_decision:
+        pool = widened(_following(db, pool.candidates[:_DELIBERATING]))
     if question.present and pool.candidates:
         trail = Trail(pool, changes, follow_names=bool(meaning))
-        if missing := trail.next_drawers(db) - {candidate.n for candidate in pool.candidates}:
-            wider = _gather(question, matches, reach, {**leads, "trail": dict.fromkeys(missing, 1)}, _SEEDS)
-            pool = Pool(question, [*pool.candidates, *(c for c in wider.candidates if c.n in missing)])
-            _examine(db, pool, matches, meaning, final)
+        pool = widened(trail.next_drawers(db))
         trail.weigh(pool)
         pool.rank(final | weights.CURRENT)
         trail.put_successor_first(pool)
@@ -73,7 +82,15 @@ def _examine(db: sqlite3.Connection, pool: Pool, matches: Matches, meaning: "Mea
         pool.note_pattern("answer", pool.question.answer)
     if pool.question.why:
         pool.note_pattern("reason", f"{cue('reason')}|{cue('change')}")
+    if pool.question.asks_decision:
+        pool.note_decisions()
     pool.rank(final)
+
+
+def _following(db: sqlite3.Connection, candidates: list[Candidate]) -> set[int]:
+    """The drawers in which a choice that these discuss may have been made."""
+    query = "SELECT n FROM drawers WHERE conversation = ?1 AND position BETWEEN ?2 + 1 AND ?2 + ?3"
+    return {n for c in candidates for (n,) in db.execute(query, (c.row.conversation, c.row.position, DELIBERATION))}
 
 
 def _is_relevant(candidate: Candidate) -> bool:

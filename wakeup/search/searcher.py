@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 from datetime import date
 from math import inf
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 
 from palace.formats.errors import PalaceError
 from palace.formats.model_files import ModelError, obtain_model
@@ -18,17 +18,36 @@ from palace.wakeup.search.hits import Hit, make_hits
 from palace.wakeup.search.question import Question, read_question
 from palace.wakeup.search.ranking import Leads, Reach, rank
 from palace.wakeup.search.scope import Scope
+from palace.wakeup.search.spelling import corrected
 from palace.wakeup.work.finding import find_events
 
 if TYPE_CHECKING:
     from palace.wakeup.search.neighbours import Neighbours
 
-__all__ = ["Hit", "Searcher"]
+__all__ = ["Hit", "Result", "Searcher"]
 
 _RETRY_SECONDS = 600
 _COUNTED_AS_USED = 10
 
 log = logging.getLogger(__name__)
+
+
+class Result(NamedTuple):
+    hits: list[Hit]
+    corrected: str = ""
+    """The query as it was searched for, if a misspelt word was corrected."""
+
+
+class Options(TypedDict, total=False):
+    wing: str | None
+    room: str | None
+    hall: str | None
+    source: str | None
+    speaker: str | None
+    since: str | date | None
+    until: str | date | None
+    as_of: str | date | None
+    fast: bool
 
 
 class Searcher:
@@ -40,36 +59,27 @@ class Searcher:
         self._failed_at = -inf
         self._changes: tuple[str, list[Change]] | None = None
 
-    def search(
-        self,
-        query: str,
-        limit: int = 5,
-        *,
-        wing: str | None = None,
-        room: str | None = None,
-        hall: str | None = None,
-        source: str | None = None,
-        speaker: str | None = None,
-        since: str | date | None = None,
-        until: str | date | None = None,
-        as_of: str | date | None = None,
-        fast: bool = False,
-    ) -> list[Hit]:
+    def search(self, query: str, limit: int = 5, **options: Unpack[Options]) -> list[Hit]:
+        """The hits of `ask`."""
+        return self.ask(query, limit, **options).hits
+
+    def ask(self, query: str, limit: int = 5, **options: Unpack[Options]) -> Result:
         """The best drawers, best first. `as_of` leaves out what was said later, and stands in for today."""
         if limit < 0:
             raise PalaceError(f"The limit must be zero or more, not {limit}")
+        as_of, speaker = options.get("as_of"), options.get("speaker") or ""
         now = parse_moment(as_of, end=True) if as_of else self._store.now()
-        end = min((parse_moment(end, end=True) for end in (until, as_of) if end), default=None)
-        start = parse_moment(since) if since else None
-        scope = Scope(wing=wing, room=room, hall=hall, source=source, speaker=speaker, since=start, until=end)
-        question = read_question(query, now, speaker or "")
+        scope = _scope(options)
+        question = read_question(query, now, speaker)
         if not question.terms or not limit:
-            return []
-        neighbours = None if fast else self._load()
-        with self._store.snapshot():
-            hits = self._answer(question, scope, limit, neighbours, now if as_of else None)
-        record_use(self._store, (hit.drawer_id for hit in hits[:_COUNTED_AS_USED]))
-        return hits
+            return Result([])
+        neighbours = None if options.get("fast") else self._load()
+        with self._store.snapshot() as db:
+            text = corrected(db, question)
+            meant = question if text == question.text else read_question(text, now, speaker)
+            hits = self._answer(meant, scope, limit, neighbours, now if as_of else None)
+        record_use(self._store, (hit.drawer_id for hit in hits[:_COUNTED_AS_USED] if hit.close))
+        return Result(hits, "" if meant is question else text)
 
     def _answer(
         self, question: Question, scope: Scope, limit: int, neighbours: "Neighbours | None", as_of: float | None
@@ -120,3 +130,16 @@ class Searcher:
                 log.warning("Searching by keywords alone: %s", error)
             self._failed_at = time.monotonic()
         return self._neighbours
+
+
+def _scope(options: Options) -> Scope:
+    since, ends = options.get("since"), (options.get("until"), options.get("as_of"))
+    return Scope(
+        wing=options.get("wing"),
+        room=options.get("room"),
+        hall=options.get("hall"),
+        source=options.get("source"),
+        speaker=options.get("speaker"),
+        since=parse_moment(since) if since else None,
+        until=min((parse_moment(end, end=True) for end in ends if end), default=None),
+    )

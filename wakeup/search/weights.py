@@ -30,6 +30,7 @@ _FINAL = {
     "literal": 4,  # holds the quoted words, path or identifier
     "event": 6,  # its coding event matches
     "reason": 1.5,  # for "why": a good passage gives a reason
+    "decision": 6,  # for "which did I pick": a choice is made, in or just after a good passage
     "cause": 3,  # for "why": the change was made here
 }
 
@@ -70,5 +71,17 @@ CURRENT = {
 }
 """Added for a question about the present."""
 
-ENOUGH = {"words": 0, "event": 0, "cause": 0, "timely": 0, "successor": 0.05, "follows": 0.05, "sense": 0.15}
+CLOSE_FULL = {"constant": 1.0}
+CLOSE_FAST = {"constant": 1.0}
+
+ENOUGH = {
+    "words": 0,
+    "decision": 0.5,
+    "event": 0,
+    "cause": 0,
+    "timely": 0,
+    "successor": 0.05,
+    "follows": 0.05,
+    "sense": 0.15,
+}
 """A hit has more than this of at least one signal."""

@@ -1,0 +1,24 @@
+"""Whether any hit is close enough to be an answer. Some drawer is always the nearest, however far."""
+
+from palace.formats.text import has_cjk
+from palace.wakeup.search import weights
+from palace.wakeup.search.pool import Pool
+
+_JUDGED_HITS = 3
+_CONCLUSIVE = ("literal", "timely", "cause", "fact")
+
+
+def evidence(pool: Pool) -> dict[str, float]:
+    """The best value of each signal among the first hits, and what kind of question it is."""
+    found = {"constant": 1.0, "chinese": float(has_cjk(pool.question.text)), "brevity": 1 / len(pool.question.terms)}
+    for candidate in pool.candidates[:_JUDGED_HITS]:
+        found |= {name: max(value, found.get(name, 0)) for name, value in candidate.signals.items()}
+    return found
+
+
+def is_close(pool: Pool) -> bool:
+    found = evidence(pool)
+    if any(found.get(name) for name in _CONCLUSIVE) or found.get("covered", 0) > 0.99:
+        return True
+    fitted = weights.CLOSE_FULL if "sense" in found else weights.CLOSE_FAST
+    return bool(pool.candidates) and sum(weight * found.get(name, 0) for name, weight in fitted.items()) > 0
