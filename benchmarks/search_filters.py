@@ -56,7 +56,7 @@ def story(path: Path) -> Iterator[History]:
         for n, item in enumerate(told["conversations"])
     ]
     now = max(datetime.fromisoformat(item["date"]) for item in told["conversations"]) + timedelta(days=1)
-    yield chats, now, [Asked(item["question"], item["answer"].lower()) for item in told["questions"]]
+    yield chats, now, [Asked(item["question"], item["answer"].lower()) for item in told.get("questions", ())]
 
 
 def longmemeval(path: Path) -> Iterator[History]:

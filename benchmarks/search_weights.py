@@ -96,12 +96,13 @@ def collect(out: Path, files: list[Path], every: int) -> None:
                     lines.writelines(f"{json.dumps(origin | row, default=float)}\n" for row in examples(store, asked))
 
 
-def descend(gradient: Callable[[np.ndarray], np.ndarray], start: np.ndarray) -> np.ndarray:
-    """Gradient descent with momentum, on a loss that also pulls towards `start`."""
+def descend(gradient: Callable[[np.ndarray], np.ndarray], start: np.ndarray, names: list[str]) -> np.ndarray:
+    """Gradient descent with momentum, on a loss that also pulls towards `start`. No evidence may count against a hit."""
+    least = np.array([-np.inf if name in closeness.OFFSETS else 0 for name in names])
     now, speed = start.copy(), np.zeros_like(start)
     for _ in range(_STEPS):
         speed = 0.9 * speed - 0.5 * (gradient(now) + _PULL * (now - start))
-        now += speed
+        now = np.maximum(now + speed, least)
     return now
 
 
@@ -122,7 +123,7 @@ def fit_ranking(rows: list[dict], present: dict[str, float]) -> dict[str, float]
         chances, wanted = (some / np.bincount(asked, some)[asked] for some in (odds, odds * rights))
         return (shares * (chances - wanted)) @ signals
 
-    fitted = descend(gradient, np.array([present[name] for name in names], dtype=float))
+    fitted = descend(gradient, np.array([present[name] for name in names], dtype=float), names)
     return present | dict(zip(names, fitted.round(1).tolist(), strict=True))
 
 
@@ -150,7 +151,9 @@ def fit_closeness(rows: list[dict], names: list[str]) -> dict[str, float]:
     mean, spread = signals.mean(axis=0), signals.std(axis=0)
     mean[spread == 0], spread[spread == 0] = 0, 1
     scaled = (signals - mean) / spread
-    fitted = descend(lambda now: (shares * (1 / (1 + np.exp(-scaled @ now)) - close)) @ scaled, np.zeros(len(names)))
+    fitted = descend(
+        lambda now: (shares * (1 / (1 + np.exp(-scaled @ now)) - close)) @ scaled, np.zeros(len(names)), names
+    )
     fitted /= spread
     everyday = close & np.array([row["suite"] == "stories" for row in rows])
     fitted[names.index("constant")] -= np.quantile(signals[everyday] @ fitted, _FALSE_NOTICES)

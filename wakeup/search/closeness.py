@@ -4,13 +4,16 @@ from palace.formats.text import has_cjk
 from palace.wakeup.search import weights
 from palace.wakeup.search.pool import Pool
 
+OFFSETS = ("constant", "chinese")
+"""What `evidence` says of the question rather than the hits. Glosses match less well than English does."""
+
 _JUDGED_HITS = 3
 _CONCLUSIVE = ("literal", "timely", "cause", "fact")
 
 
 def evidence(pool: Pool) -> dict[str, float]:
     """The best value of each signal among the first hits, and what kind of question it is."""
-    found = {"constant": 1.0, "chinese": float(has_cjk(pool.question.text)), "brevity": 1 / len(pool.question.terms)}
+    found = {"constant": 1.0, "chinese": float(has_cjk(pool.question.text))}
     for candidate in pool.candidates[:_JUDGED_HITS]:
         found |= {name: max(value, found.get(name, 0)) for name, value in candidate.signals.items()}
     return found

@@ -71,8 +71,14 @@ CURRENT = {
 }
 """Added for a question about the present."""
 
-CLOSE_FULL = {"constant": 1.0}
-CLOSE_FAST = {"constant": 1.0}
+CHOSEN = frozenset({"timely", "literal", "event", "cause", "decision", "heir"})
+"""Set by judgement, since the fitting data seldom or never holds these signals."""
+
+CLOSE_FULL = dict.fromkeys(
+    "constant chinese known covered passage_voice match match_voice chat_match_voice drawer_match weakest weakest_voice sense sense_voice near_voice gist_voice static".split(),
+    0.01,
+)
+CLOSE_FAST = dict.fromkeys("constant chinese known covered passage passage_voice".split(), 0.01)
 
 ENOUGH = {
     "words": 0,
