@@ -20,9 +20,6 @@ _QUESTION_PIECES = 96
 _TITLE_LENGTH = 60
 _KEPT_TEXTS = 700
 _SAME_PIECE = 0.9
-_TELLING = 0.5
-"""A piece with this share of the weightiest one's weight is part of what the question is about."""
-
 _SHARPNESS = 20
 _CROWDING = 0.06
 """How much less likely a passage is to be read for each better one from its conversation."""
@@ -73,8 +70,6 @@ class Meaning:
         read, count = list(chosen), len(pool.passages)
         weights = _shares(self.encoder.weights[list(asked)], holds)
         shares = _note_nearest(pool, "match", _spread(nearest, read, count), weights)
-        telling = weights >= weights.max() * _TELLING
-        pool.note("weakest", _spread(nearest[:, telling].min(axis=1), read, count).tolist())
         cosines = _spread(wholes @ pooled(question), read, count)
         pool.note("sense", cosines.tolist())
         pool.note("kin", _spread(_kinship(pool, read, wholes, shares + 0.3 * cosines), read, count).tolist())

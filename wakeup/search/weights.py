@@ -74,11 +74,20 @@ CURRENT = {
 CHOSEN = frozenset({"timely", "literal", "event", "cause", "decision", "heir"})
 """Set by judgement, since the fitting data seldom or never holds these signals."""
 
-CLOSE_FULL = dict.fromkeys(
-    "constant chinese known covered passage_voice match match_voice chat_match_voice drawer_match weakest weakest_voice sense sense_voice near_voice gist_voice static".split(),
-    0.01,
-)
-CLOSE_FAST = dict.fromkeys("constant chinese known covered passage passage_voice".split(), 0.01)
+CLOSE_FULL = {
+    "constant": -8.26,
+    "chinese": 0.12,
+    "known": 1.39,  # the share of the question's terms that the palace holds
+    "covered": 1.36,  # and that the drawer does
+    "chat_match_voice": 3.02,
+    "drawer_match": 1.17,
+    "sense": 8.45,
+    "sense_voice": 6.03,
+    "gist_voice": 1.98,
+    "static": 3.06,
+}
+CLOSE_FAST = {"constant": -1.95, "chinese": 0.7, "known": 2.45, "covered": 2.17, "passage_voice": 3.73}
+"""The first hits are close to the question if these sum to more than nothing."""
 
 ENOUGH = {
     "words": 0,
