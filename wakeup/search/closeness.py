@@ -2,13 +2,14 @@
 
 from palace.formats.text import has_cjk
 from palace.wakeup.search import weights
-from palace.wakeup.search.pool import Pool
+from palace.wakeup.search.pool import Pool, Weights
 
 OFFSETS = ("constant", "chinese")
 """What `evidence` says of the question rather than the hits. Glosses match less well than English does."""
 
 _JUDGED_HITS = 3
-_CONCLUSIVE = ("literal", "timely", "cause", "fact")
+_FEW_TERMS, _HALF, _WHOLE = 2, 0.5, 0.99
+_CONCLUSIVE = ("literal", "timely", "cause")
 
 
 def evidence(pool: Pool) -> dict[str, float]:
@@ -21,7 +22,14 @@ def evidence(pool: Pool) -> dict[str, float]:
 
 def is_close(pool: Pool) -> bool:
     found = evidence(pool)
-    if any(found.get(name) for name in _CONCLUSIVE) or found.get("covered", 0) > 0.99:
+    if any(found.get(name) for name in _CONCLUSIVE) or found.get("covered", 0) > _WHOLE:
         return True
-    fitted = weights.CLOSE_FULL if "sense" in found else weights.CLOSE_FAST
-    return bool(pool.candidates) and sum(weight * found.get(name, 0) for name, weight in fitted.items()) > 0
+    if "sense" in found:
+        return _weighed(found, weights.CLOSE_FULL) > 0
+    # A long question may well hold words that its answer lacks. Of "shoe size", "size" alone says nothing.
+    halved = len(pool.question.terms) <= _FEW_TERMS and found.get("covered", 0) < _HALF
+    return not halved and _weighed(found, weights.CLOSE_FAST) > 0
+
+
+def _weighed(found: Weights, fitted: Weights) -> float:
+    return sum(weight * found.get(name, 0) for name, weight in fitted.items())
