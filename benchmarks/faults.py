@@ -40,9 +40,9 @@ from palace.formats.store.core import WRITE_LOCK, Store
 from palace.formats.store.drawers import all_drawers
 from palace.formats.store.tables import ENTRIES
 from palace.hooks.saving import queue_folder
-from palace.pipeline.care.checks import check_database
 from palace.pipeline.derive import derive
-from palace.pipeline.mining import mine
+from palace.pipeline.mine import mine
+from palace.pipeline.upkeep.repair.checks import check_database
 
 OUTLIVING_SECONDS = 3
 """How long a child may outlive its killed parent."""

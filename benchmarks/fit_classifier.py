@@ -18,15 +18,15 @@ from labelled import Labelled, is_held_out, labelled_chats
 from torch import nn
 from torch.nn import functional
 
-from palace.formats.embedding import Model, unit
-from palace.formats.model_files import obtain_model
 from palace.formats.settings import Search
-from palace.formats.static_vectors import Encoder
 from palace.formats.text import has_cjk
 from palace.formats.words import frequencies, zipf
 from palace.pipeline.extract import classifier as network
 from palace.pipeline.extract.spans import SETTINGS, SHAPES, SPECIAL, Lexicon, spans_of, stand_in, words_of
 from palace.pipeline.extract.voice import speeches
+from palace.wakeup.search.model.embedding import Model, unit
+from palace.wakeup.search.model.files import obtain_model
+from palace.wakeup.search.model.static_vectors import Encoder
 
 WIDTH, INSIDE, AROUND, HIDDEN, MEANING = 56, 48, 12, 72, 96
 EPOCHS, BATCH_WORDS, DROPOUT = 8, 1500, 0.15

@@ -15,14 +15,14 @@ from tempfile import TemporaryDirectory
 
 from palace.doctor import examine
 from palace.formats.store.core import DATABASE, Store
-from palace.pipeline.care.backups import back_up
 from palace.pipeline.derive import rebuild
-from palace.pipeline.forgetting.erasing import shrink
-from palace.pipeline.forgetting.forget import forget
-from palace.pipeline.forgetting.freezing import freeze, thaw
-from palace.pipeline.forgetting.selection import Request
-from palace.pipeline.mining import mine
-from palace.pipeline.redact import redact
+from palace.pipeline.mine import mine
+from palace.pipeline.record.erasing import shrink
+from palace.pipeline.record.freezing import freeze, thaw
+from palace.pipeline.record.redact import redact
+from palace.pipeline.upkeep.backups import back_up
+from palace.pipeline.upkeep.forget.forget import forget
+from palace.pipeline.upkeep.forget.selection import Request
 
 NOW = datetime(2100, 1, 1, tzinfo=UTC)
 """Late enough for everything to freeze."""

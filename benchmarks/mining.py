@@ -16,7 +16,7 @@ from measure import folder_bytes, measure, median_seconds, palace
 
 from palace.formats.records import Conversation
 from palace.formats.tokens import count_tokens, is_exact
-from palace.importers.reading import read_path
+from palace.importers.common.dispatch.read_path import read_path
 
 NIGHTS = 30
 

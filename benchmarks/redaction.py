@@ -23,7 +23,7 @@ from tempfile import TemporaryDirectory
 
 import regex
 
-from palace.pipeline.redact import redact
+from palace.pipeline.record.redact import redact
 
 VOCABULARY = """amber anchor badger basil candle cactus copper dolphin ember falcon garden harbor island jacket lantern
 maple meadow napkin otter pepper quartz rabbit river silver tiger tulip velvet walnut window yellow zebra"""

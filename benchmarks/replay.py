@@ -16,14 +16,14 @@ from pathlib import Path
 
 from replay_synthetic import Truth, synthetic_chats
 
-from palace.formats.anchors import find_error
 from palace.formats.records import Conversation, Trace
+from palace.formats.signatures import find_error
 from palace.formats.store.core import Store
 from palace.formats.store.recording import conversation_id
-from palace.importers.reading import read_path
+from palace.importers.common.dispatch.read_path import read_path
 from palace.pipeline.events.stage import settle_events
-from palace.pipeline.intake import Intake
-from palace.pipeline.stage import Run, no_progress
+from palace.pipeline.record.intake import Intake
+from palace.pipeline.runner.stage import Run, no_progress
 from palace.wakeup.work.cues import Call, recall_on_cue
 
 

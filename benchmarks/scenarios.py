@@ -15,18 +15,18 @@ from palace.doctor import mend
 from palace.formats.store.core import Store
 from palace.formats.store.texts import unpack_block
 from palace.pipeline import derive as deriving
-from palace.pipeline import intake
-from palace.pipeline.care.backups import back_up
 from palace.pipeline.derive import derive, rebuild
-from palace.pipeline.entering import add_note
-from palace.pipeline.forgetting.forget import forget, scrub
-from palace.pipeline.forgetting.freezing import freeze
-from palace.pipeline.forgetting.selection import Request
-from palace.pipeline.graph import Graph
+from palace.pipeline.facts.graph import Graph
 from palace.pipeline.index.beside import embedder
 from palace.pipeline.index.health import search_checks
-from palace.pipeline.mining import mine
-from palace.pipeline.stage import no_progress
+from palace.pipeline.mine import mine
+from palace.pipeline.record import intake
+from palace.pipeline.record.freezing import freeze
+from palace.pipeline.runner.stage import no_progress
+from palace.pipeline.upkeep.backups import back_up
+from palace.pipeline.upkeep.forget.forget import forget, scrub
+from palace.pipeline.upkeep.forget.selection import Request
+from palace.pipeline.upkeep.notes import add_note
 
 NOW = datetime(2100, 1, 1, tzinfo=UTC)
 """Late enough for everything to freeze."""

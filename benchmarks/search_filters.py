@@ -25,7 +25,7 @@ from palace.formats.store.core import Store
 from palace.formats.store.drawers import Drawer, all_drawers
 from palace.formats.words import terms
 from palace.pipeline.derive import derive
-from palace.pipeline.intake import Intake
+from palace.pipeline.record.intake import Intake
 from palace.wakeup.search.searcher import Searcher
 
 

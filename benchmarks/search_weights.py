@@ -30,7 +30,7 @@ from palace.formats.store.core import Store
 from palace.formats.store.drawers import drawers_by_number
 from palace.formats.text import has_cjk
 from palace.pipeline.derive import derive
-from palace.pipeline.intake import Intake
+from palace.pipeline.record.intake import Intake
 from palace.wakeup.search import closeness, searcher, weights
 
 UNANSWERABLE = Path(__file__).with_name("questions") / "unanswerable.txt"

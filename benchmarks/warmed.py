@@ -15,8 +15,8 @@ import palace.pipeline.events.stage
 import palace.pipeline.facts.stage
 import palace.pipeline.places.stage  # noqa: F401
 from palace.formats.store.core import Store
-from palace.pipeline.analysis import analyse_batch
-from palace.pipeline.entering import add_note
+from palace.pipeline.runner.analysis import analyse_batch
+from palace.pipeline.upkeep.notes import add_note
 
 logging.disable(logging.WARNING)
 with TemporaryDirectory() as scratch, Store(Path(scratch), create=True) as store:

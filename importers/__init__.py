@@ -1,1 +1,1 @@
-"""One module per source. Importers recognise files and yield records; they store nothing."""
+"""One module or folder per source, and `common` for what they share. Importers yield records and store nothing."""

@@ -7,17 +7,17 @@ from typing import Any
 
 from palace.formats.ids import digest
 from palace.formats.records import Failure, Item
-from palace.importers.databases import json_object
-from palace.importers.decoding import read_text
-from palace.importers.editor_paths import base_name, path_of
-from palace.importers.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
-from palace.importers.json_items import read_items
-from palace.importers.json_lines import Lines
-from palace.importers.limits import BadInput
-from palace.importers.outcomes import INJECTED, NOTICE, REASONING, unknown, unread_fields
-from palace.importers.recorder import Recorder
-from palace.importers.sessions import lasting_id, new_session
-from palace.importers.tree import File, Folder
+from palace.importers.common.databases import json_object
+from palace.importers.common.decoding import read_text
+from palace.importers.common.editor_paths import base_name, path_of
+from palace.importers.common.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
+from palace.importers.common.json_items import read_items
+from palace.importers.common.json_lines import Lines
+from palace.importers.common.limits import BadInput
+from palace.importers.common.outcomes import INJECTED, NOTICE, REASONING, unknown, unread_fields
+from palace.importers.common.recorder import Recorder
+from palace.importers.common.sessions import lasting_id, new_session
+from palace.importers.common.tree import File, Folder
 
 SOURCE = "copilot"
 

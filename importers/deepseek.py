@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from palace.formats.records import Conversation, Item, Message, Role, Skipped
-from palace.importers.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
-from palace.importers.limits import BadInput
-from palace.importers.outcomes import NOTICE, REASONING, SEARCH_RESULTS, unknown, unread_fields
-from palace.importers.tree_places import Place, filled, places
+from palace.importers.common.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
+from palace.importers.common.limits import BadInput
+from palace.importers.common.outcomes import NOTICE, REASONING, SEARCH_RESULTS, unknown, unread_fields
+from palace.importers.common.tree_places import Place, filled, places
 
 SOURCE = "deepseek"
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from palace.formats.ids import digest
 from palace.formats.records import Item
-from palace.importers.databases import json_object
-from palace.importers.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
-from palace.importers.json_lines import Lines
-from palace.importers.limits import BadInput
-from palace.importers.outcomes import INJECTED, REASONING, SUMMARY, unknown, unread_fields
-from palace.importers.recorder import Recorder
-from palace.importers.sessions import lasting_id, new_session
-from palace.importers.tree import File
+from palace.importers.common.databases import json_object
+from palace.importers.common.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
+from palace.importers.common.json_lines import Lines
+from palace.importers.common.limits import BadInput
+from palace.importers.common.outcomes import INJECTED, REASONING, SUMMARY, unknown, unread_fields
+from palace.importers.common.recorder import Recorder
+from palace.importers.common.sessions import lasting_id, new_session
+from palace.importers.common.tree import File
 
 SOURCE = "dsh"
 

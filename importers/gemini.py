@@ -12,15 +12,15 @@ from typing import Any
 
 from palace.formats.ids import digest
 from palace.formats.records import Conversation, Failure, Item, Message, Role, Trace
-from palace.importers.decoding import read_text
-from palace.importers.fields import Record, id_of, paragraphs, parsed, record_of, records_of, text_of, time_of
-from palace.importers.json_items import read_items
-from palace.importers.json_lines import Lines, Position, Rewritten
-from palace.importers.limits import BadInput
-from palace.importers.outcomes import Cursor
-from palace.importers.parts import MACHINE_TEXT, REASONING, LeftOut
-from palace.importers.prompts import pieces, without_wrappers
-from palace.importers.sessions import (
+from palace.importers.common.decoding import read_text
+from palace.importers.common.fields import Record, id_of, paragraphs, parsed, record_of, records_of, text_of, time_of
+from palace.importers.common.json_items import read_items
+from palace.importers.common.json_lines import Lines, Position, Rewritten
+from palace.importers.common.limits import BadInput
+from palace.importers.common.outcomes import Cursor
+from palace.importers.common.parts import MACHINE_TEXT, REASONING, LeftOut
+from palace.importers.common.prompts import pieces, without_wrappers
+from palace.importers.common.sessions import (
     Clock,
     add_pieces,
     exchange,
@@ -30,8 +30,8 @@ from palace.importers.sessions import (
     question_text,
     resumed,
 )
-from palace.importers.tool_calls import ToolCalls
-from palace.importers.tree import File, Folder
+from palace.importers.common.tool_calls import ToolCalls
+from palace.importers.common.tree import File, Folder
 
 SOURCE = "gemini"
 

@@ -8,14 +8,14 @@ from datetime import datetime
 from typing import IO, Any
 
 from palace.formats.records import Conversation, Item, Message, Role, Skipped
-from palace.importers import limits
-from palace.importers.client_folders import GROK_UPLOADS
-from palace.importers.decoding import decode, read_head, read_text
-from palace.importers.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
-from palace.importers.json_items import read_items
-from palace.importers.outcomes import REASONING, SEARCH_RESULTS, unknown, unread_fields
-from palace.importers.tree import File, Folder
-from palace.importers.tree_places import Place, filled, places
+from palace.importers.common import limits
+from palace.importers.common.client_folders import GROK_UPLOADS
+from palace.importers.common.decoding import decode, read_head, read_text
+from palace.importers.common.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
+from palace.importers.common.json_items import read_items
+from palace.importers.common.outcomes import REASONING, SEARCH_RESULTS, unknown, unread_fields
+from palace.importers.common.tree import File, Folder
+from palace.importers.common.tree_places import Place, filled, places
 
 SOURCE = "grok"
 

@@ -10,13 +10,13 @@ from urllib.parse import unquote
 
 from palace.formats.ids import digest
 from palace.formats.records import Failure, Item
-from palace.importers.databases import json_object, opened_database, table_names
-from palace.importers.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
-from palace.importers.json_items import read_items
-from palace.importers.outcomes import INJECTED, NOTICE, REASONING, SUMMARY, guarded, unknown, unread_fields
-from palace.importers.recorder import Recorder
-from palace.importers.sessions import new_session
-from palace.importers.tree import File
+from palace.importers.common.databases import json_object, opened_database, table_names
+from palace.importers.common.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
+from palace.importers.common.json_items import read_items
+from palace.importers.common.outcomes import INJECTED, NOTICE, REASONING, SUMMARY, guarded, unknown, unread_fields
+from palace.importers.common.recorder import Recorder
+from palace.importers.common.sessions import new_session
+from palace.importers.common.tree import File
 
 SOURCE = "opencode"
 

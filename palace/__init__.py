@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from palace.formats.records import Failure
     from palace.formats.store.closets import Closet
     from palace.formats.store.drawers import Drawer
-    from palace.pipeline.graph import Graph
-    from palace.pipeline.report import MineReport
+    from palace.pipeline.facts.graph import Graph
+    from palace.pipeline.record.report import MineReport
     from palace.wakeup.search.searcher import Hit
 else:
     _HOMES = {
@@ -20,9 +20,9 @@ else:
         "Drawer": "formats.store.drawers",
         "Fact": "formats.fact",
         "Failure": "formats.records",
-        "Graph": "pipeline.graph",
+        "Graph": "pipeline.facts.graph",
         "Hit": "wakeup.search.searcher",
-        "MineReport": "pipeline.report",
+        "MineReport": "pipeline.record.report",
         "Palace": "api",
         "PalaceError": "formats.errors",
     }

@@ -12,11 +12,11 @@ from palace.formats.records import Failure, Mode
 from palace.formats.store.closets import Closet, all_closets
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import Drawer, all_drawers
-from palace.pipeline.report import MineReport
+from palace.pipeline.record.report import MineReport
 from palace.wakeup.wake import wake_up
 
 if TYPE_CHECKING:
-    from palace.pipeline.graph import Graph
+    from palace.pipeline.facts.graph import Graph
     from palace.wakeup.search.searcher import Hit, Searcher
 
 
@@ -51,7 +51,7 @@ class Palace:
         dry_run: bool = False,
     ) -> MineReport:
         """Add what is new in `paths`, or in the sources mined before. Bad input is reported in `failed`."""
-        from palace.pipeline.mining import mine
+        from palace.pipeline.mine import mine
 
         if mode not in (None, "convos", "projects"):
             raise ValueError(f"mode must be 'convos' or 'projects', not {mode!r}")
@@ -111,7 +111,7 @@ class Palace:
     @cached_property
     def graph(self) -> "Graph":
         """Facts in time."""
-        from palace.pipeline.graph import Graph
+        from palace.pipeline.facts.graph import Graph
 
         return Graph(self._store)
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from palace.formats.health import Check
 from palace.formats.store.core import Store
 from palace.install.health import hook_checks
-from palace.pipeline.care import checks
-from palace.pipeline.care.repair import Repair, repair
 from palace.pipeline.derive import derive
-from palace.pipeline.forgetting.forget import scrub
 from palace.pipeline.index.health import search_checks
-from palace.pipeline.stage import Progress
+from palace.pipeline.runner.stage import Progress
+from palace.pipeline.upkeep.forget.forget import scrub
+from palace.pipeline.upkeep.repair import checks
+from palace.pipeline.upkeep.repair.repair import Repair, repair
 
 
 def examine(folder: Path) -> list[Check]:

@@ -1,1 +1,1 @@
-"""The write side, one module per stage."""
+"""The write side. `mine.py` runs the stages, which have one folder each."""

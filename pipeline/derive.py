@@ -11,10 +11,10 @@ from palace.formats.records import Failure
 from palace.formats.store.core import ANALYSED, RECORDED, SETTLED, Store
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.tokens import is_exact, retry_vocabulary
-from palace.pipeline.children import core_count
-from palace.pipeline.forgetting.erasing import finish_erasing
 from palace.pipeline.index.beside import Embedder, embedder
-from palace.pipeline.stage import Progress, Run, no_progress
+from palace.pipeline.record.erasing import finish_erasing
+from palace.pipeline.runner.children import core_count
+from palace.pipeline.runner.stage import Progress, Run, no_progress
 
 RULES_VERSION = 2
 """Raise this when a release derives differently: the next run then rebuilds."""
@@ -96,8 +96,8 @@ def _in_state(store: Store, state: int) -> list[int]:
 def _analyse(
     store: Store, batches: list[list[int]], large: bool, progress: Progress, embedding: Embedder
 ) -> dict[int, Failure]:
-    from palace.pipeline.analysis import analyse_batch, save_batch  # deferred: as above
-    from palace.pipeline.workers import analyse_in_workers
+    from palace.pipeline.runner.analysis import analyse_batch, save_batch  # deferred: as above
+    from palace.pipeline.runner.workers import analyse_in_workers
 
     results = analyse_in_workers(store, batches) if large else (analyse_batch(store, batch) for batch in batches)
     faults, done, total = {}, 0, sum(map(len, batches))

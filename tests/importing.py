@@ -7,7 +7,7 @@ from pathlib import Path
 from support import SAMPLES
 
 from palace.formats.records import Checkpoint, Conversation, Failure, Skipped
-from palace.importers.reading import read_path
+from palace.importers.common.dispatch.read_path import read_path
 
 SAMPLE_FOLDERS = sorted(path for path in SAMPLES.iterdir() if path.is_dir())
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from palace.formats.records import Conversation, Message
 from palace.pipeline.derive import derive
-from palace.pipeline.intake import Intake
+from palace.pipeline.record.intake import Intake
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "data-samples"

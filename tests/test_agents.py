@@ -9,8 +9,8 @@ from palace.formats.errors import PalaceError
 from palace.formats.store.drawers import all_drawers
 from palace.formats.tokens import count_tokens
 from palace.pipeline.derive import derive, rebuild
-from palace.pipeline.entering import set_agent, write_diary
-from palace.pipeline.trash import trash_drawers
+from palace.pipeline.upkeep.notes import set_agent, write_diary
+from palace.pipeline.upkeep.trash import trash_drawers
 from palace.wakeup.agents import agent_wake_up, list_agents, read_diary
 
 

@@ -4,8 +4,8 @@ from uuid import UUID
 
 import pytest
 
-from palace.formats.anchors import find_error, only_looks, project_path, same_error
-from palace.importers.tool_calls import ToolCalls
+from palace.formats.signatures import find_error, only_looks, project_path, same_error
+from palace.importers.common.tool_calls import ToolCalls
 
 ROOT = "/srv/shop"
 

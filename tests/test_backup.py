@@ -8,9 +8,9 @@ from support import NOW, chat, remember
 
 from palace import Palace
 from palace.formats.live.locks import lock_file, take
-from palace.pipeline.forgetting.freezing import freeze
-from palace.pipeline.graph import Graph
-from palace.pipeline.intake import Intake
+from palace.pipeline.facts.graph import Graph
+from palace.pipeline.record.freezing import freeze
+from palace.pipeline.record.intake import Intake
 
 
 @pytest.fixture

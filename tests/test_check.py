@@ -4,9 +4,9 @@ import pytest
 from support import NOW, chat, remember
 
 from palace.formats.store.core import Store
-from palace.pipeline.checking.conflicts import list_conflicts
-from palace.pipeline.checking.statement import check_statement
-from palace.pipeline.graph import Graph
+from palace.pipeline.facts.check.conflicts import list_conflicts
+from palace.pipeline.facts.check.statement import check_statement
+from palace.pipeline.facts.graph import Graph
 
 
 @pytest.fixture(scope="module")

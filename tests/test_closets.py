@@ -9,8 +9,8 @@ from palace.formats.store.core import ANALYSED, Store
 from palace.formats.store.lookup import find_id
 from palace.pipeline.closets.stage import settle_closets
 from palace.pipeline.derive import derive, rebuild
-from palace.pipeline.stage import Run, no_progress
-from palace.pipeline.trash import restore_drawers, trash_drawers
+from palace.pipeline.runner.stage import Run, no_progress
+from palace.pipeline.upkeep.trash import restore_drawers, trash_drawers
 
 HIVES = "user: I keep 3 beehives of Buckfast bees beside the orchard in Kent."
 

@@ -18,14 +18,14 @@ from palace.formats.store.tables import DERIVED, KEYWORD_INDEX, RECORD
 from palace.formats.store.texts import unpack_block
 from palace.formats.store.usage import record_use
 from palace.pipeline.derive import derive
-from palace.pipeline.forgetting import forget as forgetting
-from palace.pipeline.forgetting.forget import forget, preview
-from palace.pipeline.forgetting.freezing import freeze
-from palace.pipeline.forgetting.phrases import BLOT, Phrase, blot_hashed, fold, squeezed
-from palace.pipeline.forgetting.selection import Request
-from palace.pipeline.forgetting.tombstones import clear_tombstones
-from palace.pipeline.graph import Graph
-from palace.pipeline.trash import trash_drawers
+from palace.pipeline.facts.graph import Graph
+from palace.pipeline.record.freezing import freeze
+from palace.pipeline.record.phrases import BLOT, Phrase, blot_hashed, fold, squeezed
+from palace.pipeline.record.tombstones import clear_tombstones
+from palace.pipeline.upkeep.forget import forget as forgetting
+from palace.pipeline.upkeep.forget.forget import forget, preview
+from palace.pipeline.upkeep.forget.selection import Request
+from palace.pipeline.upkeep.trash import trash_drawers
 from palace.wakeup.wake import wake_up
 
 NAME = "Quorvax"

@@ -11,8 +11,8 @@ from palace.formats.store.core import Store
 from palace.formats.store.drawers import all_drawers
 from palace.formats.store.usage import record_use
 from palace.pipeline.derive import rebuild
-from palace.pipeline.forgetting import freezing
-from palace.pipeline.forgetting.freezing import freeze, thaw
+from palace.pipeline.record import freezing
+from palace.pipeline.record.freezing import freeze, thaw
 
 ODD = 'nul \0, CRLF \r\n, "quotes", \\u0041, 冰箱 🧊 \u2028'
 

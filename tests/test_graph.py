@@ -4,7 +4,7 @@ import pytest
 from support import NOW, chat, remember
 
 from palace import Palace, PalaceError
-from palace.pipeline.graph import Graph
+from palace.pipeline.facts.graph import Graph
 
 
 def objects(facts):

@@ -7,10 +7,10 @@ import pytest
 import zstandard
 from importing import Read, write
 
-from palace.importers.prompts import typed_text
-from palace.importers.repository import repository_root, wing_of
-from palace.importers.tool_calls import clipped, headline
-from palace.pipeline.intake import Intake
+from palace.importers.common.prompts import typed_text
+from palace.importers.common.repository import repository_root, wing_of
+from palace.importers.common.tool_calls import clipped, headline
+from palace.pipeline.record.intake import Intake
 
 
 def record(n, role, content, *, parent=None, session="s1", reply=None, **fields):

@@ -5,7 +5,7 @@ import json
 import pytest
 from importing import Read, chatgpt_chat, chatgpt_node, write
 
-from palace.importers.chatgpt_markup import plain_reply
+from palace.importers.chatgpt.markup import plain_reply
 
 
 def read_nodes(tmp_path, *nodes, **fields):

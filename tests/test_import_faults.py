@@ -12,8 +12,8 @@ import zstandard
 from importing import Read, chatgpt_chat, write
 from support import SAMPLES
 
-from palace.importers import json_items, limits
-from palace.importers.reading import read_path
+from palace.importers.common import json_items, limits
+from palace.importers.common.dispatch.read_path import read_path
 
 CHATS = [json.dumps(chatgpt_chat(key, f"about {key}")) for key in "abc"]
 ARRAY = f"[{', '.join(CHATS)}]"

@@ -6,7 +6,7 @@ from support import NOW
 from test_import_agents import call, event, item, record, result, rollout, stored
 
 from palace.formats.store.core import Store
-from palace.pipeline.intake import Intake
+from palace.pipeline.record.intake import Intake
 
 
 def turn(n, *more):

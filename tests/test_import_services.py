@@ -66,7 +66,7 @@ def test_grok_without_parents_keeps_its_order_and_leaves_out_private_chats(tmp_p
 
 
 def test_grok_is_streamed_so_a_large_or_cut_off_export_gives_its_chats(tmp_path, monkeypatch):
-    monkeypatch.setattr("palace.importers.limits.CONVERSATION_CHARACTERS", 100_000)
+    monkeypatch.setattr("palace.importers.common.limits.CONVERSATION_CHARACTERS", 100_000)
     text = json.dumps({"conversations": [grok_chat(str(n), "word " * 10_000) for n in range(30)]})
     read = Read(write(tmp_path / "grok.json", text[:-100]))
     assert len(read.chats) == 29

@@ -6,9 +6,9 @@ import zipfile
 import pytest
 from importing import Read, write
 
-from palace.importers import slack
-from palace.importers.slack_markup import Names, words
-from palace.pipeline.intake import Intake
+from palace.importers.slack import channels as slack
+from palace.importers.slack.markup import Names, words
+from palace.pipeline.record.intake import Intake
 
 START = 1_772_445_600
 USERS = [

@@ -6,7 +6,7 @@ import pytest
 from importing import Read, write
 from test_import_agents import TURN, call, event, item, record, result, rollout
 
-from palace.importers.prompts import typed_text
+from palace.importers.common.prompts import typed_text
 
 
 def voices(tmp_path, lines):

@@ -11,8 +11,8 @@ from support import chat, remember
 
 from palace.formats.settings import load_settings
 from palace.formats.tokens import count_tokens
-from palace.pipeline.llm.client import open_client
-from palace.pipeline.llm.replies import Fault, NoReply
+from palace.pipeline.refine.llm.client import open_client
+from palace.pipeline.refine.llm.replies import Fault, NoReply
 
 pytest.importorskip("openai", reason="needs the llm extra")
 pytest.importorskip("anthropic", reason="needs the llm extra")

@@ -10,8 +10,8 @@ from support import chat, remember
 
 from palace.formats.errors import PalaceError
 from palace.formats.settings import Llm
-from palace.pipeline.llm.client import open_client, open_command
-from palace.pipeline.llm.replies import Fault, NoReply
+from palace.pipeline.refine.llm.client import open_client, open_command
+from palace.pipeline.refine.llm.replies import Fault, NoReply
 
 ANSWER = '{"claims": []}'
 OUTPUT = {
@@ -51,7 +51,7 @@ class Programs:
 def programs(tmp_path, monkeypatch):
     (tmp_path / "bin").mkdir()
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.setattr("palace.pipeline.llm.assistants.download_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr("palace.pipeline.refine.llm.assistants.download_folder", lambda: tmp_path / "cache")
     return Programs(tmp_path / "bin")
 
 

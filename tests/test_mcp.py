@@ -277,4 +277,4 @@ def test_only_the_sdk_is_loaded_to_start_and_nothing_heavy_to_list_the_tools(hom
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True)
     started, listed = (line.split() for line in done.stdout.splitlines())
     assert not [name for name in started if name.startswith(("palace.pipeline", "palace.wakeup"))]
-    assert not {"numpy", "polars", "lancedb", "tiktoken", "palace.pipeline.mining"} & set(listed)
+    assert not {"numpy", "polars", "lancedb", "tiktoken", "palace.pipeline.mine"} & set(listed)

@@ -9,9 +9,10 @@ from support import NOW, chat, write_claude_export
 
 from palace import Palace
 from palace.formats.store.drawers import all_drawers
-from palace.pipeline import analysis, derive
-from palace.pipeline.intake import Intake
-from palace.pipeline.stage import Analyser
+from palace.pipeline import derive
+from palace.pipeline.record.intake import Intake
+from palace.pipeline.runner import analysis
+from palace.pipeline.runner.stage import Analyser
 
 FIRST = chat("a", "2026-03-01", "user: I run a pottery studio in Porto.", "assistant: How can I help?")
 SECOND = chat("b", "2026-03-02", "user: I bought a 60 litre kiln yesterday.", "assistant: Fire it empty first.")

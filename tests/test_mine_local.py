@@ -33,7 +33,7 @@ def user(home, tmp_path, monkeypatch):
 
 
 def run_on(monkeypatch, platform):
-    monkeypatch.setattr("palace.importers.local_chats.sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr("palace.importers.common.dispatch.local_chats.sys", SimpleNamespace(platform=platform))
 
 
 def sources(store):

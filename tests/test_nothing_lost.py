@@ -19,8 +19,8 @@ from palace.formats.store import versions
 from palace.formats.store.core import Store
 from palace.formats.store.sql import run_script
 from palace.mcp.server import build_server
-from palace.pipeline.entering import add_note
-from palace.pipeline.mining import mine
+from palace.pipeline.mine import mine
+from palace.pipeline.upkeep.notes import add_note
 
 MINE = [sys.executable, "-m", "palace", "mine"]
 
@@ -145,7 +145,7 @@ def test_a_store_emptied_while_open_acknowledges_nothing(store):
 def test_a_busy_child_lets_go_of_the_lock_when_its_parent_is_killed(store):
     script = (
         "import pathlib, sys; from palace.formats.store.core import Store;"
-        "from palace.pipeline.children import Child; from operator import methodcaller;"
+        "from palace.pipeline.runner.children import Child; from operator import methodcaller;"
         "store = Store(pathlib.Path(sys.argv[1])); (held := store.writer()).__enter__();"
         "child = Child(store, writes=True); child.start(methodcaller('now')); child.result();"
         "child.start(methodcaller('set_meta', 'a', 'b')); print(flush=True);"

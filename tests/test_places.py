@@ -10,7 +10,7 @@ from palace.formats.places import tidy_path
 from palace.formats.records import Owner
 from palace.formats.store.core import Store
 from palace.pipeline.derive import derive, rebuild
-from palace.pipeline.places.lexicon import lexicon
+from palace.pipeline.split.lexicon import lexicon
 
 
 def asked(title, text, day=1, **fields):

@@ -15,10 +15,10 @@ from palace.formats.store.drawers import all_drawers
 from palace.formats.store.texts import unpack_block
 from palace.hooks import saver, saving
 from palace.mcp.server import build_server
-from palace.pipeline import intake
-from palace.pipeline.forgetting import rewriting
-from palace.pipeline.forgetting.freezing import freeze
-from palace.pipeline.trash import list_trash, trash_drawers
+from palace.pipeline.record import intake
+from palace.pipeline.record.freezing import freeze
+from palace.pipeline.upkeep.forget import rewriting
+from palace.pipeline.upkeep.trash import list_trash, trash_drawers
 
 WORD = "quorvax"
 PRIVATE = f"<private>We decided to pay {WORD} double.</private>"

@@ -9,7 +9,7 @@ from support import chat, remember
 
 from palace.formats.store.core import Store
 from palace.hooks.faults import fault_log
-from palace.pipeline.graph import Graph
+from palace.pipeline.facts.graph import Graph
 
 
 def ago(days):

@@ -18,10 +18,10 @@ from palace.formats.store.core import Store
 from palace.formats.store.drawers import all_drawers
 from palace.formats.store.recording import Revision, text_version
 from palace.formats.store.texts import Texts, pack_block, unpack_block
-from palace.importers.prompts import prompt_text
-from palace.pipeline.following import follow
-from palace.pipeline.intake import Intake
-from palace.pipeline.trash import list_trash
+from palace.importers.common.prompts import prompt_text
+from palace.pipeline.record.following import follow
+from palace.pipeline.record.intake import Intake
+from palace.pipeline.upkeep.trash import list_trash
 
 PASTE = "\n".join(f"Shelf{n} of the kiln holds {n * 3} glazed pots today.\nq{n}z" for n in range(90))
 PROMPT = record(1, "user", f'Sum this up\n<pasted_content id="7">\n{PASTE}\n</pasted_content id="7">\nin one line')

@@ -13,7 +13,7 @@ from palace.formats.chat import Chat, Turn
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import all_drawers
 from palace.formats.tokens import count_tokens
-from palace.pipeline.cutting import DRAWER_TOKENS, cut_drawers
+from palace.pipeline.split.drawers import DRAWER_TOKENS, cut_drawers
 
 TURNS = ("user: which ferry leaves first", "assistant: The 06:10 to Visby.", "user: book it", "assistant: Booked.")
 

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ROOT, chat, remember
 
-from palace.pipeline.redact import redact
+from palace.pipeline.record.redact import redact
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
@@ -198,7 +198,7 @@ def test_no_secret_reaches_any_file(store):
 
 
 def test_importing_loads_nothing_heavy():
-    code = "import sys, palace.pipeline.redact; print({'dataclasses', 'logging', 'numpy'} & set(sys.modules))"
+    code = "import sys, palace.pipeline.record.redact; print({'dataclasses', 'logging', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -56,7 +56,7 @@ def test_mining_again_from_anywhere_adds_nothing(cli, tmp_path):
 
 def test_unchanged_input_is_not_opened(monkeypatch):
     first, opened = Read(SAMPLES), []
-    monkeypatch.setattr("palace.importers.tree._open", lambda path: opened.append(path) or open(path, "rb"))  # noqa: SIM115
+    monkeypatch.setattr("palace.importers.common.tree._open", lambda path: opened.append(path) or open(path, "rb"))  # noqa: SIM115
     again = Read(SAMPLES, after=first)
     assert [path for path in opened if not path.endswith((".gitignore", "exclude"))] == []
     assert {type(item) for item in again.items} == {Unchanged}
@@ -64,9 +64,14 @@ def test_unchanged_input_is_not_opened(monkeypatch):
 
 
 def test_the_walk_loads_no_importer_before_it_needs_one():
-    code = "import sys, palace.importers.reading; print(*sys.modules)"
+    code = "import sys, palace.importers.common.dispatch.read_path; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout
-    assert not {"palace.importers.recognising", "palace.importers.readers", "zipfile", "pathspec"} & set(loaded.split())
+    assert not {
+        "palace.importers.common.dispatch.recognising",
+        "palace.importers.common.dispatch.readers",
+        "zipfile",
+        "pathspec",
+    } & set(loaded.split())
 
 
 def test_every_public_export_reads_without_failure(shared):

@@ -4,7 +4,7 @@ import pytest
 from support import NOW, chat, remember
 
 from palace.formats.times import iso_day
-from palace.pipeline.graph import Graph
+from palace.pipeline.facts.graph import Graph
 from palace.wakeup.search.question import read_question
 from palace.wakeup.search.searcher import Searcher
 

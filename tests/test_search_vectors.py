@@ -11,9 +11,6 @@ import pytest
 from support import NOW, chat, remember, write_claude_export
 from tiny_model import write_model
 
-from palace.formats import static_vectors
-from palace.formats.glosses import in_english
-from palace.formats.model_files import ModelError, obtain_model
 from palace.formats.settings import Search
 from palace.formats.store import vector_index
 from palace.formats.store.core import Store
@@ -23,9 +20,12 @@ from palace.pipeline.derive import derive, rebuild
 from palace.pipeline.index import embedding
 from palace.pipeline.index.health import search_checks
 from palace.pipeline.index.vectors import update_vectors
-from palace.pipeline.intake import Intake
-from palace.pipeline.stage import Run, no_progress
+from palace.pipeline.record.intake import Intake
+from palace.pipeline.runner.stage import Run, no_progress
 from palace.wakeup.search import neighbours
+from palace.wakeup.search.model import static_vectors
+from palace.wakeup.search.model.files import ModelError, obtain_model
+from palace.wakeup.search.model.glosses import in_english
 from palace.wakeup.search.searcher import Searcher
 
 CHATS = (

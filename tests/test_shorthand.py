@@ -4,6 +4,8 @@ import random
 import time
 
 import pytest
+from palace.pipeline.claims.sentences import sentences
+from palace.pipeline.claims.statements import find_claims
 from support import chat, remember
 
 from palace.formats import aaak
@@ -13,8 +15,6 @@ from palace.formats.records import Conversation, Message
 from palace.formats.store.closets import all_closets
 from palace.formats.times import parse_moment
 from palace.formats.tokens import count_tokens
-from palace.pipeline.claims.sentences import sentences
-from palace.pipeline.claims.statements import find_claims
 
 WEDNESDAY = parse_moment("2026-03-11")
 

@@ -7,7 +7,7 @@ from palace.formats.errors import PalaceError
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import all_drawers
 from palace.pipeline.derive import derive, rebuild
-from palace.pipeline.trash import list_trash, restore_drawers, trash_drawers
+from palace.pipeline.upkeep.trash import list_trash, restore_drawers, trash_drawers
 from palace.wakeup.wake import wake_up
 
 LONG = " ".join(f"Step {n} of the kiln schedule holds at {n * 7} degrees." for n in range(120))

@@ -4,7 +4,7 @@ import pytest
 from live_chat import LiveChat, quoted
 
 from palace.formats.tokens import count_tokens
-from palace.pipeline.live.working import editing
+from palace.pipeline.events.live.working import editing
 from palace.wakeup.live.start import warm_wake_ups
 from palace.wakeup.live.working import details, glance
 

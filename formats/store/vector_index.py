@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from palace.formats.embedding import Floats
 from palace.formats.store.vector_state import VectorIndexError
 
 DRAWERS, CLOSETS = "drawers", "closets"
@@ -63,7 +63,7 @@ class VectorIndex:
         with self._guarded():
             self._tables[name] = self._db.create_table(name, schema=schema)
 
-    def add(self, name: str, keys: Sequence[int], vectors: Floats) -> None:
+    def add(self, name: str, keys: Sequence[int], vectors: NDArray[np.float32]) -> None:
         import pyarrow as pa  # deferred: start-up time
 
         column = pa.FixedSizeListArray.from_arrays(pa.array(vectors.astype(np.float16).ravel()), vectors.shape[1])
@@ -99,7 +99,9 @@ class VectorIndex:
                     if not np.all((lengths == 0) | (abs(lengths - 1) < 0.01)):
                         raise ValueError(f"vectors of {name} have been overwritten")
 
-    def nearest(self, name: str, vector: Floats, count: int, among: Collection[int] | None = None) -> dict[int, float]:
+    def nearest(
+        self, name: str, vector: NDArray[np.float32], count: int, among: Collection[int] | None = None
+    ) -> dict[int, float]:
         """The cosine of the nearest vectors, by key, nearest first."""
         if among is not None and not among:
             return {}

@@ -9,7 +9,7 @@ from palace.cli.options import Json, Limit, opened
 from palace.cli.output import show, show_json, show_table
 from palace.formats.times import iso_day, to_seconds
 from palace.hooks.saver import finish_soon
-from palace.pipeline.entering import set_agent, write_diary
+from palace.pipeline.upkeep.notes import set_agent, write_diary
 from palace.wakeup.agents import list_agents, read_diary
 
 app = typer.Typer()

@@ -7,7 +7,7 @@ import typer
 
 from palace.cli.options import Json, Quiet, opened, palace_folder
 from palace.cli.output import counted, progress_bar, show, show_json
-from palace.pipeline.care import backups
+from palace.pipeline.upkeep import backups
 
 app = typer.Typer()
 

@@ -23,8 +23,8 @@ def check(
 
     Example: palace check "Soren finished the auth migration"
     """
-    from palace.pipeline.checking.conflicts import list_conflicts  # deferred: start-up time
-    from palace.pipeline.checking.statement import check_statement
+    from palace.pipeline.facts.check.conflicts import list_conflicts  # deferred: start-up time
+    from palace.pipeline.facts.check.statement import check_statement
 
     with opened(ctx) as store:
         found = list_conflicts(store) if statement is None else check_statement(store, valid(statement))

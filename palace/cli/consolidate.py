@@ -10,8 +10,8 @@ from palace.wakeup.work.lessons import LessonCounts
 from palace.wakeup.work.stats import read_stats
 
 if TYPE_CHECKING:
-    from palace.pipeline.consolidation.run import ConsolidationReport
-    from palace.pipeline.llm.asking import ModelReport
+    from palace.pipeline.upkeep.consolidate.asking import ModelReport
+    from palace.pipeline.upkeep.consolidate.run import ConsolidationReport
 
 app = typer.Typer()
 
@@ -32,7 +32,7 @@ def consolidate(
 
     Example: palace consolidate --deep-if-dirty --quiet
     """
-    from palace.pipeline.consolidation import run  # deferred: `stats` needs none of the pipeline
+    from palace.pipeline.upkeep.consolidate import run  # deferred: `stats` needs none of the pipeline
 
     if light + deep + if_dirty > 1:
         raise typer.BadParameter("give one of --light, --deep and --deep-if-dirty")

@@ -8,7 +8,7 @@ from palace.cli.options import Json, palace_folder
 from palace.cli.output import counted, progress_bar, show, show_json
 from palace.doctor import examine, mend
 from palace.formats.health import Check
-from palace.pipeline.care.repair import Repair
+from palace.pipeline.upkeep.repair.repair import Repair
 
 app = typer.Typer()
 

@@ -7,7 +7,7 @@ import typer
 
 from palace.cli.options import Json, Limit, Since, Wing, opened
 from palace.cli.output import show, show_json, show_table, tell
-from palace.formats.anchors import find_error
+from palace.formats.signatures import find_error
 from palace.formats.store.usage import record_use
 from palace.formats.text import one_line
 from palace.formats.times import parse_moment

@@ -9,7 +9,7 @@ from palace.cli.options import AsOf, Json, checked_date, opened
 from palace.cli.output import show_json, show_table, tell
 from palace.formats.errors import PalaceError
 from palace.formats.fact import Fact
-from palace.pipeline.graph import Graph
+from palace.pipeline.facts.graph import Graph
 from palace.wakeup.live.start import warm_wake_ups
 
 app = typer.Typer()

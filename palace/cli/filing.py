@@ -7,7 +7,7 @@ import typer
 from palace.cli.options import Json, opened
 from palace.cli.output import counted, show, show_json
 from palace.formats.store.core import Store
-from palace.pipeline.places import filing
+from palace.pipeline.upkeep import filing
 from palace.wakeup.live.start import warm_wake_ups
 
 app = typer.Typer()

@@ -13,11 +13,11 @@ from palace.formats.store.core import Store
 from palace.formats.store.lookup import find_id
 from palace.formats.text import valid
 from palace.formats.times import parse_moment
-from palace.pipeline.forgetting import forget as forgetting
-from palace.pipeline.forgetting import freezing, tombstones
-from palace.pipeline.forgetting.preview import MOST_EXAMPLES, Removal
-from palace.pipeline.forgetting.quarters import Quarter, frozen_in, frozen_quarters, is_quarter
-from palace.pipeline.forgetting.selection import Request
+from palace.pipeline.record import freezing, tombstones
+from palace.pipeline.upkeep.forget import forget as forgetting
+from palace.pipeline.upkeep.forget.preview import MOST_EXAMPLES, Removal
+from palace.pipeline.upkeep.forget.quarters import Quarter, frozen_in, frozen_quarters, is_quarter
+from palace.pipeline.upkeep.forget.selection import Request
 
 app = typer.Typer()
 

@@ -11,14 +11,14 @@ import typer
 from palace.cli.options import DryRun, Json, opened, palace_folder
 from palace.cli.output import show, show_json, tell
 from palace.formats.home import PROJECT_FOLDER
-from palace.importers.repository import repository_root
+from palace.importers.common.repository import repository_root
 from palace.install import cron
 from palace.install.changes import Change, apply_change, plan_install, plan_uninstall
 from palace.install.clients import CLIENTS
 from palace.install.nightly import nightly_job, without_cron
 from palace.install.parts import OUR_MARK, OwnFile
 from palace.install.plugin import enabled_in
-from palace.pipeline.redact import redact
+from palace.pipeline.record.redact import redact
 from palace.wakeup.live.start import warm_wake_ups
 
 app = typer.Typer()

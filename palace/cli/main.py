@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from palace.formats.collector import collect_less
 from palace.formats.errors import PalaceError
 from palace.formats.home import find_palace
 from palace.formats.store.core import Store
 from palace.formats.text import printable
+from palace.pipeline.runner.collector import collect_less
 from palace.wakeup.wake import cached_wake_up
 
 

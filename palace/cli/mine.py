@@ -15,10 +15,11 @@ from palace.cli.output import counted, progress_bar, show, show_json, tell
 from palace.formats.errors import PalaceError
 from palace.formats.records import Failure
 from palace.formats.store.core import DATABASE, Store
-from palace.importers.local_chats import CLIENTS, LocalChats, find_local_chats
-from palace.pipeline import derive, mining
-from palace.pipeline.report import MineReport
-from palace.pipeline.stage import Progress
+from palace.importers.common.dispatch.local_chats import CLIENTS, LocalChats, find_local_chats
+from palace.pipeline import derive
+from palace.pipeline import mine as mining
+from palace.pipeline.record.report import MineReport
+from palace.pipeline.runner.stage import Progress
 from palace.wakeup.live.start import warm_wake_ups
 
 app = typer.Typer()

@@ -15,7 +15,7 @@ from unicodedata import east_asian_width
 from palace.formats.text import one_line, printable
 
 if TYPE_CHECKING:
-    from palace.pipeline.stage import Progress
+    from palace.pipeline.runner.stage import Progress
 
 
 def show(text: str, end: str = "\n") -> None:

@@ -7,7 +7,7 @@ import typer
 
 from palace.cli.options import DryRun, Json
 from palace.cli.output import counted, show, show_json, show_table, tell
-from palace.importers.splitting import split_path
+from palace.importers.text.splitting import split_path
 
 app = typer.Typer()
 

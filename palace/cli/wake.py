@@ -120,7 +120,7 @@ def mute(
 def _correct(
     ctx: typer.Context, action: Action, text: str | None, wing: str | None, remove: bool, as_json: bool
 ) -> None:
-    from palace.pipeline.redact import redact  # deferred: as above
+    from palace.pipeline.record.redact import redact  # deferred: as above
     from palace.wakeup.live.start import warm_wake_ups
 
     words = one_line(redact(valid(text or "")))

@@ -57,7 +57,7 @@ class Event(Fields):
         text = self.text("prompt")
         if "<" not in text:
             return text
-        from palace.importers.prompts import without_wrappers  # deferred: start-up time
+        from palace.importers.common.prompts import without_wrappers  # deferred: start-up time
 
         own = re.sub(_PASTE_TAG, "\n", without_wrappers(text)).strip()
         if text.lstrip().startswith("<task-notification") or (re.match(_NOTICE, own) and "<pasted_" not in text):

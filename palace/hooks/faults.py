@@ -10,7 +10,7 @@ from palace.formats.errors import PalaceError
 from palace.formats.files import write_atomically
 from palace.formats.store.core import DATABASE
 from palace.formats.text import one_line
-from palace.pipeline.redact import redact
+from palace.pipeline.record.redact import redact
 
 MOST_BYTES = 64_000
 _LINE_CHARACTERS = 400

@@ -13,8 +13,8 @@ from palace.formats.settings import Hooks, load_settings
 from palace.hooks.clients import CLAUDE_CODE
 from palace.hooks.event import Event
 from palace.hooks.saving import request_save
-from palace.importers.repository import repository_root
-from palace.pipeline.live.working import open_memory, read_on
+from palace.importers.common.repository import repository_root
+from palace.pipeline.events.live.working import open_memory, read_on
 
 _LOCK_SECONDS = 0.05
 _TURN_MESSAGES = 24
@@ -58,7 +58,7 @@ def _hear(memory: WorkingMemory, event: Event) -> None:
     """Only Claude Code's transcripts are followed as they grow. The turns of other clients come with their events."""
     role, text = ("assistant", event.reply()) if event.name == "Stop" else ("user", event.prompt())
     if text:
-        from palace.pipeline.live.notes import Notetaker  # deferred: start-up time
+        from palace.pipeline.events.live.notes import Notetaker  # deferred: start-up time
 
         memory.unsaved += 1
         memory.updated = time.time()

@@ -24,7 +24,7 @@ def on_prompt(palace: Path, event: Event) -> str:
         from palace.hooks.keeping import keep_up  # deferred: each event loads only its own
 
         keep_up(palace, event)
-    from palace.importers.repository import repository_root, wing_of  # deferred: as above
+    from palace.importers.common.repository import repository_root, wing_of  # deferred: as above
     from palace.wakeup.live.projects import project_wing
     from palace.wakeup.live.prompt import recall_for_prompt
 

@@ -23,7 +23,7 @@ from palace.hooks.event import Event
 from palace.hooks.keeping import keep_up
 from palace.hooks.recalling import WAIT_SECONDS
 from palace.hooks.saving import request_refresh, request_save
-from palace.importers.repository import repository_root, wing_of
+from palace.importers.common.repository import repository_root, wing_of
 from palace.wakeup.live.projects import project_wing
 from palace.wakeup.live.start import active_rooms, is_over, other_preferences, recent_decisions, unseen
 from palace.wakeup.live.working import details, glance, last_turns

@@ -12,7 +12,7 @@ from palace.formats.health import Check
 from palace.formats.times import DAY
 from palace.hooks.clients import CLAUDE_CODE
 from palace.hooks.faults import fault_log, recent_faults
-from palace.importers.repository import repository_root
+from palace.importers.common.repository import repository_root
 from palace.install import cron, json_text
 from palace.install.changes import Part, naming
 from palace.install.clients import CLIENTS

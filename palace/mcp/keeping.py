@@ -14,16 +14,16 @@ from palace.formats.live.memory import KEPT_ITEMS, WorkingMemory, chats_since
 from palace.formats.live.sizes import clip
 from palace.formats.text import one_line
 from palace.formats.times import DAY
-from palace.importers.repository import repository_root
+from palace.importers.common.repository import repository_root
 from palace.mcp.connection import Connection
 from palace.mcp.results import budgeted, day, some, within
-from palace.pipeline.live.working import editing
-from palace.pipeline.redact import redact
+from palace.pipeline.events.live.working import editing
+from palace.pipeline.record.redact import redact
 from palace.wakeup import agents
 from palace.wakeup.live import working
 
 if TYPE_CHECKING:
-    from palace.pipeline.entering import Entered
+    from palace.pipeline.upkeep.notes import Entered
 
 _WAIT_SECONDS = 15
 _MOST_ENTRIES = 50
@@ -39,14 +39,14 @@ class Keeping:
 
     def add_drawer(self, content: str, wing: str = "", room: str = "") -> str:
         """Keep text word for word, for good. With no wing it is filed by its content."""
-        from palace.pipeline.entering import add_note
+        from palace.pipeline.upkeep.notes import add_note
 
         return self._report(add_note(self._connection.store, content, wing, room))
 
     def delete_drawer(self, id: str) -> str:
         """Move a drawer to the trash, from which the user can restore it."""
         from palace.hooks.saver import finish_soon
-        from palace.pipeline.trash import trash_drawers
+        from palace.pipeline.upkeep.trash import trash_drawers
 
         store = self._connection.store
         (key,) = trash_drawers(store, [id.strip("[] ")], _WAIT_SECONDS)
@@ -55,7 +55,7 @@ class Keeping:
 
     def diary_write(self, agent: str, entry: str, focus: str = "") -> str:
         """Add an entry, best in AAAK, to a specialist agent's lasting diary. A new name sets the agent up."""
-        from palace.pipeline.entering import write_diary
+        from palace.pipeline.upkeep.notes import write_diary
 
         return self._report(write_diary(self._connection.store, agent, entry, focus))
 
@@ -106,7 +106,7 @@ class Keeping:
 
     def _report(self, entered: "Entered") -> str:
         from palace.hooks.saver import finish_soon
-        from palace.pipeline.entering import drawer_ids
+        from palace.pipeline.upkeep.notes import drawer_ids
 
         store = self._connection.store
         done = finish_soon(store)

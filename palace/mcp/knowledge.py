@@ -7,7 +7,7 @@ from palace.formats.fact import Fact
 from palace.formats.live.phrases import mentions
 from palace.mcp.connection import Connection
 from palace.mcp.results import budgeted, counts, day
-from palace.pipeline.graph import Graph
+from palace.pipeline.facts.graph import Graph
 from palace.wakeup.live.start import warm_wake_ups
 
 _THE_USER = ("me", "i", "user", "the user", "owner", "我", "用户")

@@ -10,7 +10,7 @@ from palace.formats.tokens import count_tokens
 from palace.pipeline.closets.dedup import Group, alike_closets, merge, merged_text
 from palace.pipeline.closets.drafts import MOST_KEYWORDS, Draft, best_keywords, load_drafts
 from palace.pipeline.closets.links import relink
-from palace.pipeline.stage import Run
+from palace.pipeline.runner.stage import Run
 
 _COLUMNS = "id, wing, room, hall, time, weight, tokens, keywords, text"
 

@@ -2,8 +2,8 @@
 
 import re
 
-from palace.formats.anchors import project_path
 from palace.formats.ids import digest
+from palace.formats.signatures import project_path
 from palace.pipeline.events.bounds import Work
 from palace.pipeline.events.commands import parts
 from palace.pipeline.events.fixes import Wall

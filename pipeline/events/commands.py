@@ -2,7 +2,7 @@
 
 import re
 
-from palace.formats.anchors import only_looks
+from palace.formats.signatures import only_looks
 
 _CHARACTERS = 1000
 _WRAPPERS = frozenset(["sudo", "env", "time", "timeout", "nohup", "npx", "bunx", "exec", "bash", "sh", "zsh", "-lc"])

@@ -6,7 +6,7 @@ An error is solved when its command later succeeds. The fix is what was changed 
 import re
 from dataclasses import dataclass, field
 
-from palace.formats.anchors import Error, find_error, only_looks, same_error
+from palace.formats.signatures import Error, find_error, only_looks, same_error
 from palace.formats.text import one_line
 from palace.pipeline.events.bounds import is_delegated
 from palace.pipeline.events.commands import is_housekeeping, parts, repeats

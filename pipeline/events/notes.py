@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from palace.formats.anchors import project_path
+from palace.formats.signatures import project_path
 from palace.formats.text import one_line
 from palace.formats.words import content_words
 from palace.pipeline.events.speech import prose, says

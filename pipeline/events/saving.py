@@ -10,7 +10,7 @@ from palace.pipeline.events.anchoring import anchors, commits
 from palace.pipeline.events.bounds import Work, families
 from palace.pipeline.events.commands import parts
 from palace.pipeline.events.fixes import Wall, plain_step
-from palace.pipeline.events.reading import Reading
+from palace.pipeline.events.session import Reading
 from palace.pipeline.events.speech import says
 from palace.wakeup.work.lines import event_line, fix_line, note_line
 

@@ -2,7 +2,7 @@
 
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.store.usage import absorb_uses
-from palace.pipeline.stage import Run
+from palace.pipeline.runner.stage import Run
 
 _BATCH = 20
 
@@ -22,10 +22,10 @@ def settle_events(run: Run) -> None:
 
 
 def _settle(run: Run, conversations: list[int]) -> None:
-    from palace.pipeline.consolidation.review import review  # deferred: start-up time
-    from palace.pipeline.events.reading import read_work
+    from palace.pipeline.events.hindsight import review  # deferred: start-up time
+    from palace.pipeline.events.model_outcomes import apply_answers
     from palace.pipeline.events.saving import save_work
-    from palace.pipeline.llm.outcomes import apply_answers
+    from palace.pipeline.events.session import read_work
 
     for start in range(0, len(conversations), _BATCH):
         with run.store.transaction() as db:

@@ -4,9 +4,9 @@ import re
 import sqlite3
 from typing import NamedTuple
 
-from palace.formats.anchors import Error, find_error, project_path
 from palace.formats.chat import Chat, Turn
 from palace.formats.records import ANSWER
+from palace.formats.signatures import Error, find_error, project_path
 
 _LOOK_UP = re.compile(
     r"(?:cd \S+ && )?(?:\S*/|uvx? (?:run )?)?palace(?:-hook)?\"? "

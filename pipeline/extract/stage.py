@@ -17,7 +17,7 @@ from palace.pipeline.extract.speech import Scored
 from palace.pipeline.extract.vocabulary import Vocabulary, vocabulary_of
 from palace.pipeline.extract.voice import speeches
 from palace.pipeline.extract.wording import pieces
-from palace.pipeline.stage import Analyser, Saved
+from palace.pipeline.runner.stage import Analyser, Saved
 
 _MODEL_WEIGHT = 0.8
 _MODEL_TAGS = {"events": "EVENT", "discoveries": "FOUND", "preferences": "PREF"}

@@ -16,7 +16,7 @@ from palace.pipeline.facts.saving import save_changes, save_entities, save_facts
 from palace.pipeline.facts.timeline import resolve
 from palace.pipeline.facts.topics import find_topics
 from palace.pipeline.facts.weights import Evidence
-from palace.pipeline.stage import Run
+from palace.pipeline.runner.stage import Run
 
 _OF_PEOPLE = ("role", "relation", "works_on", "tenure")
 _IDLE_WORDS = 2

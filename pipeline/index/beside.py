@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 from palace.formats.settings import NO_MODEL
 from palace.formats.store.core import Store
-from palace.pipeline.children import Child, core_count
 from palace.pipeline.index.vectors import preload_vectors, update_vectors
-from palace.pipeline.stage import Run, no_progress
+from palace.pipeline.runner.children import Child, core_count
+from palace.pipeline.runner.stage import Run, no_progress
 
 
 class Embedder:
@@ -42,7 +42,7 @@ def embedder(store: Store, *, large: bool) -> Iterator[Embedder]:
     A process that mines again does better to import LanceDB once than to have a new child import it each time.
     """
     possible = store.settings.search.model != NO_MODEL and core_count() > 1 and os.name == "posix"
-    first = "lancedb" not in sys.modules and "palace.pipeline.analysis" not in sys.modules
+    first = "lancedb" not in sys.modules and "palace.pipeline.runner.analysis" not in sys.modules
     if possible and (large or first):
         with Child(store, writes=True) as child:
             yield Embedder(child)

@@ -6,13 +6,13 @@ from math import inf
 
 import numpy as np
 
-from palace.formats.embedding import Floats, Model, pooled
 from palace.formats.ids import digest
-from palace.formats.static_vectors import Encoder
 from palace.formats.store.parts import parts_by_drawer
 from palace.formats.store.vector_index import CLOSETS, DRAWERS, VectorIndex
 from palace.formats.store.vector_state import FOLDER, VectorState, closets_mark, files_mark, write_state
-from palace.pipeline.stage import Run
+from palace.pipeline.runner.stage import Run
+from palace.wakeup.search.model.embedding import Floats, Model, pooled
+from palace.wakeup.search.model.static_vectors import Encoder
 
 CLOSET_PIECES = 5000
 """How much the full model reads in one `mine`: about a second's work."""

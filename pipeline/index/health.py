@@ -1,10 +1,10 @@
 """Checking the model and the vector index, for `doctor`. Nothing is fetched or changed."""
 
 from palace.formats.health import Check
-from palace.formats.model_files import ModelError, ModelFiles, cache_folder, find_model
 from palace.formats.settings import NO_MODEL
 from palace.formats.store.core import Store
 from palace.formats.store.vector_state import FOLDER, VectorIndexError, files_mark, read_state
+from palace.wakeup.search.model.files import ModelError, ModelFiles, cache_folder, find_model
 
 _REBUILD = "Run `palace rebuild`."
 _CATCH_UP = "Run `palace consolidate --deep`."
@@ -15,7 +15,7 @@ def search_checks(store: Store) -> list[Check]:
     name = store.settings.search.model
     if name == NO_MODEL:
         return [Check("model", "ok", "turned off, so search uses keywords alone")]
-    from palace.formats.embedding import Model  # deferred: start-up time
+    from palace.wakeup.search.model.embedding import Model  # deferred: start-up time
 
     files = None
     try:

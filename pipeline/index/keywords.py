@@ -7,7 +7,7 @@ from palace.formats.chat import Chat
 from palace.formats.store.core import Store
 from palace.formats.store.parts import Part, parts_by_drawer, to_parts
 from palace.formats.terms import index_text
-from palace.pipeline.stage import Analyser, Saved
+from palace.pipeline.runner.stage import Analyser, Saved
 
 _ROLES = ("user", "assistant")
 _TOLERATED_STALE = 500

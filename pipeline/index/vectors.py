@@ -5,7 +5,6 @@ import shutil
 import time
 from contextlib import suppress
 
-from palace.formats.model_files import ModelError, ModelFiles, cache_folder, find_model, obtain_model
 from palace.formats.settings import NO_MODEL
 from palace.formats.store.core import Store
 from palace.formats.store.vector_state import (
@@ -17,7 +16,8 @@ from palace.formats.store.vector_state import (
     read_state,
     write_state,
 )
-from palace.pipeline.stage import Run
+from palace.pipeline.runner.stage import Run
+from palace.wakeup.search.model.files import ModelError, ModelFiles, cache_folder, find_model, obtain_model
 
 _RETRY_SECONDS = 600
 
@@ -50,8 +50,8 @@ def preload_vectors(store: Store) -> None:
     name = store.settings.search.model
     with suppress(ModelError):
         if name != NO_MODEL and (files := find_model(name, store.folder)):
-            from palace.formats.static_vectors import load_encoder  # deferred: start-up time
             from palace.formats.store.vector_index import load_lancedb
+            from palace.wakeup.search.model.static_vectors import load_encoder  # deferred: start-up time
 
             load_encoder(files)
             load_lancedb()
@@ -104,8 +104,8 @@ def _update(run: Run, files: ModelFiles, last: int, finish: bool, closets: bool)
 
 def _write(run: Run, files: ModelFiles, state: VectorState | None, finish: bool, closets: bool) -> None:
     """Add to the index that `state` describes, or make a new one."""
-    from palace.formats.static_vectors import load_encoder  # deferred: start-up time
     from palace.pipeline.index.embedding import embed, embed_drawers
+    from palace.wakeup.search.model.static_vectors import load_encoder  # deferred: start-up time
 
     run.progress("Loading the model", 0, None)
     encoder = load_encoder(files)

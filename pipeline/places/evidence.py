@@ -9,10 +9,10 @@ from typing import NamedTuple
 from palace.formats.chat import Chat, Turn
 from palace.formats.text import CJK, has_cjk
 from palace.formats.words import simplified, zipf
-from palace.pipeline.places.lexicon import ENGLISH, SIMPLIFIED, TRADITIONAL, cue_pattern, slug
 from palace.pipeline.places.names import capitalised, cued_names
-from palace.pipeline.places.reading import commonness, is_human, opening, own_words, skim
 from palace.pipeline.places.rooms import Wording, choose_rooms
+from palace.pipeline.split.lexicon import ENGLISH, SIMPLIFIED, TRADITIONAL, cue_pattern, slug
+from palace.pipeline.split.skimming import commonness, is_human, opening, own_words, skim
 
 _TITLE, _FIRST_TURN, _HUMAN, _OTHER = 2.5, 1.7, 1.0, 0.4
 """What a word counts for, by where it stands."""

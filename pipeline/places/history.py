@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from palace.pipeline.places.lexicon import WORK_AREAS
+from palace.pipeline.split.lexicon import WORK_AREAS
 
 CLEAR = 1.25
 """The score from which a topic's words name its room."""

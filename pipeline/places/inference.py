@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable
 from palace.formats.chat import MISC
 from palace.formats.places import GENERAL, Place
 from palace.pipeline.places.history import CLEAR, Topic, conversation_count
-from palace.pipeline.places.lexicon import WORK_AREAS, in_script, label, lexicon, slug
 from palace.pipeline.places.mentions import Mentions
 from palace.pipeline.places.names import PERSON
 from palace.pipeline.places.projects import LISTED_PERSON, Projects
 from palace.pipeline.places.workspaces import channel_words, correspondent, is_owner, is_small_talk
+from palace.pipeline.split.lexicon import WORK_AREAS, in_script, label, lexicon, slug
 
 _FAINT = 0.75
 """The score that is enough for a room once the wing is known."""

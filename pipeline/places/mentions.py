@@ -6,7 +6,7 @@ from palace.formats.text import has_cjk
 from palace.formats.words import UNLISTED, zipf
 from palace.pipeline.places.evidence import TELLING
 from palace.pipeline.places.history import Topic
-from palace.pipeline.places.lexicon import lexicon
+from palace.pipeline.split.lexicon import lexicon
 
 WELL_KNOWN = 4.0
 """The `zipf` from which a word is a name only when it has a capital."""

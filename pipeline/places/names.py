@@ -9,7 +9,7 @@ from typing import NamedTuple
 from palace.formats.cues import load_cues
 from palace.formats.text import CJK, has_cjk
 from palace.formats.words import UNLISTED, segment, simplified, zipf
-from palace.pipeline.places.lexicon import empty_words, lexicon, listed_words, slug
+from palace.pipeline.split.lexicon import empty_words, lexicon, listed_words, slug
 
 ORGANISATION, PROJECT, PROJECT_USE, PERSON, OWNER = KINDS = (
     "organisations",

@@ -6,11 +6,11 @@ from pathlib import PureWindowsPath
 
 from palace.formats.words import zipf
 from palace.pipeline.places.history import Topic, conversation_count
-from palace.pipeline.places.lexicon import in_script, label, lexicon, listed_words, most_common, slug
 from palace.pipeline.places.mentions import WELL_KNOWN, Mentions
 from palace.pipeline.places.names import ORGANISATION, PERSON, PROJECT, PROJECT_USE, RARE
 from palace.pipeline.places.spreading import Signatures, spread
 from palace.pipeline.places.workspaces import channel_words, correspondent, is_owner, is_team_chat, workspaces
+from palace.pipeline.split.lexicon import in_script, label, lexicon, listed_words, most_common, slug
 
 LISTED_PROJECT, LISTED_PERSON = "listed_project", "listed_person"
 _UNNAMED_GROUP = "g-p-"

@@ -11,17 +11,17 @@ from palace.formats.errors import PalaceError
 from palace.formats.records import Conversation, Failure, Item, Owner
 from palace.formats.store.chats import load_chat
 from palace.formats.store.core import Store
-from palace.importers.reading import read_path
-from palace.pipeline.intake import Intake
+from palace.importers.common.dispatch.read_path import read_path
 from palace.pipeline.places.evidence import gather, own_title
 from palace.pipeline.places.history import Topic, conversation_count, load_topics
-from palace.pipeline.places.lexicon import slug
 from palace.pipeline.places.mentions import Mentions
 from palace.pipeline.places.names import OWNER, PERSON
 from palace.pipeline.places.projects import Projects
 from palace.pipeline.places.stage import Reading, palace_language, save
 from palace.pipeline.places.workspaces import is_owner
-from palace.pipeline.stage import Saved
+from palace.pipeline.record.intake import Intake
+from palace.pipeline.runner.stage import Saved
+from palace.pipeline.split.lexicon import slug
 
 _SAMPLE = 1000
 """Conversations read from each source."""

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from palace.pipeline.places.lexicon import WORK_AREAS, lexicon
+from palace.pipeline.split.lexicon import WORK_AREAS, lexicon
 
 _TITLE_ROOM = 1.5
 """Repetition counts for less and less, so a title needs this to outweigh many words said in passing."""

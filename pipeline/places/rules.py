@@ -12,8 +12,8 @@ from palace.formats.settings import Rule, Settings
 from palace.formats.store.drawers import drawers_by_number
 from palace.formats.store.texts import Texts
 from palace.formats.words import simplified
-from palace.pipeline.places.lexicon import slug
 from palace.pipeline.places.projects import LISTED_PERSON, LISTED_PROJECT
+from palace.pipeline.split.lexicon import slug
 
 
 class _Subject(NamedTuple):

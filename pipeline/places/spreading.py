@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from itertools import chain
 
 from palace.pipeline.places.history import Topic
-from palace.pipeline.places.lexicon import lexicon
 from palace.pipeline.places.mentions import Mentions
+from palace.pipeline.split.lexicon import lexicon
 
 _ROUNDS = 3
 _FIRM_FIRST = 3

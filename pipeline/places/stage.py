@@ -10,11 +10,11 @@ from palace.formats.store.sql import LISTED, listed
 from palace.pipeline.places.evidence import Evidence, gather, own_title, topic_turns
 from palace.pipeline.places.history import Topic, load_topics
 from palace.pipeline.places.inference import infer_places
-from palace.pipeline.places.lexicon import ENGLISH, SIMPLIFIED, TRADITIONAL, slug
 from palace.pipeline.places.overrides import Renames, filed_drawers, overridden
 from palace.pipeline.places.rules import read_settings
 from palace.pipeline.places.summaries import summarise
-from palace.pipeline.stage import Analyser, Run, Saved
+from palace.pipeline.runner.stage import Analyser, Run, Saved
+from palace.pipeline.split.lexicon import ENGLISH, SIMPLIFIED, TRADITIONAL, slug
 
 
 class Reading(NamedTuple):

@@ -9,8 +9,8 @@ from palace.formats.sentences import sentences
 from palace.formats.text import has_cjk, one_line
 from palace.formats.words import simplified
 from palace.pipeline.places.evidence import own_title
-from palace.pipeline.places.lexicon import cue_pattern, listed_words
-from palace.pipeline.places.reading import is_human, opening, own_words, skim
+from palace.pipeline.split.lexicon import cue_pattern, listed_words
+from palace.pipeline.split.skimming import is_human, opening, own_words, skim
 
 _CHARACTERS = 130
 _WIDE_CHARACTERS = 65

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from palace.formats.words import simplified
 from palace.pipeline.places.history import Topic
-from palace.pipeline.places.lexicon import listed_words, slug
+from palace.pipeline.split.lexicon import listed_words, slug
 
 _DIRECT = "DM "
 

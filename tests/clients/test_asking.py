@@ -14,9 +14,9 @@ from clients import scripted
 from clients.scripted import Call, Refusal
 
 from palace.formats.settings import Llm
-from palace.pipeline.llm.assistants import ASSISTANTS
-from palace.pipeline.llm.client import open_client
-from palace.pipeline.llm.replies import Fault, NoReply
+from palace.pipeline.refine.llm.assistants import ASSISTANTS
+from palace.pipeline.refine.llm.client import open_client
+from palace.pipeline.refine.llm.replies import Fault, NoReply
 
 INSTRUCTIONS = "Write the memory file."
 TEXT = "[1] The heron nests by the lock. 苍鹭"

@@ -7,10 +7,10 @@ from datetime import datetime
 
 from palace.formats.store.drawers import drawers_by_number
 from palace.formats.times import to_datetime
-from palace.wakeup.search.changes import Changes
 from palace.wakeup.search.closeness import is_close
 from palace.wakeup.search.passages import highlights
 from palace.wakeup.search.pool import Pool
+from palace.wakeup.search.replacements import Changes
 from palace.wakeup.work.events import events_by_number
 
 _MOST_LINKED = 5

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from palace.formats.embedding import Floats, pooled, products, unit
-from palace.formats.static_vectors import Encoder
+from palace.wakeup.search.model.embedding import Floats, pooled, products, unit
+from palace.wakeup.search.model.static_vectors import Encoder
 from palace.wakeup.search.pool import Pool
 
 _RERANKED_PIECES = 3600

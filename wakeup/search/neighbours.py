@@ -4,9 +4,6 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from palace.formats.embedding import Floats
-from palace.formats.model_files import ModelFiles
-from palace.formats.static_vectors import load_encoder
 from palace.formats.store.core import Store
 from palace.formats.store.parts import parts_by_drawer
 from palace.formats.store.sql import LISTED, listed
@@ -20,6 +17,9 @@ from palace.formats.store.vector_state import (
     read_state,
 )
 from palace.wakeup.search.meaning import Meaning
+from palace.wakeup.search.model.embedding import Floats
+from palace.wakeup.search.model.files import ModelFiles
+from palace.wakeup.search.model.static_vectors import load_encoder
 from palace.wakeup.search.ranking import Leads, Reach
 
 _NEAR_DRAWERS = 150

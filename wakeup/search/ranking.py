@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from palace.wakeup.search import weights
-from palace.wakeup.search.changes import Changes
-from palace.wakeup.search.currency import Trail
+from palace.wakeup.search.freshness import Trail
 from palace.wakeup.search.lexical import Matches
 from palace.wakeup.search.pool import DELIBERATION, Candidate, Pool, Weights
 from palace.wakeup.search.question import Question, cue
+from palace.wakeup.search.replacements import Changes
 
 if TYPE_CHECKING:
     from palace.wakeup.search.meaning import Meaning

@@ -8,15 +8,15 @@ from math import inf
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 
 from palace.formats.errors import PalaceError
-from palace.formats.model_files import ModelError, obtain_model
 from palace.formats.settings import NO_MODEL
 from palace.formats.store.core import Store
 from palace.formats.store.usage import record_use
 from palace.formats.times import parse_moment
-from palace.wakeup.search.changes import Change, Changes, load_changes, load_suspicions
 from palace.wakeup.search.hits import Hit, make_hits
+from palace.wakeup.search.model.files import ModelError, obtain_model
 from palace.wakeup.search.question import Question, read_question
 from palace.wakeup.search.ranking import Leads, Reach, rank
+from palace.wakeup.search.replacements import Change, Changes, load_changes, load_suspicions
 from palace.wakeup.search.scope import Scope
 from palace.wakeup.search.spelling import corrected
 from palace.wakeup.work.finding import find_events

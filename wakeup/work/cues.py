@@ -7,7 +7,7 @@ import json
 from collections.abc import Collection
 from typing import NamedTuple
 
-from palace.formats.anchors import Error, find_error, project_path, same_error
+from palace.formats.signatures import Error, find_error, project_path, same_error
 from palace.formats.store.core import Store
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.store.usage import faded, record_use

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 
-from palace.formats.anchors import main_checkout
+from palace.formats.signatures import main_checkout
 
 
 def project_at(db: sqlite3.Connection, folder: str) -> str:

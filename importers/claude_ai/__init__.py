@@ -1,0 +1,1 @@
+"""claude.ai's export."""

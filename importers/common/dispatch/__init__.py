@@ -1,0 +1,1 @@
+"""Walking a path, telling what each file is, and handing it to its source's importer."""

@@ -1,0 +1,63 @@
+"""Each kind of file's importer."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from palace.formats.records import Failure, Item
+from palace.importers import copilot, dsh, gemini, opencode
+from palace.importers import cursor as cursor_chats
+from palace.importers.claude_code import transcripts as claude_code
+from palace.importers.codex import rollouts as codex
+from palace.importers.common import names
+from palace.importers.common.dispatch import exports
+from palace.importers.common.dispatch.kinds import Kind
+from palace.importers.common.outcomes import BESIDE_AN_EXPORT, Cursor
+from palace.importers.common.tree import File
+from palace.importers.mempalace import drawers as mempalace
+from palace.importers.slack import channels as slack
+from palace.importers.slack.workspace import Workspace
+from palace.importers.text import files as text
+
+
+def read_file(file: File, kind: Kind, cursor: Cursor) -> Iterable[Item]:
+    match kind:
+        case Kind.CHATS:
+            return exports.read_chats(file)
+        case Kind.ACCOUNT:
+            return exports.read_account(file)
+        case Kind.MANIFEST:
+            return _manifest(file)
+        case Kind.SLACK:
+            name = file.folder.name if names.SLACK_DAY.fullmatch(file.name) else Path(file.name).stem
+            return slack.read_channel(name, [file], Workspace(file.folder.parent), file.location)
+        case Kind.CLAUDE_CODE:
+            return claude_code.read_transcript(file, cursor)
+        case Kind.CODEX:
+            return codex.read_rollout(file, cursor)
+        case Kind.GEMINI:
+            return gemini.read_session(file, cursor)
+        case Kind.DSH:
+            return dsh.read_session(file)
+        case Kind.COPILOT:
+            return copilot.read_session(file)
+        case Kind.CURSOR:
+            return cursor_chats.read_transcript(file)
+        case Kind.CURSOR_DATABASE:
+            return cursor_chats.read_database(file)
+        case Kind.OPENCODE:
+            return opencode.read_export(file)
+        case Kind.OPENCODE_DATABASE:
+            return opencode.read_database(file)
+        case Kind.MEMPALACE:
+            return mempalace.read_file(file)
+        case Kind.TRANSCRIPT:
+            return text.read_transcripts(file)
+        case _:
+            return text.read_document(file, cursor, is_memory=names.is_agent_memory(file.folder))
+
+
+def _manifest(file: File) -> Iterator[Item]:
+    if any(name.startswith("conversations") for name in (*file.folder.files, *file.folder.folders)):
+        yield BESIDE_AN_EXPORT
+    else:
+        yield Failure(file.location, "this only lists the parts of a claude.ai export; download them, and mine those")

@@ -1,1 +1,0 @@
-"""Looking after a palace: checking it, backing it up, and bringing it back."""

@@ -1,1 +1,0 @@
-"""Going over what was learnt: outcomes, lessons and salience."""

@@ -1,1 +1,0 @@
-"""Freezing, purging and forgetting."""

@@ -1,0 +1,1 @@
+"""Having the user's own model write the wake-up file from a small dossier."""

@@ -1,0 +1,1 @@
+"""Running the stages: batches, worker processes and progress."""

@@ -1,0 +1,1 @@
+"""Splitting a conversation into topics and drawers."""

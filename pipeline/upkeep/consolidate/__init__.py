@@ -1,0 +1,1 @@
+"""Going over what was learnt, with the optional questions to a model."""

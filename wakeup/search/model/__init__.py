@@ -1,0 +1,1 @@
+"""The embedding model: its files, and the vectors that it gives."""
