@@ -14,8 +14,8 @@ from palace.formats.store.parts import parts_by_drawer
 from palace.formats.text import one_line
 
 RUBRIC = """\
-Each entry is a stretch of a chat and the folder (wing/room) it was filed in. Mark it RIGHT if its owner would find that \
-a sensible place for it, else WRONG; a wing may be a project's name, and the room `general` claims only the wing.
+Each entry is a stretch of a chat and the folder (wing/room) it was filed in. Mark it RIGHT if its owner would find \
+that a sensible place for it, else WRONG; a wing may be a project's name, and the room `general` claims only the wing.
 Mark `misc/misc` (left unfiled) as MISC. Report the three counts, and the numbers of the WRONG entries."""
 
 _TURNS, _LENGTH = 6, 220

@@ -42,9 +42,11 @@ MASKED = 0.2
 
 SIGNS = ", . ; : ! ? … - – — * | > < ( ) [ ] \" “ ” ' / + = & % $ £ € # @ ` ， 。 ； ： ！ ？ （ ） 「 」 《 》 、"
 SEEDS = {
-    "places": "london leeds lisbon denver ohio toronto berlin mumbai sydney kenya bristol austin lyon seoul poland glasgow"
+    "places": "london leeds lisbon denver ohio toronto berlin mumbai sydney kenya bristol austin lyon seoul poland"
+    " glasgow"
     " dundee exeter malaga porto utrecht tucson dayton cork bergen nairobi perth durham chengdu lagos",
-    "people": "sarah david emma omar lucy peter maria james anna tom nina raj ben laura chris helen ali sophie mike kate",
+    "people": "sarah david emma omar lucy peter maria james anna tom nina raj ben laura chris helen ali sophie mike"
+    " kate",
     "products": "python linux slack stripe android excel notion oracle azure google adobe xbox toyota netflix amazon",
     "words": "city town county airport university british french football river street north station woman man friend",
 }

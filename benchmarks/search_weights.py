@@ -97,7 +97,7 @@ def collect(out: Path, files: list[Path], every: int) -> None:
 
 
 def descend(gradient: Callable[[np.ndarray], np.ndarray], start: np.ndarray, names: list[str]) -> np.ndarray:
-    """Gradient descent with momentum, on a loss that also pulls towards `start`. No evidence may count against a hit."""
+    """Gradient descent with momentum, on a loss that pulls towards `start`. No evidence may count against a hit."""
     least = np.array([-np.inf if name in closeness.OFFSETS else 0 for name in names])
     now, speed = start.copy(), np.zeros_like(start)
     for _ in range(_STEPS):

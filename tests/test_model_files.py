@@ -11,7 +11,9 @@ import pytest
 
 from palace.formats.settings import Search
 
-FETCH = "import pathlib, sys; from palace.wakeup.search.model.files import obtain_model;obtain_model(sys.argv[1], pathlib.Path())"
+FETCH = """import pathlib, sys
+from palace.wakeup.search.model.files import obtain_model
+obtain_model(sys.argv[1], pathlib.Path())"""
 
 
 def fetch(tmp_path, status, **env):

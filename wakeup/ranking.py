@@ -37,7 +37,7 @@ _SAME_SUBJECT = 0.5
 
 
 def ranked_statements(store: Store, wing: str | None, least: float = STANDING) -> list[Statement]:
-    """What holds at `store.now()` and weighs at least `least`, best first. A wing gets its own facts, and the owner's."""
+    """What holds at `store.now()` and weighs at least `least`, best first. A wing gets its facts and the owner's."""
     now, names = store.now(), Names(store.db)
     facts = [fact for fact in load_facts(store.db) if fact.may_be_stated(now)]
     own = [f for f in facts if f.n is not None and (not wing or f.wing in (wing, "") or f.tag == IDENTITY_TAG)]

@@ -22,7 +22,8 @@ class Anchored(NamedTuple):
 def anchor(db: sqlite3.Connection, holder: Holder, entry: int | None, facts: Iterable[int | None]) -> None:
     """Tie an entry to every place where these facts were said."""
     db.execute(
-        f"INSERT INTO anchors ({holder}, message, version, start, end) SELECT DISTINCT ?, m.key, m.version, s.start, s.end"
+        f"INSERT INTO anchors ({holder}, message, version, start, end)"
+        " SELECT DISTINCT ?, m.key, m.version, s.start, s.end"
         f" FROM fact_sources s JOIN messages m ON m.n = s.message WHERE s.fact IN {LISTED}",
         (entry, listed(facts)),
     )

@@ -25,8 +25,8 @@ _FIELDS = {
     "n": "f.n", "origin": "f.origin", "entry": "f.entry", "single": "f.single", "reason": "f.reason", "due": "f.due",
     "tag": "f.tag", "weight": "f.weight", "doubt": "f.doubt", "chats": "f.chats", "confirmed": "f.confirmed",
     "retires": "f.retires", "successor": "f.replaced_by", "drawer": "f.drawer", "drawer_id": "d.id",
-    "conversation": "d.conversation", "wing": "coalesce(nullif(s.wing, ''), d.wing, '')", "room": "coalesce(d.room, '')",
-    "replaced_by": "(SELECT object FROM facts WHERE n = f.replaced_by)",
+    "conversation": "d.conversation", "wing": "coalesce(nullif(s.wing, ''), d.wing, '')",
+    "room": "coalesce(d.room, '')", "replaced_by": "(SELECT object FROM facts WHERE n = f.replaced_by)",
 }  # fmt: skip
 
 
@@ -173,7 +173,7 @@ def _apply_entries(db: sqlite3.Connection, facts: list[Held], anchors: Anchored)
 
 
 def _end(fact: Held, end: float, entered_at: float) -> Held | None:
-    """A fact that is said after the entry was made has begun anew. If it was also said before, that is a second fact."""
+    """A fact that is said after the entry was made has begun anew. If also said before, it is a second fact."""
     made = max(end, entered_at)
     if fact.start is not None and fact.start > made:
         return None

@@ -25,7 +25,8 @@ _ANCHOR = (
 def migrate(db: sqlite3.Connection) -> None:
     run_script(db, Path(__file__).with_suffix(".sql").read_text(encoding="utf-8"))
     texts = Texts(db)
-    query = "SELECT f.n, f.statement || ' ' || f.object, f.valid_from, d.n, d.spans FROM facts f JOIN drawers d ON d.n = f.drawer"
+    query = "SELECT f.n, f.statement || ' ' || f.object, f.valid_from, d.n, d.spans"
+    query += " FROM facts f JOIN drawers d ON d.n = f.drawer"
     for fact, wording, time, drawer, spans in db.execute(query).fetchall():
         if source := _source(db, texts, wording, time, json.loads(spans)):
             db.execute("INSERT INTO fact_sources VALUES (?, ?, ?, ?, ?, ?)", (fact, *source, drawer, time))

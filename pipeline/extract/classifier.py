@@ -99,7 +99,7 @@ class Classifier:
         return np.asarray(summed + opening + following, np.float32)
 
     def _apply(self, name: str, values: Floats) -> Floats:
-        return values @ self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]
+        return np.asarray(values @ self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"])
 
 
 def surroundings(spans: Spans) -> list[tuple[Ints, Ints]]:

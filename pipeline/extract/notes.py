@@ -111,7 +111,7 @@ def _is_about_writer(sentence: str) -> bool:
 
 
 def read_statement(text: str, said: float | None) -> list[Claim]:
-    """One statement about the user, in the first person or the third: a claim for all of it, then one for each frame."""
+    """One statement about the user, in the first or third person: a claim for all of it, then one for each frame."""
     own = text
     for pattern, replacement in load_cues("frames")[language_of(text)]["notes"]["first_person"]:
         own, replaced = re.subn(pattern, replacement, own, count=1)

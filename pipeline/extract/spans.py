@@ -166,7 +166,7 @@ def _setting(chat: Chat, speech: Speech, *, first: bool) -> int:
 
 
 def spans_of(words: Words, rows: dict[str, int]) -> Spans:
-    """Every stretch that starts and ends where a clause could, within one line, with its brackets closed and no link."""
+    """Every stretch that starts and ends where a clause could, within one line, with brackets closed and no link."""
     bits, size = words.bits, len(words.bits)
     places = np.arange(size, dtype=np.int32)
     new_passage = np.diff(words.passage, prepend=-1, append=-1) != 0

@@ -28,7 +28,7 @@ _PER_WORD = 0.975
 """Of two stretches that are about as good, the shorter is kept."""
 
 _IMPERSONAL = 1.6
-"""The power to which the chance is raised if the speaker is not in the statement. Most such are a question's setting."""
+"""The power to which the chance is raised if the speaker is not in the statement: most only set up a question."""
 
 _IN_DOUBT = 0.3
 """What is left of a claim's chance of lasting in a chat that holds a draft or a fiction. Another chat must agree."""

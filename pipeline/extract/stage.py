@@ -74,7 +74,7 @@ def _with_model_claims(chat: Chat, said: list[Claim]) -> Iterator[Claim]:
 
 def extract(chat: Chat) -> Extract:
     claims, vocabulary = find_claims(chat)
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for claim in claims:
         turn, keywords = chat.turns[claim.turn], " ".join(telling_words(claim.text))
         values = (round(value, 3) if isinstance(value, float) else value for value in claim[1:])

@@ -45,8 +45,10 @@ def _sources(db: sqlite3.Connection) -> dict[int, list[Source | None]]:
         " WHERE d.conversation = m.conversation AND json_extract(s.value, '$[0]') = m.n"
         " AND json_extract(s.value, '$[1]') <= a.start AND a.start < json_extract(s.value, '$[2]')"
         " AND NOT EXISTS (SELECT 1 FROM disowned o JOIN conversations c ON c.id = o.conversation"
-        " WHERE c.n = m.conversation AND (o.message = '' OR (o.message = m.key AND a.start < o.end AND o.start < a.end)))"
-        f"), m.time, m.conversation FROM anchors a LEFT JOIN messages m ON (m.key, m.version) = (a.message, a.version) AND {LIVE}"
+        " WHERE c.n = m.conversation"
+        " AND (o.message = '' OR (o.message = m.key AND a.start < o.end AND o.start < a.end)))"
+        "), m.time, m.conversation FROM anchors a"
+        f" LEFT JOIN messages m ON (m.key, m.version) = (a.message, a.version) AND {LIVE}"
         " WHERE a.statement IS NOT NULL ORDER BY m.time DESC, a.message, a.start"
     )
     found: dict[int, list[Source | None]] = defaultdict(list)

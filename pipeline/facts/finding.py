@@ -97,7 +97,8 @@ def load_findings(db: sqlite3.Connection) -> list[Finding]:
 def lapsed_instructions(db: sqlite3.Connection) -> dict[int, float]:
     """Each version of a service's standing instructions is a conversation. This gives when the next one came."""
     rows = db.execute(
-        "SELECT n, lead(time) OVER (PARTITION BY source, grp ORDER BY time, id) FROM (SELECT c.n, c.id, c.source, c.grp,"
+        "SELECT n, lead(time) OVER (PARTITION BY source, grp ORDER BY time, id)"
+        " FROM (SELECT c.n, c.id, c.source, c.grp,"
         " max(k.time) AS time FROM claims k JOIN conversations c ON c.n = k.conversation"
         " WHERE k.voice = 'profile' AND k.lasting > 0.5 AND c.kind = 'note' AND k.time IS NOT NULL GROUP BY c.n)"
     )

@@ -1,4 +1,4 @@
-"""The chance that each finding is true, plain and worth knowing, from its own words and from the rest of the history."""
+"""The chance that each finding is true, plain and worth knowing, from its own words and the rest of the history."""
 
 import math
 import re
