@@ -12,6 +12,7 @@ Form = Literal["prose", "quoted", "code"]
 _FENCE = r"(?m)^[ \t]*(```|~~~)(?s:.*?)(?:\1|\Z)"
 _WRAPPED = r"(?s)<([a-z][\w-]{2,40})(?: [^<>\n]{0,300})?>.{0,50000}?</\1\b[^<>\n]{0,80}>"
 _QUOTATION = r'(?<![\w"])"(?=\S)[^"]{1,6000}"|“[^“”]{1,6000}”|「[^「」]{1,6000}」|『[^『』]{1,6000}』'
+_IN_SINGLE_QUOTES = r"(?<![\w'])'(?=[^\W\d])(?:[^']|(?<=\w)'(?=\w)){1,6000}(?<! )'(?!\w)|‘(?:[^‘’]|’(?=\w)){1,6000}’"
 _LINE = r"\S[^\n]*"
 _BULLET = r"(?:[-*•]|\d{1,2}[.)]|#{1,6}) +"
 _END = r"(?<![.!?…])[.!?…]++[\"'”’)\]*]*+(?:\s+|$)|[。！？]+[”」』）]*\s*"
@@ -63,8 +64,8 @@ def _set_apart(text: str) -> list[tuple[int, int, Form]]:
         spans += ((found.start(1), found.end(), "code") for found in _compiled(_FENCE).finditer(text))
     if "</" in text:
         spans += ((*found.span(), "quoted") for found in _compiled(_WRAPPED).finditer(text))
-    if '"' in text or not text.isascii():
-        quotations = _compiled(_QUOTATION).finditer(text)
+    if '"' in text or "'" in text or not text.isascii():
+        quotations = _compiled(f"{_QUOTATION}|{_IN_SINGLE_QUOTES}").finditer(text)
         spans += ((*q.span(), "quoted") for q in quotations if len(q[0].encode(errors="replace")) >= _LONG_QUOTATION)
     apart: list[tuple[int, int, Form]] = []
     for start, end, form in sorted(spans):
