@@ -1,6 +1,7 @@
 """`palace check` finds contradictions, and stays quiet about what agrees or is unknown."""
 
 import pytest
+from reading import chats
 from support import NOW, chat, remember
 
 from palace.formats.store.core import Store
@@ -129,6 +130,30 @@ def test_a_contradiction_comes_with_its_evidence(known, statement, kind, evidenc
 )
 def test_what_agrees_or_is_unknown_passes(known, statement):
     assert check_statement(known, statement) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "statement", "message"),
+    [
+        (["I'm vegetarian.", "I'm not vegetarian anymore."], "I'm vegetarian", "ended on 2026-08-06"),
+        (["We use Sagebook for invoices.", "We don't use Sagebook anymore."], "We use Sagebook", "ended on 2026-08-06"),
+        (["The audit is on September 20.", "The audit is cancelled."], "The audit is on September 20", "ended on"),
+        (["John is my manager.", "Mark is my new manager."], "John is my manager", "“John (manager)” ended"),
+        (["I live in Galway."], "I live in Lima", "Galway"),
+        (["我住在北京。"], "我住在上海", "北京"),
+    ],
+)
+def test_what_chats_ended_or_ruled_out_is_a_contradiction(store, said, statement, message):
+    remember(store, *chats(*said))
+    assert message in check_statement(store, statement)[0].message
+    assert check_statement(store, said[-1]) == []
+
+
+def test_what_has_only_stopped_being_news_is_no_contradiction(store):
+    said = "I have a sprained ankle right now"
+    remember(store, *chats(said, first="2026-01-05"))
+    (fact,) = Graph(store).timeline()
+    assert fact.valid_to and check_statement(store, said) == []
 
 
 def test_with_no_statement_it_lists_the_palace_s_own_conflicts(known, cli):

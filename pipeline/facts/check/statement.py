@@ -7,12 +7,13 @@ from math import floor
 from palace.formats.errors import PalaceError
 from palace.formats.sentences import sentences
 from palace.formats.store.core import Store
-from palace.formats.text import one_line
+from palace.formats.text import has_cjk, one_line
 from palace.formats.times import DAY, iso_day, parse_moment
 from palace.formats.words import simplified, stem, terms, zipf
 from palace.pipeline.extract.dates import When
 from palace.pipeline.facts.check.evidence import Conflict, Evidence, Known
 from palace.pipeline.facts.check.gist import Gist, predicates, strangers
+from palace.pipeline.facts.timeline import ENDINGS
 
 _MONTH = 30.44 * DAY
 _MOST_EVIDENCE = 3
@@ -65,28 +66,44 @@ def _closest(said: Gist, facts: list[Known]) -> list[Known]:
 def _replaced(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
     if said.says("past") or said.says("negation"):
         return
-    seen = set()
+    seen, by_row = set(), {known.held.n: known for known in evidence.all if known.held.n is not None}
     for old in reversed(evidence.all):
-        if old.held.end is None or old.held.end > evidence.now or old.value.dates or not _states(said, old.value):
+        if not _is_over(old, evidence.now) or not _states(said, old.value):
             continue
-        new = old.held.replaced_by or ""
+        successor = by_row.get(old.held.successor or 0)
+        new = _new_value(old, successor)
         still = any(other.value.text == old.value.text and other.subject == old.subject for other in evidence.current)
         named = new and _states(said, evidence.reader.read(new, old.held.end))
-        if still or named or new in seen or not _is_about(said, old, evidence) or not _affirms(said, old, evidence):
+        cancelled = successor and not new and any(_is_on(old, when, said) for when in said.dates)
+        if still or named or new in seen or (old.value.dates and not cancelled):
             continue
-        seen.add(new)
-        day = iso_day(old.held.end)
-        message = f"{old.held.object} was replaced by {new}" if new else f"“{old.held.statement}” ended"
-        successors = [known for known in evidence.all if known.held.object == new][-1:]
-        yield _conflict("replaced", f"{message} on {day}", *successors, old)
+        if _is_about(said, old, evidence) and _affirms(said, old, evidence):
+            seen.add(new)
+            message = f"{old.held.object} was replaced by {new}" if new else f"“{old.held.statement}” ended"
+            successors = [successor] if successor else [k for k in evidence.all if k.held.object == new][-1:]
+            yield _conflict("replaced", f"{message} on {iso_day(old.held.end)}", *successors, old)
+
+
+def _is_over(known: Known, now: float) -> bool:
+    """Something ended it. What has only stopped being news may well be true still."""
+    held = known.held
+    return held.end is not None and held.end <= now and (held.n is None or held.corrected or bool(held.replaced_by))
+
+
+def _new_value(old: Known, successor: Known | None) -> str:
+    """Empty if the fact was only denied, or if its value passed to somebody else."""
+    if successor and (successor.predicate in ENDINGS or (successor.about.people and successor.subject != old.subject)):
+        return ""
+    return old.held.replaced_by or ""
 
 
 def _affirms(said: Gist, old: Known, evidence: Evidence) -> bool:
     """It says of the value what the fact did, rather than only naming it."""
     rest = said.without("filler") - old.value.topic - old.about.topic
-    before = evidence.reader.read(said.text.partition(old.value.text)[0], evidence.now)
+    before, _, after = (evidence.reader.read(part, evidence.now) for part in said.text.partition(old.value.text))
     in_use = old.predicate in predicates("use") and (said.says("using") or before.says("copula"))
-    return in_use or not rest or bool(rest & (old.whole.topic | terms(old.predicate.replace("_", " "))))
+    alike = rest & (old.whole.topic | terms(old.predicate.replace("_", " ")))
+    return in_use or not rest or (bool(alike) and not after.says("describing"))
 
 
 def _states(said: Gist, value: Gist) -> bool:
@@ -219,12 +236,14 @@ def _is_rival(said: Gist, known: Known, evidence: Evidence) -> bool:
         return False
     verb, _, particle = simplified(known.predicate).partition("_")
     relation = re.escape(stem(verb).rstrip("i")) + "[a-z]*" + (rf" {re.escape(particle)}\b" if particle else "")
+    if has_cjk(wording := known.whole.text.removesuffix(known.value.text)) and known.held.n is not None:
+        relation = re.escape(wording)  # a mined predicate is English, whatever was said
     parts = re.split(relation, said.text, maxsplit=1)
     if len(parts) < 2:
         return False
     before, after = (evidence.reader.read(part, evidence.now) for part in parts)
     same = after.topic & known.value.topic or after.people & known.value.people
-    plain = before.without("filler") <= known.about.topic and before.people <= known.about.people
+    plain = before.without("filler") <= known.about.topic and before.people <= known.about.people | {known.subject}
     return plain and bool(after.topic or after.people) and not same and not after.says("vague")
 
 
