@@ -60,4 +60,5 @@ def word_set(words: str) -> set[str]:
 
 def mentions(text: str, names: Iterable[str]) -> bool:
     words = spaced(simplified(text)).replace("'s ", " ")
-    return any((name if name.isascii() else name.strip()) in words for name in map(spaced, map(simplified, names)))
+    sought = filter(str.strip, map(spaced, map(simplified, names)))
+    return any((name if name.isascii() else name.strip()) in words for name in sought)
