@@ -4,6 +4,7 @@ import random
 
 from support import NOW, chat, remember
 
+from palace.formats import aaak
 from palace.formats.store.closets import all_closets, links_of, merges_of
 from palace.formats.store.core import ANALYSED, Store
 from palace.formats.store.lookup import find_id
@@ -40,7 +41,7 @@ def test_a_statement_made_twice_stands_once_and_the_merge_can_be_inspected(store
     remember(store, said("a", "2026-03-01", HIVES))
     remember(store, said("b", "2026-04-02", HIVES))
     (closet,) = all_closets(store.db)
-    assert closet.text == "FACT: keep 3 beehives of Buckfast bees beside orchard in Kent"
+    assert closet.text == "FACT: I keep 3 beehives of Buckfast bees beside the orchard in Kent"
     assert len(closet.drawer_ids) == 2 and closet.date.month == 4
     merges = merges_of(store.db, number(store, closet))
     assert [(m.conversation_id, m.reason, m.overlap) for m in merges] == [
@@ -53,7 +54,8 @@ def test_another_number_polarity_or_subject_is_appended_with_its_date(store):
     changes = [HIVES.replace("3", "5"), HIVES.replace("I keep", "I don't keep"), HIVES.replace("I keep", "We keep")]
     remember(store, *(said(f"c{n}", f"2026-0{n + 1}-01", turn) for n, turn in enumerate([HIVES, *changes])))
     (text,) = texts(store)
-    assert [part[:12] for part in text.split(" | ")[1:]] == ["keep 5 beehi", "don't keep 3", "we keep 3 be"]
+    openings = [statement.text.partition(" beehives")[0] for statement in aaak.parse(text)]
+    assert openings == ["I keep 3", "I keep 5", "I don't keep 3", "We keep 3"]
     assert text.endswith("(said Apr 1)")
 
 
@@ -101,7 +103,7 @@ def test_trashing_one_side_of_a_merge_takes_its_words_away(store):
     (merged,) = all_closets(store.db)
     trash_drawers(store, merged.drawer_ids[:1])
     derive(store)
-    assert texts(store) == ["FACT: keep 5 beehives of Buckfast bees beside orchard in Kent"]
+    assert texts(store) == ["FACT: I keep 5 beehives of Buckfast bees beside the orchard in Kent"]
     restore_drawers(store, merged.drawer_ids[:1])
     derive(store)
     assert list(all_closets(store.db)) == [merged]
@@ -148,7 +150,7 @@ def test_a_change_overrides_the_closet_of_what_it_replaced(store):
     old = next(all_closets(store.db))
     (link,) = [link for link in links_of(store.db, number(store, old)) if link.kind == "overridden by"]
     assert "Hetzner" in link.text
-    assert "Heroku→Hetzner" in " ".join(texts(store))
+    assert "from Heroku to Hetzner" in texts(store)[1]
 
 
 def test_any_order_of_mining_ends_in_the_same_closets_after_a_rebuild(store, tmp_path):

@@ -1,4 +1,4 @@
-"""Sentences, stances and dates."""
+"""Sentences and dates."""
 
 from datetime import UTC, datetime
 
@@ -11,7 +11,6 @@ from palace.pipeline.extract.dates import find_dates
 from palace.pipeline.extract.folding import fold
 
 WEDNESDAY = datetime(2026, 3, 11, 9, tzinfo=UTC).timestamp()
-BOAST = "I run four clinics in Oslo. I never work before noon, and I have moved everything to paper."
 
 
 def resolve_dates(text, said):
@@ -21,23 +20,20 @@ def resolve_dates(text, said):
 
 
 @pytest.mark.parametrize(
-    ("text", "stances"),
+    ("text", "split"),
     [
-        ("Dr. Ode is my vet. how do i pay her", ["asserted", "question"]),
-        ("so tired. what if we sold up. I'd live on a boat.", ["asserted", "hypothetical", "hypothetical"]),
-        (f'is this real? "{BOAST}" seems off', ["question", "quoted", "asserted"]),
-        (f"my aunt sent me this:\n\n{BOAST} {BOAST}", ["asserted", "quoted"]),
-        ('I loved "The Long Walk" as a child.', ["asserted"]),
-        ("got a flyer, it says, I am a pilot. I fly daily. is he real", ["asserted", "quoted", "quoted", "question"]),
-        ("> I am the king\nhe is not", ["quoted", "asserted"]),
-        ("it fails\n```py\nx = 1\n```\nPORT=80\nand I use zsh", ["asserted", "code", "code", "asserted"]),
-        ("我在台南開花店 這個要怎麼辦", ["asserted", "question"]),
-        ("假設我們搬去東京。房租很貴。", ["hypothetical", "asserted"]),
-        ("朋友傳的「我是一家診所的院長，我決定明年搬去東京，再也不看診了。」", ["asserted", "quoted"]),
+        ("Dr. Ode is my vet. how do i pay her", [("Dr. Ode is my vet.", "prose"), ("how do i pay her", "prose")]),
+        ('I loved "The Long Walk" as a child.', [('I loved "The Long Walk" as a child.', "prose")]),
+        ("> I am the king\nhe is not", [("> I am the king", "quoted"), ("he is not", "prose")]),
+        (
+            "it fails\n```py\nx = 1\n```\nPORT=80\nand I use zsh",
+            [("it fails", "prose"), ("```py\nx = 1\n```", "code"), ("PORT=80", "code"), ("and I use zsh", "prose")],
+        ),
+        ("假設我們搬去東京。房租很貴。", [("假設我們搬去東京。", "prose"), ("房租很貴。", "prose")]),
     ],
 )
-def test_stances(text, stances):
-    assert [sentence.stance for sentence in sentences(text)] == stances
+def test_a_message_is_split_into_prose_quotations_and_code(text, split):
+    assert [(sentence.text, sentence.form) for sentence in sentences(text)] == split
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
