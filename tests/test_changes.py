@@ -122,7 +122,7 @@ def test_a_newer_value_ends_the_older_in_whatever_order_they_are_mined(store, fi
         ("The audit is on September 20.", "The audit is cancelled.", "September 20"),
         ("We use Sagebook for invoices.", "We don't use Sagebook anymore.", "We use Sagebook"),
         ("I live in Utrecht.", "I don't live in Utrecht, that was a mistake.", "lives in Utrecht"),
-        ("I work at Brightwell.", "Correction: I have never worked at Brightwell.", "works at Brightwell"),
+        ("I work at Brightwell.", "user: Correction: I have never worked at Brightwell.", "works at Brightwell"),
         ("I'm allergic to shellfish.", "It turns out I'm not allergic to shellfish.", "I'm allergic"),
         ("我住在成都。", "之前说错了，我不住在成都。", "住在成都"),
         ("我对芒果过敏。", "查过了，我对芒果不过敏。", "芒果过敏"),

@@ -96,7 +96,7 @@ BORROWED = {
         ),
         (
             [
-                "From: Otto Brandl\nSubject: Keys\n\nI'm the caretaker at Elm Court. "
+                "user: From: Otto Brandl\nSubject: Keys\n\nI'm the caretaker at Elm Court. "
                 "Never leave the gate open.\n\nIs he annoyed?"
             ],
             ["caretaker", "gate"],
