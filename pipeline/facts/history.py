@@ -36,8 +36,11 @@ class History:
         self.terms: list[list[str]] = [row[4].split() for row in rows]
         self.dropped: list[list[str]] = [row[5].split() for row in rows]
         self.titles: list[str] = [row[6].partition(":")[0] if row[7] == "slack" else row[6] for row in rows]
+        self.in_channel: list[bool] = [row[7] == "slack" for row in rows]
         self.rooms: list[str] = [row[10] or "" for row in rows]
         self.projects: list[str] = [row[8] for row in rows]
+        self.members: list[list[str]] = [row[9].splitlines() for row in rows]
+        """Who spoke in each, if it is a chat between people."""
         self.speakers = {word for speakers in {row[9] for row in rows} for word in fold(speakers).split()}
         self.chats: dict[str, list[int]] = defaultdict(list)
         """Those in which each term came up."""

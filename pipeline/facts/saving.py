@@ -3,24 +3,19 @@
 import sqlite3
 from collections.abc import Iterable, Sequence
 
-from palace.formats.cues import load_cues
-from palace.formats.store.facts import MINED, TOPIC, UNNAMED_OWNER
+from palace.formats.store.facts import MINED, UNNAMED_OWNER
 from palace.pipeline.facts.changes import Change
 from palace.pipeline.facts.finding import Finding
+from palace.pipeline.facts.habits import Habit
 from palace.pipeline.facts.history import History
 from palace.pipeline.facts.people import Cast
 from palace.pipeline.facts.timeline import slot_of
-from palace.pipeline.facts.topics import Topic
 
 _LEAST_WEIGHT = 0.15
 """Anything lighter is no fact, unless it ended one. It stays a claim, and does not keep its drawer from fading."""
 
 _PREDICATES = {"PREF": "prefers", "DEC": "decided", "NEXT": "plans", "PROJ": "is"}
-_TOPIC_WEIGHT = 0.45
-"""Less than that of a standing fact, which a hook would push."""
-
-_LANGUAGE_WEIGHT = 0.6
-_LANGUAGE_SHARE, _LANGUAGE_CHATS = 0.1, 3
+_DESCRIBED = 0.45
 _ENTITY_CHATS = 2
 _COLUMNS = (
     "n, origin, entry, subject, predicate, object, statement, tag, reason, single, valid_from, valid_to, replaced_by,"
@@ -60,20 +55,8 @@ def _row(finding: Finding, numbers: dict[Finding, int]) -> tuple[object, ...]:
     )
 
 
-def save_habits(db: sqlite3.Connection, history: History, topics: Sequence[Topic], owner: str) -> None:
-    """What nobody said, but the history shows: its recurring subjects, and the languages that the owner writes in."""
-    found = [
-        (TOPIC, "mentions", topic.text, topic.text, _TOPIC_WEIGHT - n / 100, topic.chats)
-        for n, topic in enumerate(topics)
-    ]
-    least = max(_LANGUAGE_CHATS, _LANGUAGE_SHARE * history.scripts.total())
-    scripts = sorted(
-        (script for script, count in history.scripts.items() if count >= least), key=lambda s: (-history.scripts[s], s)
-    )
-    if set(scripts) - {"en"}:
-        names = " and ".join(load_cues("words")["en"]["scripts"][script] for script in scripts)
-        found.append(("ME", "writes_in", names, f"writes in {names}", _LANGUAGE_WEIGHT, [0, history.size - 1]))
-    for tag, predicate, value, text, weight, chats in found:
+def save_habits(db: sqlite3.Connection, history: History, habits: Iterable[Habit], owner: str) -> None:
+    for tag, predicate, value, text, weight, chats in habits:
         first, last = history.times[chats[0]] or None, history.times[chats[-1]] or None
         triple = MINED, None, owner, predicate, value
         drawer = _first_drawer(db, history, chats[-1])
@@ -99,7 +82,7 @@ def save_entities(
 ) -> None:
     """A recurring name is a project if a statement says what it is. A person goes before a thing of the same name."""
     described = {
-        term for fact in facts if fact.claim.tag == "PROJ" and fact.weight >= _TOPIC_WEIGHT for term in fact.terms
+        term for fact in facts if fact.claim.tag == "PROJ" and fact.weight >= _DESCRIBED for term in fact.terms
     }
     rows = {}
     for key, spellings in history.spellings.items():

@@ -10,11 +10,11 @@ from palace.pipeline.extract.frames import written
 from palace.pipeline.facts.changes import outdated, suspected_changes
 from palace.pipeline.facts.entered import entered_findings
 from palace.pipeline.facts.finding import Finding, lapsed_instructions, load_findings
+from palace.pipeline.facts.habits import find_habits
 from palace.pipeline.facts.history import History
 from palace.pipeline.facts.people import Cast, owner_names
 from palace.pipeline.facts.saving import save_changes, save_entities, save_facts, save_habits
 from palace.pipeline.facts.timeline import resolve
-from palace.pipeline.facts.topics import find_topics
 from palace.pipeline.facts.weights import Evidence
 from palace.pipeline.runner.stage import Run
 
@@ -37,9 +37,8 @@ def update_facts(store: Store) -> None:
             evidence.weigh(fact, cast.owner)
             _attribute(fact, cast)
         over = {fold(fact.claim.old) for fact in facts if fact.end is None}
-        topics = find_topics(history, cast.by_alias, chances, over)
         save_facts(db, facts)
-        save_habits(db, history, topics, cast.owner)
+        save_habits(db, history, find_habits(history, cast, over | evidence.succeeded_terms()), cast.owner)
         save_changes(db, history, changes)
         save_entities(db, history, cast, store.settings.projects, facts)
 
@@ -79,7 +78,8 @@ def _in_their_own_right(findings: list[Finding]) -> list[Finding]:
         claim, others = finding.claim, framed.get(finding.sources[0].message, ())
         inside = [other for other in others if other.claim.start < claim.end and claim.start < other.claim.end]
         words = frozenset().union(*(other.content.words for other in inside))
-        return bool(inside) and len(finding.content.words - words) <= _IDLE_WORDS
+        idle = 0 if any(other.claim.subject for other in inside) else _IDLE_WORDS
+        return bool(inside) and len(finding.content.words - words) <= idle
 
     return [f for f in findings if f.claim.predicate or f.entry is not None or not is_covered(f)]
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import PurePath
 from typing import NamedTuple
@@ -11,7 +11,8 @@ from typing import NamedTuple
 from palace.formats.chat import MISC
 from palace.formats.cues import load_cues
 from palace.formats.text import CJK, has_cjk
-from palace.formats.words import segment, simplified, stop_words, zipf
+from palace.formats.times import DAY
+from palace.formats.words import UNLISTED, segment, simplified, stop_words, zipf
 from palace.pipeline.extract.classifier import classifier
 from palace.pipeline.extract.folding import fold
 from palace.pipeline.facts.history import History
@@ -19,15 +20,16 @@ from palace.pipeline.facts.history import History
 MOST_TOPICS = 12
 _LEAST_CHATS = 3
 _LEAST_SHARE = 0.01
-_ROOM_CHATS, _ROOM_SHARE = 4, 0.08
-_ACRONYM = 4
+_UNTITLED_CHATS = 4
+"""A name that is in no title needs more chats."""
+
+_ROOM_CHATS, _ROOM_SHARE = 5, 0.07
 _LATEST_TITLES = 1000
 _RECENT = 0.5
 """A subject must have come up in this last share of the chats."""
 
-_OUTDATED = 0.25
-_COMMON = 4.7
-"""A lone word of a title must be rarer than this to name a subject."""
+_COMMON, _COMMON_IN_CHINESE, _COMMON_NAME = 4.6, 4.0, 3.9
+"""A lone word must be rarer than this to name a subject: in a title, in a Chinese one, and as a name in no title."""
 
 _WORD = re.compile(rf"[{CJK}]+|[^\W{CJK}]+(?:[-.+#'][^\W{CJK}]+)*[+#]*|[^\w\s]")
 
@@ -38,34 +40,16 @@ class Topic(NamedTuple):
     score: float
 
 
-def find_topics(
-    history: History, people: Collection[str], outdated: Mapping[str, float], over: Collection[str]
-) -> list[Topic]:
-    """Best first. `over` holds the folded values that are known to have ended."""
-    chats: dict[str, set[int]] = defaultdict(set)
-    titled: Counter[str] = Counter()
-    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+def find_topics(history: History, people: Collection[str], over: Collection[str]) -> list[Topic]:
+    """Best first. `over` holds the folded values that have ended, or seem to have."""
     latest = range(max(0, history.size - _LATEST_TITLES), history.size)
-    for place in latest:
-        folder = PurePath(history.projects[place].replace("\\", "/")).name
-        from_title = [*_phrases(history.titles[place]), *[folder] * bool(folder)]
-        titled.update({fold(phrase) for phrase in from_title})
-        for phrase in (*from_title, *filter(_is_subject, history.names[place])):
-            chats[fold(phrase)].add(place)
-            spellings[fold(phrase)][phrase] += 1
-    found = list(_of_rooms(history, latest))
-    for key, places in chats.items():
-        words = key.split()
-        places.update(history.chats.get(key, ()) if history.is_name(key) or titled[key] > 1 else ())
-        if len(places) < max(_LEAST_CHATS, _LEAST_SHARE * len(latest)) or max(places) < _RECENT * (history.size - 1):
-            continue
-        gone = key in over or any(outdated.get(word, 0) >= _OUTDATED for word in words)
-        somebody = key in people or words[0] in people or words[0] in classifier().people or key in classifier().places
-        ordinary = len(words) == 1 and titled[key] < _LEAST_CHATS and not history.is_name(key)
-        if not (gone or somebody or ordinary or key in _vague()):
-            rarity = sum(5.5 - min(zipf(word), 5) for word in words) ** 0.3
-            score = math.log(len(places) + titled[key]) * rarity * (1 if titled[key] else 0.8)
-            found.append(Topic(_spelling(key, spellings[key], history), sorted(places), score))
+    found = [
+        topic
+        for topic in (*_of_rooms(history, latest), *_of_words(history, latest, people))
+        if topic.chats[-1] >= _RECENT * (history.size - 1)
+        and len({history.times[chat] // DAY or chat for chat in topic.chats}) >= _LEAST_CHATS
+        and not any(word in over for word in (fold(topic.text), *fold(topic.text).split()))
+    ]
     kept: list[Topic] = []
     for topic in sorted(found, key=lambda topic: (-topic.score, topic.text)):
         if not any(_overlap(topic, other) for other in kept) and len(kept) < MOST_TOPICS:
@@ -73,19 +57,72 @@ def find_topics(
     return kept
 
 
+def _of_words(history: History, latest: range, people: Collection[str]) -> Iterator[Topic]:
+    """A phrase that heads several chats, or a distinctive name that is used in several."""
+    chats: dict[str, set[int]] = defaultdict(set)
+    titled: Counter[str] = Counter()
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for place in latest:
+        headings = _headings(history, place)
+        titled.update({fold(phrase) for phrase in headings})
+        for phrase in (*headings, *history.names[place]):
+            chats[fold(phrase)].add(place)
+            spellings[fold(phrase)][phrase] += 1
+    for key, places in chats.items():
+        words, named = key.split(), len(places) > titled[key] or history.is_name(key)
+        if titled[key] > 1 or (titled[key] and zipf(key) < _COMMON_NAME and history.is_name(key)):
+            places.update(history.chats.get(key, ()))
+        if len(places) < max(_LEAST_CHATS, _LEAST_SHARE * len(latest)) or key in _vague():
+            continue
+        if key in people or words[0] in people or words[0] in classifier().people or key in classifier().places:
+            continue
+        text = _spelling(key, spellings[key], history)
+        distinct = named and len(places) >= _UNTITLED_CHATS - titled[key] and _is_distinctive(text, history)
+        if distinct or titled[key] >= (2 if named or len(words) > 1 else _LEAST_CHATS):
+            rarity = sum(5.5 - min(zipf(word), 5) for word in words) ** 0.3
+            score = math.log(len(places) + titled[key]) * rarity * (1 if titled[key] else 0.8)
+            yield Topic(_whole_name(text, [history.titles[place] for place in places]), sorted(places), score)
+
+
+def _headings(history: History, place: int) -> list[str]:
+    """A channel's name mostly tells who is in it. Only a coined one is a subject."""
+    folder, title = PurePath(history.projects[place].replace("\\", "/")).name, history.titles[place]
+    channel = title.removeprefix("#")
+    coined = [channel] if channel.isascii() and channel.isalpha() and zipf(channel) == UNLISTED else []
+    return [*(coined if history.in_channel[place] else _phrases(title)), *[folder] * bool(folder)]
+
+
+def _is_distinctive(name: str, history: History) -> bool:
+    """Capitals throughout shout, abbreviate or name a constant, and one capital on an ordinary word names little."""
+    words = name.split()
+    if any(word.isupper() or not word.replace("-", "").isalpha() for word in words):
+        return False
+    if len(words) > 1 or name[1:] != name[1:].lower():
+        return True
+    return zipf(fold(name)) < _COMMON_NAME and history.spellings.get(fold(name), Counter()).total() >= _LEAST_CHATS
+
+
+def _whole_name(text: str, titles: list[str]) -> str:
+    """The segmenter cuts up Chinese names that it does not know, so characters that always stand beside it join it."""
+    holding = [title for title in titles if text in title]
+    while has_cjk(text) and len(holding) > 1:
+        title, at = holding[0], holding[0].index(text)
+        longer = (title[max(0, at - 1) : at + len(text)], title[at : at + len(text) + 1])
+        wider = [each for each in longer if each != text and all(each in title for title in holding)]
+        if not (wider := [each for each in wider if re.fullmatch(f"[{CJK}]{{,6}}", each) and "的" not in each]):
+            break
+        text = wider[0]
+    return text
+
+
 def _of_rooms(history: History, latest: range) -> Iterator[Topic]:
     """A room that holds a good share of the chats is a subject, though no word of it need recur."""
     chats: dict[str, list[int]] = defaultdict(list)
-    for place in latest:
+    for place in (place for place in latest if not history.in_channel[place]):
         chats[history.rooms[place].rpartition("/")[2].replace("-", " ")].append(place)
     for room, places in chats.items():
-        if room not in (MISC, "", *_vague()) and len(places) >= max(_ROOM_CHATS, _ROOM_SHARE * len(latest)):
+        if fold(room) not in (MISC, "", *_vague()) and len(places) >= max(_ROOM_CHATS, _ROOM_SHARE * len(latest)):
             yield Topic(room, places, math.log(len(places)))
-
-
-def _is_subject(name: str) -> bool:
-    """Capitals throughout are an acronym only in a short or unknown word. Otherwise they shout, or name a constant."""
-    return not any(word.isupper() and (len(word) > _ACRONYM or zipf(word.lower()) > _COMMON) for word in name.split())
 
 
 def _phrases(title: str) -> Iterator[str]:
@@ -97,7 +134,7 @@ def _phrases(title: str) -> Iterator[str]:
             words.append(run[position : (position := position + len(word))])
     telling = [word if len(word) > 1 and word[0].isalpha() and not _is_idle(fold(word)) else "" for word in words]
     for word, following in zip(telling, [*telling[1:], ""], strict=True) if telling else ():
-        if word and zipf(fold(word)) < _COMMON:
+        if word and zipf(fold(word)) < (_COMMON_IN_CHINESE if has_cjk(word) else _COMMON):
             yield word
         if word and following:
             yield word + ("" if has_cjk(word) and has_cjk(following) else " ") + following

@@ -40,6 +40,10 @@ class Evidence:
         self._succeeded = {change.old: change.chance for change in likeliest_last}
         self._succeeding = {change.new: change.chance for change in likeliest_last}
 
+    def succeeded_terms(self) -> set[str]:
+        """Those that seem to have given way to another."""
+        return {term for term, chance in self._succeeded.items() if chance >= _SUCCEEDED}
+
     def weigh(self, finding: Finding, owner: str) -> None:
         claim = finding.claim
         if finding.origin != MINED:
