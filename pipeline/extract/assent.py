@@ -20,7 +20,7 @@ _PROPOSAL_CHARACTERS = 1500
 _WEIGHT = 0.4
 """Enough for a fact, and too little for the wake-up file: nobody knows how long a choice in one task holds."""
 
-_UNCLEAR = re.compile(r"(?i)\b(?:it|this|that|these|those|them|one)\b|[它这這那]|https?://|\w/\w")
+_UNCLEAR = re.compile(r"(?i)\b(?:it|this|that|these|those|them|one|i|you)\b|[它这這那我你?？]|https?://|\w/\w")
 
 
 def assent_claims(chat: Chat, spoken: Sequence[Speech]) -> Iterator[Claim]:

@@ -42,7 +42,10 @@ _TRIED = 6
 _LEAST_FRAMED = 0.08
 """A sentence is tried against the frames if it may state something, or has a sign of a mention or a denial."""
 
-_FRAME_SIGN = re.compile(r"(?i)\b(?:my|our) (?:[\w-]+,? ){1,3}(?-i:[A-Z])|n'?t\b|\bno longer\b|\bi(?:'?m| am) |我")
+_FRAME_SIGN = re.compile(
+    r"(?i)\b(?:my|our) (?:[\w-]+,? ){1,3}(?-i:[A-Z])|n'?t\b|\bno longer\b|\bi(?:'?m| am) |我|负责|負責"
+    r"|\b(?:owns|in charge of|took over|back to)\b"
+)
 _TAGS = {
     "name": "ME",
     "role": "ME",
@@ -117,8 +120,13 @@ class Scored:
         return self._chat.turns[turn].text[self._start[span] : self._end[span]]
 
     def _is_whole(self, span: int) -> bool:
-        said = fold(self._said(span))
-        return cue_pattern("clauses", "broken", has_cjk(said)).search(said) is None
+        passage, said = self._words.passages[self._passage[span]][1], self._said(span)
+        before, after = (
+            passage.text[: self._start[span] - passage.start],
+            passage.text[self._end[span] - passage.start :],
+        )
+        parts = (("broken", said), ("governing", before), ("limiting", after))
+        return not any(cue_pattern("clauses", key, has_cjk(said)).search(fold(text)) for key, text in parts if text)
 
     def _claim(self, span: int) -> Claim:
         turn, passage = self._words.passages[self._passage[span]]
@@ -148,10 +156,17 @@ class Scored:
         claim = (
             self._claim(span := int(ranked[0]))._replace(plain=0.01, lasting=0) if span is None else self._claim(span)
         )
-        if frame.kind in _SURE and (frame.old or frame.kind != "change"):
+        if is_sure(frame):
             plain = float(self._own[span]) * (0.45 + 0.55 * float(self._scores.stated[around].max()) ** 0.5)
             claim = claim._replace(plain=plain, lasting=plain * self._trust(turn), core=(1 + claim.core) / 2)
         yield from with_frame(claim, frame, start, end)
+
+
+def is_sure(frame: Frame) -> bool:
+    """Programs handle and manage things too, so a duty is sure only if a person has it."""
+    if frame.kind == "works_on":
+        return has_cjk(frame.who) or fold(frame.who).partition(" ")[0] in classifier().people
+    return frame.kind in _SURE and bool(frame.old or frame.kind != "change")
 
 
 def with_frame(claim: Claim, frame: Frame, start: int, end: int) -> Iterator[Claim]:
@@ -160,7 +175,7 @@ def with_frame(claim: Claim, frame: Frame, start: int, end: int) -> Iterator[Cla
     if frame.kind == "tie":
         what = load_cues("frames")[language_of(what)]["written"].get(what, what)
     claim = claim._replace(
-        tag=_TAGS.get(frame.kind, claim.tag),
+        tag="TEAM" if frame.kind == "works_on" and is_sure(frame) else _TAGS.get(frame.kind, claim.tag),
         subject=frame.who,
         predicate="relation" if frame.kind == "tie" and _is_kin(what) else _PREDICATES.get(frame.kind, frame.kind),
         object=what or frame.old,

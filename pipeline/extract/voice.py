@@ -152,7 +152,8 @@ class _Reader:
             (range(breaks[-1], len(split)), range(breaks[-1])),
         ):
             note, text = " ".join(folded[at] for at in line), " ".join(split[at].text for at in body)
-            hasty = not split[line[0]].text[0].isupper() and note.isascii() and text[0].isupper()
+            uncapitalised = not split[line[0]].text[0].isupper() and note.isascii() and text[0].isupper()
+            hasty = uncapitalised or ("。" in text and not re.search("[，。]", note))
             if len(note) < min(_SHORT_LINE, len(text)) and (hasty or self._cue("pointing").search(note)):
                 return body
         return None

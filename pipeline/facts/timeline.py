@@ -26,7 +26,8 @@ _BELIEVED = 0.25
 """A claim less plain than this ends nothing."""
 
 _SAME_THING = 0.6
-"""Two figures are for one thing if their statements share this much of the shorter one's other words."""
+"""Two figures are for one thing if their statements share this much of the shorter one's other words; or half
+as much, if the later one says that it revises something."""
 
 _COMPARED = 25
 """How many of the latest findings that share a word are compared with a new one."""
@@ -205,7 +206,8 @@ def _is_new_figure(new: Finding, old: Finding) -> bool:
     if new.claim.due is None and (not all(figures) or figures[0] <= figures[1] or figures[1] <= figures[0]):
         return False
     one, other = _undated_words(new), _undated_words(old)
-    return bool(one and other) and len(one & other) >= _SAME_THING * min(len(one), len(other))
+    share = _SAME_THING / 2 if cue_pattern("wording", "revising").search(new.folded) else _SAME_THING
+    return bool(one and other) and len(one & other) >= share * min(len(one), len(other))
 
 
 def _undated_words(finding: Finding) -> frozenset[str]:
