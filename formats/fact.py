@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from palace.formats.store.facts import Held
-from palace.formats.times import to_datetime
+from palace.formats.store.facts import ENTERED, Held
+from palace.formats.times import DAY, iso_day, to_datetime
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -25,10 +25,22 @@ class Fact:
 
     def period(self) -> str:
         """When it held, in words."""
-        start, end = (f"{moment:%Y-%m-%d}" if moment else "" for moment in (self.valid_from, self.valid_to))
+        start, end = fact_days(self)
         if start and end:
             return f"{start} to {end}"
         return f"until {end}" if end else f"since {start}" if start else "undated"
+
+
+def fact_days(fact: Fact) -> tuple[str, str]:
+    """The days on which it began and ended, or "". A bare date that was entered in UTC is that date in any zone."""
+
+    def day(moment: datetime | None) -> str:
+        if moment is None:
+            return ""
+        is_bare = fact.origin == ENTERED and moment.timestamp() % DAY == 0
+        return moment.date().isoformat() if is_bare else iso_day(moment)
+
+    return day(fact.valid_from), day(fact.valid_to)
 
 
 def public_fact(held: Held, now: float) -> Fact:

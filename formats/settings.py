@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from palace.formats.errors import PalaceError
 from palace.formats.files import read_edited
+from palace.formats.times import named_zone
 
 SETTINGS_FILE = "palace.toml"
 IDENTITY_FILE = "identity.txt"
@@ -67,6 +68,7 @@ class Settings(NamedTuple):
     forgetting: Forgetting = Forgetting()
     llm: Llm = Llm()
     rules: tuple[Rule, ...] = ()
+    timezone: str = ""
 
 
 Section = TypeVar("Section", bound=NamedTuple)
@@ -81,6 +83,8 @@ def load_settings(folder: Path) -> Settings:
 
         try:
             settings = _fill(settings, tomllib.loads(text), "")
+            if settings.timezone:
+                named_zone(settings.timezone)
         except ValueError as error:
             raise PalaceError(f"{path}: {error}") from error
     if model := os.environ.get("PALACE_MODEL"):

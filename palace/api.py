@@ -12,6 +12,7 @@ from palace.formats.records import Failure, Mode
 from palace.formats.store.closets import Closet, all_closets
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import Drawer, all_drawers
+from palace.formats.times import parse_moment, to_datetime, use_zone
 from palace.pipeline.record.report import MineReport
 from palace.wakeup.wake import wake_up
 
@@ -27,7 +28,7 @@ class Palace:
     """
 
     def __init__(self, path: str | os.PathLike[str] | None = None, now: datetime | None = None) -> None:
-        self._store = Store(find_palace(path), now, create=True)
+        self._opened = Store(find_palace(path), now, create=True)
 
     def __enter__(self) -> Self:
         return self
@@ -36,11 +37,11 @@ class Palace:
         self.close()
 
     def close(self) -> None:
-        self._store.close()
+        self._opened.close()
 
     @property
     def path(self) -> Path:
-        return self._store.folder
+        return self._opened.folder
 
     def mine(
         self,
@@ -84,6 +85,7 @@ class Palace:
         fast: bool = False,
     ) -> "list[Hit]":
         """The best drawers, best first. `fast` uses keywords alone."""
+        use_zone(self._opened.settings.timezone)
         return self._searcher.search(
             query,
             limit,
@@ -92,9 +94,9 @@ class Palace:
             hall=hall,
             source=source,
             speaker=speaker,
-            since=since,
-            until=until,
-            as_of=as_of,
+            since=_in_utc(since),
+            until=_in_utc(until, end=True),
+            as_of=_in_utc(as_of, end=True),
             fast=fast,
         )
 
@@ -113,10 +115,20 @@ class Palace:
         """Facts in time."""
         from palace.pipeline.facts.graph import Graph
 
-        return Graph(self._store)
+        return Graph(self._store, utc=True)
 
     @cached_property
     def _searcher(self) -> "Searcher":
         from palace.wakeup.search.searcher import Searcher
 
         return Searcher(self._store)
+
+    @property
+    def _store(self) -> Store:
+        """With its own time zone in force, whichever palace this thread used last."""
+        use_zone(self._opened.settings.timezone)
+        return self._opened
+
+
+def _in_utc(given: str | date | None, *, end: bool = False) -> datetime | None:
+    return to_datetime(parse_moment(given, end=end, utc=True)) if given else None

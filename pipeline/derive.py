@@ -10,6 +10,7 @@ from palace.formats.ids import digest
 from palace.formats.records import Failure
 from palace.formats.store.core import ANALYSED, RECORDED, SETTLED, Store
 from palace.formats.store.sql import LISTED, listed
+from palace.formats.times import zone_offsets
 from palace.formats.tokens import is_exact, retry_vocabulary
 from palace.pipeline.index.beside import Embedder, embedder
 from palace.pipeline.record.erasing import finish_erasing
@@ -78,12 +79,14 @@ def _notice_new_rules(store: Store) -> None:
     settings = store.settings
     owners = store.db.execute("SELECT name FROM owner_names ORDER BY name").fetchall()
     choices = digest(settings.owner, settings.people, settings.projects, settings.rules, owners)
-    if (store.meta("rules"), store.meta("choices")) == (str(RULES_VERSION), choices):
+    zone = digest(zone_offsets())
+    if (store.meta("rules"), store.meta("choices"), store.meta("zone")) == (str(RULES_VERSION), choices, zone):
         return
     with store.transaction():
         if store.meta("rules") not in ("", str(RULES_VERSION)):
             start_rebuild(store)
-        store.redo(ANALYSED)
+        store.redo(ANALYSED if store.meta("zone") == zone else RECORDED)  # claims hold the days that they name
+        store.set_meta("zone", zone)
         store.set_meta("rules", str(RULES_VERSION))
         store.set_meta("choices", choices)
 

@@ -1,4 +1,4 @@
-"""Every test runs in a home of its own, with no search model unless it asks for one."""
+"""Every test runs in UTC and in a home of its own, with no search model unless it asks for one."""
 
 import os
 from pathlib import Path
@@ -9,6 +9,7 @@ from support import NOW, SHARED, Result
 from palace.cli.main import main
 from palace.formats.home import download_folder
 from palace.formats.store.core import Store
+from palace.formats.times import use_zone
 from palace.formats.tokens import is_exact
 
 if (SHARED / "data/tiktoken").is_dir():
@@ -24,6 +25,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.delenv("XDG_DATA_HOME", raising=False)
     monkeypatch.setenv("PALACE_HOME", str(tmp_path / "palace"))
     monkeypatch.setenv("PALACE_MODEL", "none")
+    monkeypatch.setenv("TZ", "UTC")
+    use_zone("")
     return tmp_path / "palace"
 
 

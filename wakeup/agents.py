@@ -10,7 +10,7 @@ from palace.formats.store.chats import load_chat
 from palace.formats.store.core import Store
 from palace.formats.store.corrections import corrections, is_muted
 from palace.formats.text import one_line
-from palace.formats.times import iso_day, to_datetime, to_seconds
+from palace.formats.times import iso_day, to_datetime
 from palace.formats.tokens import count_tokens, fit_tokens
 from palace.wakeup.wake import wake_up
 
@@ -115,5 +115,5 @@ def _own_lines(db: sqlite3.Connection, agent: Agent, budget: int) -> str:
     for entry in read_diary(db, agent.name, budget // _LEAST_ENTRY_TOKENS):
         left = budget - count_tokens(text) - 1
         if left >= _LEAST_ENTRY_TOKENS and not is_muted(entry.text, mutes):
-            text += fit_tokens(f"DIARY {iso_day(to_seconds(entry.date))}: {one_line(entry.text)}", left) + "\n"
+            text += fit_tokens(f"DIARY {iso_day(entry.date)}: {one_line(entry.text)}", left) + "\n"
     return text

@@ -16,7 +16,7 @@ from palace.formats.store.core import Store
 from palace.formats.store.drawers import drawers_by_number
 from palace.formats.store.sql import LISTED, in_place, listed
 from palace.formats.store.usage import record_use
-from palace.formats.times import DAY, to_datetime
+from palace.formats.times import DAY, iso_day, to_datetime
 from palace.formats.tokens import count_tokens, fit_tokens
 from palace.wakeup.browse import locate
 
@@ -113,7 +113,7 @@ class _Page:
         return f"{self.place}, newest first\n" + "".join(map(self._entry, self.memories))
 
     def _entry(self, memory: Memory) -> str:
-        day = memory.date.date().isoformat() if memory.date else "undated"
+        day = iso_day(memory.date)
         room = "" if memory.room == self.place.room else f" {memory.room}"
         changed = f", since changed by {memory.overridden_by}" if memory.overridden_by else ""
         return f"\n[{day}{room} {memory.id}{changed}]\n{memory.text}\n"

@@ -10,7 +10,7 @@ from palace.formats.errors import PalaceError
 from palace.formats.files import write_atomically
 from palace.formats.settings import IDENTITY_FILE, SETTINGS_FILE
 from palace.formats.store.core import Store
-from palace.formats.times import DAY
+from palace.formats.times import local_time, utc_offset
 
 _KEPT_RENDERINGS = 40
 
@@ -65,12 +65,12 @@ def _key(wing: str | None, budget: int) -> str:
 
 
 def _stamp(store: Store) -> tuple[int, str]:
-    state: list[object] = [__version__, store.meta("revision"), store.clock]
+    state: list[object] = [__version__, store.meta("revision"), store.clock, utc_offset(store.now())]
     for path in (store.folder / IDENTITY_FILE, store.folder / SETTINGS_FILE, template_path(store)):
         with suppress(OSError):
             found = os.stat(path)
             state += [path.name, found.st_mtime_ns, found.st_size]
-    return int(store.now() // DAY), " ".join(map(str, state))
+    return local_time(store.now()).toordinal(), " ".join(map(str, state))
 
 
 def _cache_path(store: Store) -> Path:

@@ -13,6 +13,7 @@ from palace.formats.errors import PalaceError
 from palace.formats.live.locks import lock_file, take
 from palace.formats.settings import IDENTITY_FILE, SETTINGS_FILE, load_settings
 from palace.formats.store.versions import check_sqlite, make_database, prepare, refuse_emptied
+from palace.formats.times import use_zone
 
 DATABASE = "palace.db"
 WRITE_LOCK = "write.lock"
@@ -34,6 +35,7 @@ class Store:
         self.lock: int | None = None
         """The descriptor of the writer's lock, while this process holds or shares it."""
         self.settings = load_settings(folder)
+        use_zone(self.settings.timezone)
         self.is_read_only = False
         """Whether it was opened on a full disk, where it can be read but not written."""
         check_sqlite()

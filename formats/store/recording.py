@@ -84,7 +84,9 @@ def text_version(text: str) -> str:
 def content_digest(conversation: Conversation, wing: str) -> str:
     """Equal for two copies that would record the same, wherever they lie."""
     c = conversation
-    messages = [(m.id, m.role, m.speaker, m.kind, m.order, m.superseded, m.edited, len(m.text)) for m in c.messages]
+    messages = [
+        (m.id, m.role, m.speaker, m.kind, m.time, m.order, m.superseded, m.edited, len(m.text)) for m in c.messages
+    ]
     head = (c.title, c.updated, c.group, c.project, c.wing, c.room, c.dropped, wing)
     return digest(head, messages, c.traces, *(m.text for m in c.messages), size=12)
 

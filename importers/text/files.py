@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import pairwise
 
 from palace.formats.ids import digest
 from palace.formats.records import Conversation, ConversationKind, Item, Message
-from palace.formats.times import to_datetime
+from palace.formats.times import clock_seconds, to_datetime
 from palace.importers.common.decoding import read_text
 from palace.importers.common.limits import BadInput
 from palace.importers.common.outcomes import Cursor, finished
@@ -68,7 +69,14 @@ def read_piece(piece: str, origin: str) -> Conversation:
         preface, time = "\n".join(head).strip(), labelled.header_date(head)
         conversation.id = conversation.id or digest(preface)
         conversation.messages.insert(0, Message(digest(conversation.id, preface), "document", "", preface, time, -1))
+    for message in conversation.messages:  # after the ids, which no time zone may change
+        message.time = _by_own_clock(message.time)
     return conversation
+
+
+def _by_own_clock(stated: datetime | None) -> datetime | None:
+    """A text names no zone, so its times are the user's."""
+    return stated and to_datetime(clock_seconds(stated))
 
 
 def _is_date(line: str) -> bool:
@@ -92,7 +100,7 @@ def read_document(file: File, cursor: Cursor, *, is_memory: bool = False) -> Ite
     """A document is known by its text when first seen. The cursor keeps that id, so that a change supersedes."""
     text = _text(file).strip("\n").rstrip()
     cursor.text = cursor.text if cursor.text.startswith("document-") else f"document-{digest(text)}"
-    message = Message("text", "document", "", text, labelled.header_date(text[:2000].split("\n")), 0)
+    message = Message("text", "document", "", text, _by_own_clock(labelled.header_date(text[:2000].split("\n"))), 0)
     if is_memory:
         message.role, message.speaker, message.kind, message.name = "assistant", "assistant", "memory", file.name
     messages, updated = [message] if text else [], to_datetime(file.modified)

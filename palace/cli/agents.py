@@ -7,7 +7,7 @@ import typer
 
 from palace.cli.options import Json, Limit, opened
 from palace.cli.output import show, show_json, show_table
-from palace.formats.times import iso_day, to_seconds
+from palace.formats.times import iso_day
 from palace.hooks.saver import finish_soon
 from palace.pipeline.upkeep.notes import set_agent, write_diary
 from palace.wakeup.agents import list_agents, read_diary
@@ -34,9 +34,7 @@ def list_(ctx: typer.Context, as_json: Json = False) -> None:
     if as_json:
         show_json(found)
     elif found:
-        rows = [
-            (a.name, a.wing, a.entries, iso_day(to_seconds(a.last_entry)) if a.entries else "", a.focus) for a in found
-        ]
+        rows = [(a.name, a.wing, a.entries, iso_day(a.last_entry) if a.entries else "", a.focus) for a in found]
         show_table([("AGENT", "WING", "ENTRIES", "LATEST", "FOCUS"), *rows])
     else:
         show('There are no agents yet. Add one with: palace agents add reviewer --focus "code review"')
@@ -69,7 +67,7 @@ def read(ctx: typer.Context, name: Name, limit: Limit = 10, as_json: Json = Fals
     if as_json:
         show_json(entries)
     else:
-        show("\n".join(f"{iso_day(to_seconds(e.date))}  {e.id}  {e.text}" for e in entries) or "The diary is empty.")
+        show("\n".join(f"{iso_day(e.date)}  {e.id}  {e.text}" for e in entries) or "The diary is empty.")
 
 
 @diary.command("write")

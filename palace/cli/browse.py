@@ -1,7 +1,6 @@
 """`recall`, `tree`, `tunnels` and `list`."""
 
 import re
-from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -9,7 +8,7 @@ import typer
 from palace.cli.options import Json, Limit, Room, Since, Until, Wing, checked_date, opened
 from palace.cli.output import show, show_json, show_table, tell
 from palace.formats.places import parse_place
-from palace.formats.times import DAY, iso_day, to_seconds
+from palace.formats.times import days_later, iso_day
 from palace.wakeup import browse
 from palace.wakeup import recall as recalling
 
@@ -60,7 +59,7 @@ def tree(
         for each in wings:
             names = [each.name, *("  " * (r.name.count("/") + 1) + r.name.rpartition("/")[2] for r in each.rooms)]
             places = zip(names, (each, *each.rooms), strict=True)
-            rows += [(name, p.conversations, p.drawers, _day(p.last_active)) for name, p in places]
+            rows += [(name, p.conversations, p.drawers, iso_day(p.last_active)) for name, p in places]
         show_table(rows)
 
 
@@ -81,7 +80,7 @@ def tunnels(
     elif not found:
         tell(f"No tunnels{' there' if wings else ''}: a tunnel appears when two wings have a room of one name.")
     else:
-        rows = [(t.room, t.drawers, _day(t.last_active), ", ".join(t.wings)) for t in found]
+        rows = [(t.room, t.drawers, iso_day(t.last_active), ", ".join(t.wings)) for t in found]
         show_table([("room", "drawers", "last active", "wings"), *rows])
 
 
@@ -118,20 +117,16 @@ def list_conversations(
     elif not found:
         tell("No conversations there.")
     else:
-        show_table((_day(c.date), c.id, _places(c.places), c.summary) for c in found[:limit])
+        show_table((iso_day(c.date), c.id, _places(c.places), c.summary) for c in found[:limit])
     if len(found) > limit:
         tell(f"These are the newest {limit:,}; raise --limit for more.")
 
 
 def _as_day(what: str, now: float) -> str | None:
     if what.lower() in _DAYS_AGO:
-        return iso_day(now - _DAYS_AGO[what.lower()] * DAY)
+        return iso_day(days_later(now, -_DAYS_AGO[what.lower()]))
     return checked_date(what) if re.fullmatch(r"\d{4}(-\d\d?){0,2}", what) else None
 
 
 def _places(places: tuple[str, ...]) -> str:
     return places[0] + (f" +{len(places) - 1}" if len(places) > 1 else "")
-
-
-def _day(moment: datetime | None) -> str:
-    return iso_day(to_seconds(moment))

@@ -10,7 +10,7 @@ from palace.cli.output import show, show_json, show_table, tell
 from palace.formats.signatures import find_error
 from palace.formats.store.usage import record_use
 from palace.formats.text import one_line
-from palace.formats.times import parse_moment
+from palace.formats.times import iso_day, local_time, parse_moment
 from palace.wakeup.wake import known_wing
 from palace.wakeup.work.events import Event, Kind, Outcome, describe_event
 from palace.wakeup.work.lessons import as_markdown, read_lessons
@@ -52,7 +52,7 @@ def log(
 
 
 def _log_row(event: Event, depth: int) -> tuple[str, ...]:
-    day = "" if depth else f"{event.date:%Y-%m-%d}" if event.date else "undated"
+    day = "" if depth else iso_day(event.date)
     branch = "│ " * (depth - 1) + "└ " if depth else ""
     return day, event.id, "" if depth else event.wing, event.kind, event.outcome, branch + one_line(event.intent, 80)
 
@@ -86,7 +86,7 @@ def trace(
 def _trace_lines(call: Action, project: str) -> list[str]:
     target = call.target.replace(f"{project}/", "") if project else call.target
     detail = call.detail.replace("\n", "; ") if call.action == "todo" else call.detail and f"({call.detail})"
-    clock = f"{call.date:%H:%M:%S}" if call.date else "--:--:--"
+    clock = f"{local_time(call.date):%H:%M:%S}" if call.date else "--:--:--"
     lines = [f"{clock}  {call.tool}  {one_line(f'{target} {detail}', _WIDTH)}".rstrip()]
     if call.status == "error":
         error = find_error(call.output, project)

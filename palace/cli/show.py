@@ -1,7 +1,6 @@
 """`show`."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from textwrap import indent
 from typing import Annotated
 
@@ -12,7 +11,7 @@ from palace.cli.output import counted, show, show_json
 from palace.formats.store.drawers import Drawer, label
 from palace.formats.store.usage import record_use
 from palace.formats.text import one_line, valid
-from palace.formats.times import iso_day, to_seconds
+from palace.formats.times import iso_day
 from palace.wakeup.showing import Shown, ShownCloset, ShownConversation, ShownDrawer, look_up
 from palace.wakeup.work.events import describe_event
 
@@ -54,7 +53,7 @@ def _described(shown: Shown) -> tuple[Sequence[str], Sequence[str]]:
 
 def _closet(shown: ShownCloset) -> Iterator[str]:
     closet = shown.closet
-    yield f"Closet {closet.id}  {_day(closet.date)}  {closet.wing}/{closet.room}  hall: {closet.hall}"
+    yield f"Closet {closet.id}  {iso_day(closet.date)}  {closet.wing}/{closet.room}  hall: {closet.hall}"
     yield from _fields(Keywords=", ".join(closet.keywords))
     yield f"\n{closet.text}"
     if shown.merges:
@@ -62,23 +61,23 @@ def _closet(shown: ShownCloset) -> Iterator[str]:
     for merge in shown.merges:
         alike = "a near-equal opening and " if merge.reason == "opening" else ""
         why = f"{alike}{merge.overlap:.0%} of keywords in common" if merge.reason else "the first"
-        yield f"  {_day(merge.date)}  {merge.conversation_id}  ({why})\n{indent(merge.text, '    ')}"
+        yield f"  {iso_day(merge.date)}  {merge.conversation_id}  ({why})\n{indent(merge.text, '    ')}"
     if shown.links:
         yield "\nLinks:"
     for link in shown.links:
-        yield f"  {link.kind:13} {link.closet_id}  {_day(link.date)}  {one_line(link.text, 70)}"
+        yield f"  {link.kind:13} {link.closet_id}  {iso_day(link.date)}  {one_line(link.text, 70)}"
     yield from _drawers(shown.drawers)
 
 
 def _drawers(drawers: list[Drawer]) -> Iterator[str]:
     for drawer in drawers:
-        yield f"\nDrawer {drawer.id}  {_day(drawer.date)}  {drawer.source}  {one_line(drawer.title, 70)}".rstrip()
+        yield f"\nDrawer {drawer.id}  {iso_day(drawer.date)}  {drawer.source}  {one_line(drawer.title, 70)}".rstrip()
         yield indent(drawer.text, "  ")
 
 
 def _drawer(shown: ShownDrawer) -> Iterator[str]:
     drawer = shown.drawer
-    yield f"Drawer {drawer.id}  {_day(drawer.date)}  {drawer.wing}/{drawer.room}"
+    yield f"Drawer {drawer.id}  {iso_day(drawer.date)}  {drawer.wing}/{drawer.room}"
     yield from _fields(
         Title=drawer.title,
         Conversation=drawer.conversation_id,
@@ -91,7 +90,7 @@ def _drawer(shown: ShownDrawer) -> Iterator[str]:
 
 
 def _conversation(shown: ShownConversation) -> Iterator[str]:
-    yield f"Conversation {shown.id}  {_day(shown.date)}"
+    yield f"Conversation {shown.id}  {iso_day(shown.date)}"
     yield from _fields(
         Title=shown.title,
         Summary=shown.summary if shown.summary != shown.title else "",
@@ -108,7 +107,3 @@ def _conversation(shown: ShownConversation) -> Iterator[str]:
 
 def _fields(**values: str | None) -> Iterator[str]:
     return (f"{name}: {one_line(value)}" for name, value in values.items() if value)
-
-
-def _day(date: datetime | None) -> str:
-    return iso_day(to_seconds(date))

@@ -4,6 +4,7 @@ import typer
 
 from palace.cli.options import Json, opened
 from palace.cli.output import counted, show_json, show_table
+from palace.formats.times import iso_day
 from palace.formats.tokens import ENCODING
 from palace.wakeup.status import Status, read_status
 
@@ -39,7 +40,7 @@ def _rows(s: Status) -> list[tuple[str, str]]:
         ("In misc", f"{counted(s.misc_drawers, 'drawer')} ({s.misc_drawers / max(s.drawers, 1):.0%})"),
     ]
     if s.first_date and s.last_date:
-        rows.append(("Dates", f"{s.first_date:%Y-%m-%d} to {s.last_date:%Y-%m-%d}"))
+        rows.append(("Dates", f"{iso_day(s.first_date)} to {iso_day(s.last_date)}"))
     rows += [("" if n else "Sources", path) for n, path in enumerate(s.sources)]
     if s.unfinished:
         rows.append(("Unfinished", f"{counted(s.unfinished, 'conversation')}; `palace mine` finishes them"))

@@ -7,7 +7,7 @@ import typer
 from palace.cli.options import Json, opened
 from palace.cli.output import counted, show, show_json, show_table
 from palace.formats.text import one_line
-from palace.formats.times import iso_day, to_seconds
+from palace.formats.times import iso_day
 from palace.pipeline.derive import derive
 from palace.pipeline.upkeep.trash import list_trash, restore_drawers, trash_drawers
 from palace.wakeup.live.start import warm_wake_ups
@@ -30,7 +30,7 @@ def list_(ctx: typer.Context, as_json: Json = False) -> None:
     if as_json:
         show_json(drawers)
     elif drawers:
-        show_table((d.id, iso_day(to_seconds(d.trashed)), one_line(d.text, 90)) for d in drawers)
+        show_table((d.id, iso_day(d.trashed), one_line(d.text, 90)) for d in drawers)
     else:
         show("The trash is empty.")
 

@@ -21,6 +21,7 @@ from palace.formats.store.corrections import (
 )
 from palace.formats.store.facts import load_facts
 from palace.formats.text import one_line, valid
+from palace.formats.times import iso_day
 from palace.wakeup import wake
 
 app = typer.Typer()
@@ -83,7 +84,7 @@ def _explain(store: Store, wing: str | None, budget: int | None, as_json: bool) 
     for statement in found.statements:
         show(f"{statement.tag}: {statement.text}\n    why: {statement.why}")
         for drawer in statement.sources:
-            day = f"{drawer.date:%Y-%m-%d}" if drawer.date else "undated"
+            day = iso_day(drawer.date)
             show(f"    from: {drawer.drawer_id} {day} {drawer.source} {one_line(drawer.title, 60)}".rstrip())
     show(f"{found.tokens} of {found.budget} tokens{' (estimated)' if found.estimated else ''}")
 

@@ -15,9 +15,10 @@ from palace.formats.live.chats import add_seen, read_seen, short_name
 from palace.formats.live.memory import WorkingMemory, chats_since
 from palace.formats.live.sizes import rough_tokens
 from palace.formats.live.wrapper import Section, wrap
+from palace.formats.settings import load_settings
 from palace.formats.store.core import Store
 from palace.formats.store.usage import record_use
-from palace.formats.times import DAY, iso_day
+from palace.formats.times import DAY, iso_day, use_zone
 from palace.hooks.children import start_detached
 from palace.hooks.event import Event
 from palace.hooks.keeping import keep_up
@@ -58,6 +59,8 @@ def on_start(palace: Path, event: Event) -> str:
 def _own_memory(palace: Path, event: Event) -> Iterator[Section]:
     memory, due = keep_up(palace, event)
     if event.text("source") == "compact":
+        with suppress(PalaceError):  # the palace's own part reports a mistake in the settings
+            use_zone(load_settings(palace).timezone)
         yield f"This chat before it was compacted, {iso_day(memory.updated)} (latest decision last)", glance(memory)
         yield "Details", details(memory)
         yield "Its last turns", last_turns(memory)

@@ -18,10 +18,10 @@ REFINERS = ("claude", "codex", "gemini")
 
 _SYSTEM_FOLDERS = ("/usr/local/bin", "/usr/bin", "/bin")
 _CARRIED = (
-    *("PALACE_MODEL", "TIKTOKEN_CACHE_DIR", "XDG_CACHE_HOME"),
+    *("PALACE_MODEL", "TIKTOKEN_CACHE_DIR", "TZ", "XDG_CACHE_HOME"),
     *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"),
 )
-"""A scheduler reads no shell profile. These say where things are, and none of them is a secret."""
+"""A scheduler reads no shell profile. These say where things are and what day it is, and none of them is a secret."""
 
 
 class Job(NamedTuple):

@@ -7,6 +7,7 @@ from threading import Lock
 
 from palace.formats.settings import load_settings
 from palace.formats.store.core import DATABASE, Store
+from palace.formats.times import use_zone
 from palace.wakeup.search.searcher import Searcher
 
 _WAIT_SECONDS = 20
@@ -28,6 +29,8 @@ class Connection:
             if self._opened and (self._opened[0].is_read_only or self._state != self._current_state()):
                 self._opened[0].close()
                 self._opened = None
+            if self._opened:
+                use_zone(self._opened[0].settings.timezone)  # each call has a thread of its own
             yield
 
     @property

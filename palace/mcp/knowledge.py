@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from palace.formats.errors import PalaceError
-from palace.formats.fact import Fact
+from palace.formats.fact import Fact, fact_days
 from palace.formats.live.phrases import mentions
 from palace.mcp.connection import Connection
-from palace.mcp.results import budgeted, counts, day
+from palace.mcp.results import budgeted, counts
 from palace.pipeline.facts.graph import Graph
 from palace.wakeup.live.start import warm_wake_ups
 
@@ -64,10 +64,11 @@ class Knowledge:
 
 
 def _line(fact: Fact) -> str:
+    start, end = fact_days(fact)
     notes = [
         fact.statement if "→" in fact.statement and fact.statement != fact.object else "",
-        f"from {day(fact.valid_from)}" if fact.valid_from else "",
-        f"until {day(fact.valid_to)}" if fact.valid_to else "",
+        f"from {start}" if start else "",
+        f"until {end}" if end else "",
         f"then {fact.replaced_by}" if fact.replaced_by else "",
         f"why: {fact.reason}" if fact.reason else "",
     ]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
 from palace.formats.text import printable
+from palace.formats.times import iso_day
 from palace.formats.tokens import count_tokens, fit_tokens
 
 BUDGET = 1500
@@ -28,7 +29,7 @@ def budgeted(items: Iterable[str], empty: str, narrow: str = "") -> str:
 
 
 def day(moment: datetime | None) -> str:
-    return moment.date().isoformat() if moment else "undated"
+    return iso_day(moment)
 
 
 def counts(numbers: Mapping[str, int]) -> str:

@@ -11,7 +11,7 @@ from palace.formats import aaak
 from palace.formats.repeats import WHOLLY, Content, content_of, repeats
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.text import language_of
-from palace.formats.times import to_datetime
+from palace.formats.times import local_time
 from palace.pipeline.closets.drafts import Draft, Entry
 from palace.pipeline.closets.neighbours import OPENING, opening_alike, sharing_keywords
 from palace.pipeline.extract.dates import When
@@ -127,7 +127,8 @@ def _is_same(content: Content, statement: aaak.Statement, other: Content, its_st
 
 
 def _dated(entry: Entry, since: float | None) -> aaak.Statement:
-    statement, said, opened = entry.statement, to_datetime(entry.time), to_datetime(since)
+    statement = entry.statement
+    said, opened = (None if time is None else local_time(time) for time in (entry.time, since))
     if said is None or (opened and said.date() == opened.date()):
         return statement
     language = language_of(statement.text)

@@ -2,12 +2,13 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
 from palace.formats.cues import load_cues
 from palace.formats.text import has_cjk
+from palace.formats.times import day_start, local_time
 from palace.pipeline.extract.folding import fold
 
 Precision = Literal["day", "week", "month", "year"]
@@ -31,7 +32,7 @@ class When(NamedTuple):
 
     @property
     def seconds(self) -> float:
-        return datetime(self.day.year, self.day.month, self.day.day, tzinfo=UTC).timestamp()
+        return day_start(self.day)
 
     def written(self, *, year: bool = False) -> str:
         """In the fewest tokens of its language: `Oct 6`, `10月6日`."""
@@ -62,7 +63,7 @@ def find_dates(text: str, said: float | None) -> list[When]:
         for match in language.pattern.finditer(folded):
             parts = {name.rpartition("_")[0]: value for name, value in match.groupdict().items() if value is not None}
             with suppress(ValueError, OverflowError):  # such as the 31st of February
-                today = datetime.fromtimestamp(said, UTC).date()
+                today = local_time(said).date()
                 day, precision, relative = _resolve(
                     parts, language.tables, today, _tense(folded, match.start(), language)
                 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from palace.formats.aaak import STATEMENT_TOKENS, clean
 from palace.formats.cues import cue_pattern, load_cues
 from palace.formats.text import has_cjk, language_of
-from palace.formats.times import DAY
+from palace.formats.times import days_later
 from palace.formats.tokens import count_tokens, fit_tokens
 from palace.formats.words import simplified
 from palace.pipeline.extract.dates import When, find_dates
@@ -70,4 +70,4 @@ def with_dates(text: str, said: float | None) -> tuple[str, float | None]:
 
 
 def _last_day(when: When) -> float:
-    return when.seconds + (_DAYS_IN[when.precision] - 1) * DAY
+    return days_later(when.seconds, _DAYS_IN[when.precision] - 1)

@@ -1,6 +1,7 @@
 """The knowledge graph: facts with the time in which they held."""
 
 from datetime import date
+from functools import partial
 
 from palace.formats.errors import PalaceError
 from palace.formats.fact import Fact, public_fact
@@ -19,15 +20,17 @@ _LONGEST_PART = 500
 class Graph:
     """Dates are ISO 8601 text, dates or datetimes. Names match in any case, and by their aliases."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, *, utc: bool = False) -> None:
+        """With `utc`, a date that is given is a day in UTC, and not the user's."""
         self._store = store
+        self._moment = partial(parse_moment, utc=utc)
 
     def add_triple(
         self, subject: str, predicate: str, object: str, valid_from: When = None, valid_to: When = None
     ) -> Fact:
         """Enter a fact. It outranks what is mined, and survives a rebuild."""
         triple = _checked(subject, predicate, object)
-        start, end = (parse_moment(when) if when else None for when in (valid_from, valid_to))
+        start, end = (self._moment(when) if when else None for when in (valid_from, valid_to))
         if start is not None and end is not None and end <= start:
             raise PalaceError(f"A fact must end ({iso_day(end)}) after it starts ({iso_day(start)})")
         with self._store.transaction():
@@ -41,7 +44,7 @@ class Graph:
     def invalidate(self, subject: str, predicate: str, object: str, ended: When = None) -> list[Fact]:
         """End a fact, mined or entered, at `ended` or now. Returns what it ended: nothing, if no such fact held."""
         triple = _checked(subject, predicate, object)
-        end = parse_moment(ended) if ended else self._store.now()
+        end = self._moment(ended) if ended else self._store.now()
         with self._store.transaction():
             held = [fact for fact in self._matching(triple) if not fact.void and (fact.end is None or end < fact.end)]
             if not held:
@@ -55,7 +58,7 @@ class Graph:
     def query_entity(self, name: str | None = None, as_of: When = None) -> list[Fact]:
         """The facts about `name`, or all, that hold now or that held at the end of `as_of`."""
         now = self._store.now()
-        moment = parse_moment(as_of, end=True) if as_of else now
+        moment = self._moment(as_of, end=True) if as_of else now
         return [public_fact(fact, now) for fact in self._about(name) if fact.holds(moment)]
 
     def timeline(self, name: str | None = None) -> list[Fact]:

@@ -8,7 +8,7 @@ from palace.formats.cues import cue_pattern, load_cues
 from palace.formats.repeats import content_of, repeats
 from palace.formats.store.corrections import has_word
 from palace.formats.store.facts import ENTERED, MINED, REFINED
-from palace.formats.times import DAY
+from palace.formats.times import DAY, days_later
 from palace.pipeline.extract.claim import Claim
 from palace.pipeline.extract.dates import find_dates
 from palace.pipeline.extract.folding import fold
@@ -227,7 +227,7 @@ def _expiry(finding: Finding) -> float | None:
     if said is None or claim.voice == "profile":
         return None
     if claim.due is not None and (claim.tag in _DAYS or not cue_pattern("wording", "beginning").search(finding.folded)):
-        return claim.due + DAY
+        return days_later(claim.due, 1)
     if finding.origin != MINED or claim.predicate:
         return None
     if claim.tag not in ("ME", "DEC", "PREF") and cue_pattern("wording", "passing").search(finding.folded):

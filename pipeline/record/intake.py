@@ -161,7 +161,9 @@ class Intake:
                 write_atomically(path, clean(item.text))
         else:
             try:
-                start, end = (parse_moment(date) if date else None for date in (item.valid_from, item.valid_to))
+                start, end = (
+                    parse_moment(date, utc=True) if date else None for date in (item.valid_from, item.valid_to)
+                )
             except PalaceError as error:
                 self._fail(source, f"the fact {item.subject} {item.predicate} {item.object}: {error}")
                 return

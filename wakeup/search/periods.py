@@ -1,4 +1,4 @@
-"""The time that a question names, such as "last March" or "两周前". Days are UTC days."""
+"""The time that a question names, such as "last March" or "两周前". Days are the user's."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from palace.formats.cues import load_cues
-from palace.formats.times import DAY, parse_moment, to_datetime
+from palace.formats.times import DAY, local_time, parse_moment
 
 Found = Mapping[str, float]
 """The numbers that a pattern's groups stand for."""
@@ -36,8 +36,7 @@ class Period(NamedTuple):
 
 def find_period(text: str, now: float, languages: tuple[str, ...]) -> Period | None:
     """The first period that lower-case `text` names, as seen from `now`."""
-    moment = to_datetime(now)
-    assert moment
+    moment = local_time(now)
     for cues in (load_cues("periods")[language] for language in languages):
         words = cues["words"]
         present = {name: [word for word in table if word in text] for name, table in words.items()}

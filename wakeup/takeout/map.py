@@ -2,18 +2,18 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from datetime import UTC, date, datetime, timedelta
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
 
-from palace.formats.fact import Fact, public_fact
+from palace.formats.fact import Fact, fact_days, public_fact
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import Drawer, drawers_by_number
 from palace.formats.store.facts import Held, load_facts, source_drawers
 from palace.formats.text import printable
-from palace.formats.times import DAY
+from palace.formats.times import iso_day, local_time
 from palace.wakeup.browse import Wing, tree, tunnels
 from palace.wakeup.compose import compose
 from palace.wakeup.status import read_status
@@ -50,7 +50,7 @@ def render_map(store: Store) -> str:
         passages, changes = tunnels(db), _changes(store)
         page = _template().render(
             status=read_status(store),
-            today=datetime.fromtimestamp(store.now(), UTC),
+            today=store.now(),
             identity=file.identity,
             statements=[
                 (s, list(drawers_by_number(db, source_drawers(db, s.facts)[:_MOST_SOURCES]).values()))
@@ -74,7 +74,8 @@ def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters["day"] = lambda moment: f"{moment:%Y-%m-%d}" if moment else "undated"
+    environment.globals["fact_days"] = fact_days
+    environment.filters["day"] = iso_day
     environment.filters["number"] = "{:,}".format
     return environment.get_template("map.html.j2")
 
@@ -88,9 +89,8 @@ def _rooms(wing: Wing) -> list[tuple[str, int]]:
 
 def _activity(db: sqlite3.Connection, colours: dict[str, int]) -> tuple[str, list[Bar]]:
     """The latest periods, of the shortest length that covers the history."""
-    rows = db.execute(
-        "SELECT CAST(time / ? AS INTEGER), wing, count(*) FROM drawers WHERE time > 0 GROUP BY 1, 2", (DAY,)
-    ).fetchall()
+    dated = db.execute("SELECT time, wing FROM drawers WHERE time > 0")
+    rows = sorted((*key, n) for key, n in Counter((local_time(t).toordinal(), wing) for t, wing in dated).items())
     if not rows:
         return "day", []
     first, last = rows[0][0], rows[-1][0]
@@ -99,7 +99,7 @@ def _activity(db: sqlite3.Connection, colours: dict[str, int]) -> tuple[str, lis
     for day, wing, drawers in rows:
         counts[(day - first) // days][colours[wing]] += drawers
     bars = [
-        Bar(date(1970, 1, 1) + timedelta(first + n * days), sorted(counts[n].items()), counts[n].total())
+        Bar(date.fromordinal(first + n * days), sorted(counts[n].items()), counts[n].total())
         for n in range((last - first) // days + 1)[-_MOST_BARS:]
     ]
     return name, bars

@@ -19,6 +19,7 @@ from palace.formats.store.closets import Closet, all_closets
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import Drawer, all_drawers
 from palace.formats.text import one_line, printable
+from palace.formats.times import iso_day
 from palace.wakeup.takeout.lines import all_facts
 from palace.wakeup.wake import wake_up
 
@@ -88,7 +89,7 @@ class _Vault:
 
     def _conversation(self, drawers: list[Drawer], summary: str) -> tuple[str, str]:
         first = drawers[0]
-        day, title = f"{first.date:%Y-%m-%d}" if first.date else "undated", summary or first.title or "untitled"
+        day, title = iso_day(first.date), summary or first.title or "untitled"
         name = self._unique(f"conversations/{day[:7]}/{day} {_file_name(first.title or title)}", first.conversation_id)
         places = dict.fromkeys((drawer.wing, drawer.room) for drawer in drawers)
         for wing, room in places:
@@ -104,7 +105,7 @@ class _Vault:
         parts = [self._link(wing), "In these wings: " + ", ".join(others) if len(others) > 1 else ""]
         parts.append("## Closets" if closets else "")
         for closet in reversed(closets):
-            day = f"{closet.date:%Y-%m-%d}" if closet.date else "undated"
+            day = iso_day(closet.date)
             parts.append(f"**{day}, {closet.hall}** {self._cited(closet.drawer_ids)}\n{_escaped(closet.text)}")
         return _page(room, *parts, "## Conversations", "\n".join(reversed(self._rooms[wing][room])))
 

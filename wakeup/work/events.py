@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Literal
 
 from palace.formats.store.sql import LISTED, in_place, listed
-from palace.formats.times import to_datetime
+from palace.formats.times import local_time, to_datetime
 from palace.wakeup.work.lines import event_line
 
 Kind = Literal["change", "fix", "research", "command", "plan", "delegated"]
@@ -125,7 +125,7 @@ def all_events(db: sqlite3.Connection, wing: str | None = None, room: str | None
 
 def describe_event(event: Event) -> str:
     """What `palace show` prints above the event's drawers."""
-    when = f"{event.date:%Y-%m-%d %H:%M}" if event.date else "undated"
+    when = f"{local_time(event.date):%Y-%m-%d %H:%M}" if event.date else "undated"
     fields = [
         ("Intent", event.intent),
         ("Outcome", event.outcome + (f", by {event.closed_by}" if event.closed_by else "")),

@@ -5,7 +5,7 @@ import sqlite3
 from dataclasses import dataclass
 from datetime import datetime
 
-from palace.formats.times import to_datetime
+from palace.formats.times import iso_day, to_datetime
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -63,7 +63,7 @@ def as_markdown(lessons: list[Lesson]) -> str:
     """Text to paste into CLAUDE.md or AGENTS.md."""
     sections: dict[str | None, list[str]] = {}
     for lesson in lessons:
-        when = f", last solved {lesson.date:%Y-%m-%d}" if lesson.date else ""
+        when = f", last solved {iso_day(lesson.date)}" if lesson.date else ""
         error = lesson.error.replace("`", "'")
         sections.setdefault(lesson.project, []).append(
             f"- `{error}` (met {lesson.times} times{when})\n  Fix: {lesson.fix}"

@@ -8,7 +8,7 @@ from palace.formats.errors import PalaceError
 from palace.formats.sentences import sentences
 from palace.formats.store.core import Store
 from palace.formats.text import has_cjk, one_line
-from palace.formats.times import DAY, iso_day, parse_moment
+from palace.formats.times import DAY, days_later, iso_day, parse_moment
 from palace.formats.words import simplified, stem, terms, zipf
 from palace.pipeline.extract.dates import When
 from palace.pipeline.facts.check.evidence import Conflict, Evidence, Known
@@ -180,7 +180,7 @@ def _day(known: Known) -> float | None:
 
 
 def _date(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
-    today = evidence.now - evidence.now % DAY
+    today = days_later(evidence.now, 0)
     dated = [k for k in evidence.all if (k.held.due or k.held.n is None) and not k.held.replaced_by and _day(k)]
     closest = _closest(said, [known for known in dated if known.predicate not in predicates("start")])
     ahead = said.says("future") or (said.dates and not said.says("past"))

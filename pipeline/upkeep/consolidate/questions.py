@@ -76,8 +76,9 @@ def questions(db: sqlite3.Connection, conversation: int) -> Iterator[Question]:
         (conversation,),
     )
     for drawer in drawers_by_number(db, [n for (n,) in rows]).values():
-        text = claims.dated(to_seconds(drawer.date), drawer.text)
-        yield Question(conversation, content_key(claims.TASK, text), _CLAIMS, text, partial(_checked_claims, text))
+        time = to_seconds(drawer.date)
+        text, key = claims.dated(time, drawer.text), claims.claims_key(time, drawer.text)
+        yield Question(conversation, key, _CLAIMS, text, partial(_checked_claims, text))
 
 
 def parse_answer(text: str) -> dict[str, Any]:
