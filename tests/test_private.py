@@ -122,14 +122,17 @@ def test_what_was_stored_is_reported_and_erased_and_spans_keep_their_words(store
     assert remember(store, minutes("One more line.")).messages == 0
 
 
-def test_trash_moves_to_a_clean_text_that_was_mined_before_the_repair(store, cli, monkeypatch):
+def test_trash_and_filings_move_to_a_clean_text_that_was_mined_before_the_repair(store, cli, monkeypatch):
     with monkeypatch.context() as earlier_release:
         earlier_release.setattr(intake, "redact", lambda text: text)
         remember(store, minutes())
     trash_drawers(store, [next(drawer.id for drawer in all_drawers(store.db) if "Line 60 " in drawer.text)])
-    before = list_trash(store.db)
+    assert cli("file", next(d.id for d in all_drawers(store.db) if "Line 100 " in d.text), "archive/old").code == 0
+    filed = "SELECT substr(text, start + 1, end - start) FROM filings JOIN messages ON key = message AND NOT replaced"
+    before, filed_words = list_trash(store.db), store.db.execute(filed).fetchall()
     store.db.execute("UPDATE conversations SET digest = ''")
     remember(store, minutes())
     assert cli("doctor", "--repair").code == 0
     assert (list_trash(store.db), store.db.execute("SELECT count(*) FROM messages").fetchone()) == (before, (1,))
+    assert store.db.execute(filed).fetchall() == filed_words != []
     assert_kept_out(store.folder)

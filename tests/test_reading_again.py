@@ -230,3 +230,31 @@ def test_a_branch_does_not_bring_back_its_forgotten_original(cli, tmp_path):
     cli("forget", "--yes", "chatgpt:m")
     cli("mine", write(tmp_path / "b.json", [branched("b", 1_700_090_000, "How hot?", parent="m")]))
     assert shown(cli) == "user: How hot?"
+
+
+CZECH = """User: Včera jsme přešli na nový server, protože starý už nestačil a každý večer padal při zálohování.
+
+Assistant: Výborně, přeji hodně štěstí. Nezapomeňte přenést také účty všech uživatelů.
+
+User: Díky, zítra to ještě změřím.
+"""
+
+
+@pytest.mark.parametrize("opening", ["", f"User: {'Hello there. ' * 12}\n\nAssistant: Hello.\n\n"])
+def test_a_transcript_that_was_read_in_the_wrong_code_page_is_replaced(cli, tmp_path, opening):
+    data, path = (opening + CZECH).encode("cp1250"), tmp_path / "chat.txt"
+    path.write_text(data.decode("cp1252", "replace"), encoding="utf-8")
+    cli("mine", path)
+    assert cli("file", holding(cli, "Vèera")["conversation_id"], "ops/servers").code == 0
+    path.write_bytes(data)
+    assert cli("mine", path).code == 0
+    assert "Včera jsme přešli" in shown(cli) and "Vèera" not in cli("export", "messages").out
+    assert {drawer["wing"] for drawer in drawers(cli)} == {"ops"}
+    assert cli("status", "--json").json()["conversations"] == 1 and cli("doctor").code == 0
+
+
+def test_another_transcript_under_the_same_name_replaces_nothing(cli, tmp_path):
+    for word in ("你好", "再见"):
+        (tmp_path / "chat.txt").write_text(f"User: {word}\n\nAssistant: {word}\n", encoding="utf-8")
+        cli("mine", tmp_path / "chat.txt")
+    assert "你好" in shown(cli) and "再见" in shown(cli)

@@ -29,6 +29,7 @@ from palace.pipeline.record.branched_chats import Branches
 from palace.pipeline.record.channels import Channels
 from palace.pipeline.record.following import follow_revisions, without_forgotten_passages
 from palace.pipeline.record.phrases import BLOT
+from palace.pipeline.record.recoded import Recoded
 from palace.pipeline.record.redact import redact
 from palace.pipeline.record.report import MineReport
 from palace.pipeline.record.tombstones import Tombstones, stone
@@ -58,6 +59,7 @@ class Intake:
         self._tombstones = Tombstones(store)
         self._channels = Channels(store.db)
         self._branches = Branches(store.db)
+        self._recoded = Recoded(store.db)
         self._added: set[str] = set()
         self._planned: set[str] = set()
         self._failed_since_checkpoint = False
@@ -141,9 +143,12 @@ class Intake:
             self._planned.add(key + content)
             report.tokens_in += sum(map(count_tokens, merge.new_texts))
         else:
+            misread = self._recoded.earlier_reading(kept) if merge.new_texts else None
             apply_merge(db, merge)
             follow_revisions(db, merge)
             self._branches.settle(kept, is_new=merge.n is None)
+            if misread:
+                self._recoded.replace(kept, *misread)
         report.messages += sum(map(bool, merge.new_texts))
         report.redacted += sum(text.count(_MARK) - text.count(BLOT) for text in merge.new_texts)
         if not merge.changes:
