@@ -1,17 +1,17 @@
 """DeepSeek Harness's session logs, plain or compressed."""
 
 import re
-from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 from palace.formats.ids import digest
-from palace.formats.records import Item
+from palace.formats.records import Failure, Item
 from palace.importers.common.databases import json_object
 from palace.importers.common.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
-from palace.importers.common.json_lines import Lines
-from palace.importers.common.limits import BadInput
-from palace.importers.common.outcomes import INJECTED, REASONING, SUMMARY, unknown, unread_fields
+from palace.importers.common.json_lines import Lines, Position, Rewritten
+from palace.importers.common.outcomes import INJECTED, REASONING, SUMMARY, Cursor, unknown, unread_fields
 from palace.importers.common.recorder import Recorder
-from palace.importers.common.sessions import lasting_id, new_session
+from palace.importers.common.sessions import first_request, lasting_id, new_session, resumed
 from palace.importers.common.tree import File
 
 SOURCE = "dsh"
@@ -32,16 +32,23 @@ def recognises(record: Record) -> bool:
     return record.get("type") in ("user/message", "assistant/message") and "data" in record
 
 
-def read_session(file: File) -> Iterator[Item]:
-    lines, reader = Lines(file), None
+def read_session(file: File, cursor: Cursor) -> list[Item]:
+    return resumed(cursor, partial(_read, file))
+
+
+def _read(file: File, start: Position, order: float = 0.0, titled: bool = False) -> tuple[list[Item], list[Any]]:
+    """The next reading starts at the latest turn. `titled` is whether the turns before it gave a title."""
+    opening = Lines(file)
+    if (head := next(iter(opening), None)) is None:
+        return [*opening.faults, Failure(file.location, "it holds no event of a dsh session")], [start]
+    reader = _Reader(head if head.get("type") == "session" else {"id": file.folder.name}, file, bool(start.offset))
+    lines, log, place = Lines(file, start), reader.log, [start, order, titled]
+    log.clock.order = order
     for record in lines:
-        if reader is None:
-            reader = _Reader(record if record.get("type") == "session" else {"id": file.folder.name}, file)
+        if record.get("type") == "turn/start" and time_of(record, "time"):
+            place = [lines.position, log.clock.order, titled or bool(reader.title or first_request(log.session))]
         reader.take(record)
-    yield from lines.faults
-    if reader is None:
-        raise BadInput("it holds no event of a dsh session")
-    yield from reader.log.finish(reader.title)
+    return [*lines.faults, *log.finish(reader.title, is_titled=titled)], place
 
 
 def _is_subagent(head: Record) -> bool:
@@ -60,12 +67,13 @@ def _ancestor(head: Record, file: File) -> str:
 
 
 class _Reader:
-    def __init__(self, head: Record, file: File) -> None:
+    def __init__(self, head: Record, file: File, is_resumed: bool) -> None:
         own, is_subagent = id_of(head, "id") or digest(head), _is_subagent(head)
         session = new_session(SOURCE, _ancestor(head, file) or own, text_of(head, "cwd"), file.location)
         self.log = Recorder(session, own * is_subagent)
         self.log.time = time_of(head, "createdAt")
         self.title = ""
+        self._is_resumed = is_resumed
         self._inherited = length if is_subagent and isinstance(length := head.get("seedLength"), int) else 0
         self._calls: dict[str, tuple[str, str]] = {}  # the key and tool, by the model's id
 
@@ -126,6 +134,8 @@ class _Reader:
 
     def _result(self, result: Record) -> None:
         if (call := id_of(result, "subCallId", "toolCallId", "callId")) not in self._calls:
+            if self._is_resumed:
+                raise Rewritten  # it answers a call of an earlier turn
             return
         key, tool = self._calls[call]
         output = "\n".join(text_of(block, "text") for block in records_of(result, "content"))

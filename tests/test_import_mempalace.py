@@ -71,7 +71,7 @@ def test_chunks_join_and_the_day_of_mining_is_no_date(old_home):
 def test_a_damaged_database_costs_only_itself(old_home):
     write(old_home / ".config/mempalace/palace/chroma.sqlite3", "not a database, though long enough for a header")
     read = Read(old_home)
-    assert "not a readable MemPalace database" in read.causes[0]
+    assert "not a readable database" in read.causes[0]
     assert read.of(Triple)
 
 

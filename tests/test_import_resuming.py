@@ -1,4 +1,4 @@
-"""Codex's and Gemini's transcripts are read on from where they stood, and end as if they had been read whole."""
+"""Codex's, Gemini's and dsh's transcripts are read on from where they stood, and end as if they had been read whole."""
 
 import pytest
 from importing import Read, write
@@ -29,6 +29,21 @@ def launched(n):
     ]
 
 
+def dsh_turn(n, *more):
+    def message(role, text):
+        return f"{role}/message", {"content": [{"type": "text", "text": text}], "source": {"kind": role}}
+
+    events = [
+        ("turn/start", {}),
+        message("user", "Go on" if n > 1 else "Start here"),
+        *more,
+        message("assistant", f"Done {n}"),
+    ]
+    return [{"type": form, "time": 1779098400000 + n * 60_000, "data": data} for form, data in events]
+
+
+DSH_CALL = "tool/call", {"callId": "c", "name": "bash", "arguments": '{"command": "make"}'}
+DSH_LATE_RESULT = "tool/result", {"callId": "c", "content": [{"text": "no rule"}], "isError": True}
 RAN = item("CommandExecution", id="e", command=["ls"], exit_code=0)
 TRANSCRIPTS = {
     "codex": rollout(*turn(1), *turn(2, RAN), event("thread_rolled_back", num_turns=2), *turn(3), *turn(4)),
@@ -39,6 +54,10 @@ TRANSCRIPTS = {
         *(said(3, "user", "Two"), said(4, "gemini", "", toolCalls=[{"name": "glob", "status": "success"}])),
         *(said(5, "user", "Three"), said(2, "gemini", "Half and whole"), {"$rewindTo": "m3"}),
         *(said(6, "user", "Four"), said(7, "gemini", "Yes"), said(8, "user", "Go on"), said(9, "gemini", "Done 4")),
+    ],
+    "dsh": [
+        {"type": "session", "id": "d", "createdAt": 1779098400000},
+        *(*dsh_turn(1), *dsh_turn(2, DSH_CALL), *dsh_turn(3, DSH_LATE_RESULT), *dsh_turn(4)),
     ],
     "claude code with a late report": [record(1, "user", "Why is it cold?"), *launched(2)],
 }
@@ -57,7 +76,7 @@ def test_mined_at_every_line_it_ends_as_if_mined_whole(tmp_path, name):
     assert found[0] == found[1]
 
 
-@pytest.mark.parametrize("name", ["codex", "gemini"])
+@pytest.mark.parametrize("name", ["codex", "gemini", "dsh"])
 def test_only_the_latest_turn_is_read_again(tmp_path, name):
     first = Read(write(tmp_path / "a.jsonl", TRANSCRIPTS[name][:-1]))
     assert Read(write(tmp_path / "a.jsonl", TRANSCRIPTS[name]), after=first).texts == ["Go on", "Done 4"]

@@ -82,8 +82,9 @@ class Recorder:
     def skip(self, *skips: Skipped) -> None:
         self._skipped.update(skip.reason for skip in skips)
 
-    def finish(self, title: str = "") -> Iterator[Item]:
-        self.session.title = "" if self.is_subagent else title or first_request(self.session)
+    def finish(self, title: str = "", *, is_titled: bool = False) -> Iterator[Item]:
+        """A session that `is_titled` by an earlier reading takes no title from the prompts of this one."""
+        self.session.title = "" if self.is_subagent else title or ("" if is_titled else first_request(self.session))
         yield from (Skipped(reason, count) for reason, count in self._skipped.items())
         yield from finished(self.session)
 

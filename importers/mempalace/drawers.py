@@ -1,19 +1,15 @@
 """A MemPalace palace: its drawers, diaries, triples and identity. None of its files is written to."""
 
-import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from itertools import groupby
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from palace.formats.ids import digest
 from palace.formats.records import Conversation, Identity, Item, Message, Triple
-from palace.importers.common.decoding import read_head, read_text
-from palace.importers.common.limits import BadInput
+from palace.importers.common.databases import opened_database
+from palace.importers.common.decoding import read_text
 from palace.importers.common.outcomes import UNRECOGNISED, finished
 from palace.importers.common.tree import File
 from palace.importers.mempalace.files import GRAPH, IDENTITY
@@ -48,27 +44,8 @@ def read_file(file: File) -> Iterator[Item]:
         if text := (read_text(file) or "").strip():
             yield Identity(text + "\n")
         return
-    try:
-        with _database(file) as db:
-            yield from _triples(db, file.location) if file.name == GRAPH else _drawers(db, file.location)
-    except sqlite3.Error as error:
-        raise BadInput(f"not a readable MemPalace database ({error})") from error
-
-
-@contextmanager
-def _database(file: File) -> Iterator[sqlite3.Connection]:
-    """Even a reader writes beside a database that has a write-ahead log, so such a one is read from a copy."""
-    with ExitStack() as stack:
-        if file.folder.path is None or read_head(file, 20)[18:19] == b"\x02":
-            folder = Path(stack.enter_context(TemporaryDirectory()))
-            for part in filter(None, (file, file.folder.files.get(f"{file.name}-wal"))):
-                with part.open() as source, (folder / part.name).open("wb") as copy:
-                    shutil.copyfileobj(source, copy)
-        else:
-            folder = file.folder.path
-        db = stack.enter_context(closing(sqlite3.connect(f"{(folder / file.name).as_uri()}?mode=ro", uri=True)))
-        db.text_factory = lambda data: data.decode("utf-8", "replace")
-        yield db
+    with opened_database(file) as db:
+        yield from _triples(db, file.location) if file.name == GRAPH else _drawers(db, file.location)
 
 
 def _triples(db: sqlite3.Connection, origin: str) -> Iterator[Item]:

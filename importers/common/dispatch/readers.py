@@ -37,7 +37,7 @@ def read_file(file: File, kind: Kind, cursor: Cursor) -> Iterable[Item]:
         case Kind.GEMINI:
             return gemini.read_session(file, cursor)
         case Kind.DSH:
-            return dsh.read_session(file)
+            return dsh.read_session(file, cursor)
         case Kind.COPILOT:
             return copilot.read_session(file)
         case Kind.CURSOR:
