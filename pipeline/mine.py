@@ -59,6 +59,11 @@ def mine(
     return report
 
 
+def has_sources(store: Store) -> bool:
+    """Whether `mine` with no path has anything to read."""
+    return store.db.execute("SELECT 1 FROM sources LIMIT 1").fetchone() is not None
+
+
 def _sources(
     store: Store, paths: Iterable[str | os.PathLike[str]] | None, local: list[Path], wing: str, mode: Mode | None
 ) -> list[Source]:

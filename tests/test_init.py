@@ -23,7 +23,9 @@ def test_palace_toml_shows_every_setting_with_its_default(cli, home):
     shown = tomllib.loads(re.sub(r"(?m)^#(?=\S)", "", (home / "palace.toml").read_text()))
     assert set(shown.pop("rules")[0]) == set(Rule._fields)
     defaults = {name: value for name, value in Settings()._asdict().items() if name != "rules"}
-    assert shown == {name: value._asdict() if value else [] for name, value in defaults.items()}
+    assert shown == {
+        name: value._asdict() if value else value if value == "" else [] for name, value in defaults.items()
+    }
 
 
 def test_it_proposes_names_and_mines_nothing(cli, home, tmp_path):

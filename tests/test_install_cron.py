@@ -59,6 +59,16 @@ def test_the_job_runs_as_cron_would_run_it(cli, table, tmp_path):
     assert cron_check(palace).state == "ok"
 
 
+def test_with_nothing_mined_install_says_so_and_the_job_sends_no_mail(cli, table, home):
+    assert "palace mine --local" in cli("install", "cron").err
+    script = table.read_text().split(maxsplit=5)[5].replace("; ", " && ")
+    bare = {"HOME": str(Path.home()), "PYTHONPATH": str(ROOT)}
+    done = subprocess.run(["/bin/sh", "-c", script], env=bare, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert not (home / "wake-up.txt").read_text().strip()
+    assert cli("mine", "--quiet").code == 1
+
+
 def test_the_rest_stays_and_so_do_the_users_time_and_file(cli, table, tmp_path):
     table.write_bytes(THEIRS)
     assert "Would update" in cli("install", "cron", "--dry-run").out and table.read_bytes() == THEIRS

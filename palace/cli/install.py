@@ -18,6 +18,7 @@ from palace.install.clients import CLIENTS
 from palace.install.nightly import nightly_job, without_cron
 from palace.install.parts import OUR_MARK, OwnFile
 from palace.install.plugin import enabled_in
+from palace.pipeline.mine import has_sources
 from palace.pipeline.record.redact import redact
 from palace.wakeup.live.start import warm_wake_ups
 
@@ -118,7 +119,12 @@ def _install_job(ctx: typer.Context, project: Path | None, output: Path | None, 
         raise typer.BadParameter(f"{output} should be a file in a folder that exists", param_hint="--output")
     change = None if crontab is None else cron.plan_job(crontab, project, job)
     if not dry_run:
-        _prepare(ctx)
+        with opened(ctx, create=True) as store:
+            warm_wake_ups(store)
+            if not has_sources(store):
+                tell(
+                    "palace: the job has no source yet. Give it one with: palace mine --local, or palace mine <export>"
+                )
     if change:
         _carry_out([change], cron.write_crontab, dry_run, as_json)
         if not dry_run and not as_json:

@@ -46,6 +46,7 @@ def mine(
     wing: Annotated[str | None, typer.Option(metavar="WING", help="File it all in this wing.")] = None,
     mode: Annotated[Mode | None, typer.Option(help="Read the paths as chats, or as project files.")] = None,
     extract: Annotated[Extract | None, typer.Option(help="Has no effect: the halls are always filled.")] = None,
+    allow_empty: Annotated[bool, typer.Option("--allow-empty", help="Succeed if there is no source yet.")] = False,
     dry_run: DryRun = False,
     quiet: Quiet = False,
     as_json: Json = False,
@@ -59,7 +60,7 @@ def mine(
     with _palace_or_scratch(ctx, may_create) as store, progress_bar(quiet) as progress:
         report = mining.mine(
             store,
-            paths or None,
+            paths or ([] if allow_empty and not mining.has_sources(store) else None),
             local=[place.path for place in found],
             wing=wing,
             mode=mode.value if mode else None,

@@ -42,6 +42,7 @@ def wake_up(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Replace this file, in one step.")
     ] = None,
+    allow_empty: Annotated[bool, typer.Option("--allow-empty", help="Write the file even if it is empty.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show each statement's source and reason.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -63,7 +64,7 @@ def wake_up(
             text = agent_wake_up(store, agent, budget)
         else:
             text = wake.wake_up(store, wing, budget)
-    if not text.strip():
+    if not text.strip() and not allow_empty:
         empty = "There is nothing to say yet. Mine more chats, write identity.txt, or raise --budget."
         if output:
             raise PalaceError(f"{empty} {output} is unchanged.")

@@ -45,7 +45,11 @@ def nightly_job(palace: Path, output: Path) -> Job:
     found = {Path(path).parent for name in (*REFINERS, "node") if (path := shutil.which(name))}
     needed = [folder for folder in os.get_exec_path() if os.path.isabs(folder) and Path(folder) in found]
     env = {"PATH": ":".join(dict.fromkeys([*needed, *_SYSTEM_FOLDERS]))}
-    steps = [["mine", "--quiet"], ["consolidate", "--deep-if-dirty", "--quiet"], ["wake-up", "--output", str(output)]]
+    steps = [
+        ["mine", "--quiet", "--allow-empty"],
+        ["consolidate", "--deep-if-dirty", "--quiet"],
+        ["wake-up", "--output", str(output), "--allow-empty"],
+    ]
     return Job([program + step for step in steps], env | {n: os.environ[n] for n in _CARRIED if os.environ.get(n)})
 
 
