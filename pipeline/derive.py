@@ -30,6 +30,8 @@ def derive(store: Store, progress: Progress = no_progress, *, vectors: bool = Tr
     with store.writer(), ExitStack() as stack:
         finish_erasing(store)
         _notice_new_rules(store)
+        if vectors or store.meta("rebuilding") or not store.meta("zone"):  # too slow for a hook or a tool's call
+            _notice_new_zone(store)
         batches = list(_batches(store, _in_state(store, RECORDED)))
         large = len(batches) >= _WORKERS_FROM_BATCHES and core_count() > 1
         embedding = stack.enter_context(embedder(store, large=large)) if vectors and batches else Embedder(None)
@@ -79,16 +81,22 @@ def _notice_new_rules(store: Store) -> None:
     settings = store.settings
     owners = store.db.execute("SELECT name FROM owner_names ORDER BY name").fetchall()
     choices = digest(settings.owner, settings.people, settings.projects, settings.rules, owners)
-    zone = digest(zone_offsets())
-    if (store.meta("rules"), store.meta("choices"), store.meta("zone")) == (str(RULES_VERSION), choices, zone):
+    if (store.meta("rules"), store.meta("choices")) == (str(RULES_VERSION), choices):
         return
     with store.transaction():
         if store.meta("rules") not in ("", str(RULES_VERSION)):
             start_rebuild(store)
-        store.redo(ANALYSED if store.meta("zone") == zone else RECORDED)  # claims hold the days that they name
-        store.set_meta("zone", zone)
+        store.redo(ANALYSED)
         store.set_meta("rules", str(RULES_VERSION))
         store.set_meta("choices", choices)
+
+
+def _notice_new_zone(store: Store) -> None:
+    """Claims hold the days that they name, so every chat is read again."""
+    if store.meta("zone") != (zone := digest(zone_offsets())):
+        with store.transaction():
+            store.redo(RECORDED)
+            store.set_meta("zone", zone)
 
 
 def _in_state(store: Store, state: int) -> list[int]:

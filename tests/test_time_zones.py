@@ -15,6 +15,7 @@ from palace.formats.store.core import Store
 from palace.formats.times import day_start, days_later, iso_day, parse_moment, use_zone
 from palace.hooks.main import answer
 from palace.mcp.server import build_server
+from palace.pipeline.derive import derive
 from palace.pipeline.runner.analysis import analyse_batch
 from palace.pipeline.runner.workers import analyse_in_workers
 from palace.wakeup.search.periods import find_period
@@ -76,6 +77,17 @@ def test_a_new_zone_has_relative_dates_read_again(cli, move_to, export, home):
         assert cli("mine", export).code == 0
         with Palace(home) as palace:
             assert f"tomorrow ({day})" in palace.closets()[0].text
+
+
+def test_a_quick_save_leaves_a_new_zone_to_the_next_mine(cli, export, home):
+    set_zone(home, WEST)
+    cli("mine", export)
+    set_zone(home, EAST)
+    with Store(home) as store:
+        derive(store, vectors=False)
+    assert "(Jun 10)" in cli("export", "closets").out
+    cli("mine")
+    assert "(Jun 11)" in cli("export", "closets").out
 
 
 def test_a_plan_lasts_to_the_end_of_its_local_day(home):
