@@ -71,7 +71,7 @@ def test_a_dsh_subagent_gives_only_its_own_calls_to_its_parent(tmp_path):
     dsh_log(tmp_path / "middle/session.jsonl", [], id="middle", parentSession="main", delegationDepth=1)
     head = {"id": "child", "parentSession": "middle", "origin": "subagent", "seedLength": 2}
     read = Read(dsh_log(tmp_path / "child/session.jsonl", events, **head))
-    assert (read.chats[0].id, read.messages, read.skipped) == ("main", [], ["subagent's prose"])
+    assert (read.chats[0].id, read.messages, read.skipped) == ("main", [], ["subagent's own talk"])
     assert [(trace.target, trace.agent) for trace in read.traces] == [("a", "child")]
 
 
@@ -102,7 +102,10 @@ def test_copilot_keeps_answers_and_plans_but_not_what_buttons_and_terminals_send
     assert [text for role, _, text in said(read) if role == "user"] == ["Serve it", "The usual\nor 81", "Add TLS"]
     assert read.texts[1:3] == ["First a question.", "Which port?\n- The usual"]
     assert ("assistant", "artifact", "1. Listen") in said(read) and read.texts[-1] == "Done."
-    assert (read.chats[0].wing, read.skipped) == ("my app", ["unknown Copilot part hologram", "injected context"])
+    assert (read.chats[0].wing, read.skipped) == (
+        "my app",
+        ["unknown Copilot part hologram", "text that a service or client added"],
+    )
 
 
 def test_copilot_gives_each_edit_and_command_one_trace(tmp_path):

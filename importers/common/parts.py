@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from palace.formats.records import Message, MessageKind, Skipped
 from palace.formats.text import CJK
+from palace.importers.common import outcomes
 from palace.importers.common.fields import Record
 from palace.importers.common.outcomes import unknown
 
-REASONING = "model's reasoning"
+REASONING = outcomes.REASONING.reason
 TOOL_TEXT = "tool call or its output"
-MACHINE_TEXT = "text that a service or client added"
+MACHINE_TEXT = outcomes.INJECTED.reason
 
 _STEP = 1e-5
 """In `order`, between a message and each of its parts. It is far below the step between two messages."""
