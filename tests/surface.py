@@ -22,7 +22,8 @@ PREAMBLE = """\
 
 Every command takes `--palace DIR` ([which palace](settings.md#which-palace)) and `--help`. Results go to stdout and
 all else to stderr. The exit status is 0 for success, 1 if some input failed or nothing could be done, and 2 for a
-usage error. A `DATE` is `2026-03-01`, `2026-03` or `2026`, in [your time zone](settings.md#time-zone). An id may be cut to any opening that is unique.
+usage error. A `DATE` is `2026-03-01`, `2026-03` or `2026`, in [your time zone](settings.md#time-zone).
+An id may be cut to any opening that is unique.
 """
 
 

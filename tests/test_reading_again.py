@@ -152,7 +152,8 @@ def test_the_format_1_palace_follows_changed_text(cli, home, tmp_path):
     before, trashed = drawers(cli), cli("trash", "--json").json()
     chats = [SAMPLES / name for name in ("chatgpt", "claude", "claude-code", "codex", "gemini", "slack", "text")]
     assert cli("mine", *chats).code == 0
-    assert (drawers(cli), cli("trash", "--json").json()) == (before, trashed)
+    assert [d | {"room": ""} for d in drawers(cli)] == [d | {"room": ""} for d in before]  # rooms are inferred anew
+    assert cli("trash", "--json").json() == trashed
 
     export = shutil.copytree(SAMPLES / "chatgpt", tmp_path / "chatgpt") / "conversations.json"
     gone = holding(cli, "go with InfluxDB")
