@@ -1,10 +1,12 @@
 """Slack exports."""
 
 import json
+import shutil
 import zipfile
 
 import pytest
 from importing import Read, write
+from support import SAMPLES
 
 from palace.importers.slack import channels as slack
 from palace.importers.slack.markup import Names, words
@@ -228,3 +230,9 @@ def test_people_who_share_a_name_stay_apart(tmp_path):
     )
     assert [m.speaker for m in read.messages] == ["Kim Roy", "Kim Lee (h1)", "Kim Lee (h2)", "Jo", "Jo Guest"]
     assert read.texts[0] == "@Kim Roy"
+
+
+def test_an_emptied_day_is_counted(tmp_path):
+    export = shutil.copytree(SAMPLES / "slack", tmp_path / "slack")
+    (export / "sprout/2026-01-13.json").write_bytes(b"")
+    assert "empty file" in Read(export).skipped

@@ -7,7 +7,7 @@ thread: ids are shared, the lowest conversation id owns a message, and `thread` 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from palace.formats.records import Conversation, Failure, Item, Message
+from palace.formats.records import Conversation, Failure, Item, Message, Skipped
 from palace.importers.common.fields import Record, id_of, record_of, records_of, text_of, time_of
 from palace.importers.common.json_items import read_items
 from palace.importers.common.outcomes import finished, guarded
@@ -42,7 +42,7 @@ def read_channel(name: str, days: Iterable[File], workspace: Workspace, origin: 
     reader = _Reader(workspace.channel(name), workspace, origin)
     yield from workspace.take_failures()
     for day in days:
-        yield from guarded(reader.read(day), day.location)
+        yield from guarded(reader.read(day), day.location) if day.size else [Skipped("empty file")]
     yield from reader.flush()
 
 
