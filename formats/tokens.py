@@ -51,6 +51,11 @@ def is_exact() -> bool:
     return _encoder() is not None
 
 
+def is_loaded() -> bool:
+    """Whether this process has already paid for loading tiktoken."""
+    return _encoder.cache_info().currsize > 0
+
+
 def has_vocabulary() -> bool:
     """Whether counts can be exact with no download."""
     try:
@@ -67,16 +72,16 @@ def retry_vocabulary() -> None:
             _stall_mark().unlink()
 
 
-def fit_tokens(text: str, budget: int) -> str:
+def fit_tokens(text: str, budget: int, count: Callable[[str], int] = count_tokens) -> str:
     """The longest opening of `text` within `budget`, cut at a word where it can be and marked with an ellipsis."""
-    if count_tokens(text) <= budget:
+    if count(text) <= budget:
         return text
     low, high = 0, min(len(text), max(budget, 0) * 40)
     while low < high:
         middle = (low + high + 1) // 2
-        low, high = (middle, high) if count_tokens(text[:middle] + "…") <= budget else (low, middle - 1)
+        low, high = (middle, high) if count(text[:middle] + "…") <= budget else (low, middle - 1)
     by_word = text[:low].rpartition(" ")[0]
-    if len(by_word) > low * 0.7 and count_tokens(by_word + "…") <= budget:
+    if len(by_word) > low * 0.7 and count(by_word + "…") <= budget:
         return by_word + "…"
     return text[:low] + "…" if low else ""
 

@@ -2,27 +2,21 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
-from jinja2.sandbox import SandboxedEnvironment
-
-from palace.formats.aaak import clean
 from palace.formats.errors import PalaceError
-from palace.formats.files import read_edited
 from palace.formats.repeats import MOSTLY, WHOLLY, Content, content_of, repeats
-from palace.formats.sentences import sentences
-from palace.formats.settings import IDENTITY_FILE
+from palace.formats.settings import IDENTITY_FILE, Settings
+from palace.formats.short_counts import short_counter
 from palace.formats.store.core import Store
 from palace.formats.store.corrections import corrections, is_muted
 from palace.formats.store.facts import ENTERED, MINED
-from palace.formats.text import has_cjk, printable
 from palace.formats.times import iso_day
-from palace.formats.tokens import count_tokens, fit_tokens
-from palace.wakeup.ranking import TAG_ORDER, ranked_statements
-from palace.wakeup.statement import IDENTITY_TAG, Statement
-from palace.wakeup.wake import template_path
+from palace.formats.tokens import fit_tokens
+from palace.wakeup.identity import Identity, read_identity
+from palace.wakeup.ranking import ranked_statements
+from palace.wakeup.statement import PIN_TAG, Statement, as_lines, in_order
+from palace.wakeup.template import load_template, template_path
 
 _IDENTITY_SHARE = 0.6
 """A long identity is cut to this share of the budget when there is anything else to say."""
@@ -32,126 +26,83 @@ _MOST_MISSES = 60
 log = logging.getLogger(__name__)
 
 
-class Line(NamedTuple):
-    tag: str
-    statements: list[str]
-
-
 class WakeUpFile(NamedTuple):
     text: str
+    tokens: int
     identity: str
     statements: list[Statement]
     """In the order in which they stand."""
-
-
-Render = Callable[[str, list[Statement]], str]
+    unfitted: list[Statement]
+    """Those for which there was no room, best first."""
 
 
 def compose(store: Store, wing: str | None, budget: int) -> WakeUpFile:
     """The whole text counts at most `budget` tokens."""
-    render = _renderer(store, wing)
+    render, count = load_template(store, wing), short_counter()
     identity = read_identity(store.folder)
     with store.snapshot():
-        candidates = list(_candidates(store, wing, identity))
-    room = budget - count_tokens(render("", []))
+        candidates = list(_candidates(store, wing, lesser=budget > Settings().wake_up.budget))
+    room = budget - count(render("", []))
     if room < 0:
         raise PalaceError(f"{template_path(store)}: the template's own text is over the budget of {budget} tokens")
-    share = int(room * _IDENTITY_SHARE) if candidates else room
-    shown = fit_tokens(identity, share)
-    while count_tokens(render(shown, [])) > budget:
+    whole = Identity(identity)
+    share = room if all(map(whole.covers, candidates)) else int(room * _IDENTITY_SHARE)
+    shown = fit_tokens(identity, share, count)
+    while count(render(shown, [])) > budget:
         share -= 1
-        shown = fit_tokens(identity, share)
+        shown = fit_tokens(identity, share, count)
     if shown != identity:
         log.warning("%s was cut to fit the budget of %d tokens", store.folder / IDENTITY_FILE, budget)
-    chosen: list[Statement] = []
-    misses = 0
-    said = [content_of(part) for sentence in sentences(shown) for part in sentence.text.split(" | ")]
-    for candidate in candidates:
-        content = content_of(candidate.text)
-        if _is_said(candidate, content, said, shown):
-            continue
-        others = [earlier for earlier in chosen if not _takes_in(candidate, content, earlier)]
-        if count_tokens(render(shown, [*others, candidate])) <= budget:
-            chosen = [*others, candidate]
-            said.append(content)
-        elif candidate.tag == "PIN":
-            log.warning("The pin %r does not fit the budget of %d tokens", candidate.text, budget)
-        elif (misses := misses + 1) > _MOST_MISSES:
-            break
-    return WakeUpFile(render(shown, chosen), shown, _in_order(chosen))
+    chosen, unfitted = _fill(candidates, Identity(shown), lambda some: count(render(shown, as_lines(some))) <= budget)
+    for pin in (statement for statement in unfitted if statement.tag == PIN_TAG):
+        log.warning("The pin %r does not fit the budget of %d tokens", pin.text, budget)
+    text = render(shown, as_lines(chosen))
+    return WakeUpFile(text, count(text), shown, in_order(chosen), unfitted)
 
 
-def _takes_in(statement: Statement, content: Content, earlier: Statement) -> bool:
-    """A mined statement takes the place of another of its line that it holds whole."""
-    mined = [one.facts and all(fact.origin == MINED for fact in one.facts) for one in (statement, earlier)]
-    return all(mined) and statement.tag == earlier.tag and repeats(content_of(earlier.text), content, WHOLLY)
+def unsaid(file: WakeUpFile, statements: list[Statement]) -> list[Statement]:
+    """Those that would add something to the file."""
+    identity = Identity(file.identity)
+    said = [*identity.said, *(content_of(statement.text) for statement in file.statements)]
+    return [s for s in statements if not identity.covers(s) and not _is_repeat(s, content_of(s.text), said)]
 
 
-def _is_said(statement: Statement, content: Content, said: list[Content], identity: str) -> bool:
-    """What the user entered gives way only to the same words. An identity stands in for the owner's name."""
-    if statement.is_name:
-        return bool(identity)
-    by_user = all(fact.origin == ENTERED for fact in statement.facts)
-    return any(repeats(content, earlier, WHOLLY if by_user else MOSTLY) for earlier in said)
-
-
-def read_identity(folder: Path) -> str:
-    """identity.txt without its comment lines."""
-    lines = (read_edited(folder / IDENTITY_FILE) or "").splitlines()
-    return printable("\n".join(line.rstrip() for line in lines if line.strip() and not line.lstrip().startswith("#")))
-
-
-def _candidates(store: Store, wing: str | None, identity: str) -> Iterator[Statement]:
-    """An identity replaces what was mined about who the owner is."""
-    mutes = [mute.text for mute in corrections(store.db, "mute")]
+def _candidates(store: Store, wing: str | None, lesser: bool) -> Iterator[Statement]:
     for pin in corrections(store.db, "pin"):
         if not pin.wing or not wing or pin.wing.casefold() == wing.casefold():
-            yield Statement("PIN", pin.text, f"pinned on {iso_day(pin.time)}")
-    for statement in ranked_statements(store, wing):
-        replaced = identity and statement.tag == IDENTITY_TAG and any(f.origin == MINED for f in statement.facts)
-        if not replaced and not is_muted(statement.text, mutes):
-            yield statement._replace(text=clean(statement.text))
+            yield Statement(PIN_TAG, pin.text, f"pinned on {iso_day(pin.time)}", ENTERED)
+    mutes = [mute.text for mute in corrections(store.db, "mute")]
+    yield from (found for found in ranked_statements(store, wing, lesser=lesser) if not is_muted(found.text, mutes))
 
 
-def _in_order(statements: list[Statement]) -> list[Statement]:
-    """Line by line. The owner's name leads, and then their role."""
+def _fill(
+    candidates: list[Statement], identity: Identity, fits: Callable[[list[Statement]], bool]
+) -> tuple[list[Statement], list[Statement]]:
+    """Those that are chosen, and those that do not fit. A repeat is in neither."""
+    chosen: list[tuple[Statement, Content]] = []
+    unfitted: list[Statement] = []
+    said, misses = list(identity.said), 0
+    for candidate in candidates:
+        content = content_of(candidate.text)
+        if _is_repeat(candidate, content, said) or (candidate.tag != PIN_TAG and identity.covers(candidate)):
+            continue
+        together = [*(pair for pair in chosen if not _takes_in(candidate, content, *pair)), (candidate, content)]
+        if misses <= _MOST_MISSES and fits([statement for statement, _ in together]):
+            chosen = together
+            said.append(content)
+        else:
+            unfitted.append(candidate)
+            misses += candidate.tag != PIN_TAG
+    return [statement for statement, _ in chosen], unfitted
 
-    def place(statement: Statement) -> tuple[int, str, bool, bool]:
-        line = TAG_ORDER.index(statement.tag) if statement.tag in TAG_ORDER else len(TAG_ORDER)
-        return line, statement.tag, not statement.is_name, not _follows_a_name(statement)
 
-    return sorted(statements, key=place)
-
-
-def _follows_a_name(statement: Statement) -> bool:
-    return statement.tag == IDENTITY_TAG and any(fact.predicate == "role" for fact in statement.facts)
+def _is_repeat(statement: Statement, content: Content, said: list[Content]) -> bool:
+    """What the user entered, or their model wrote, gives way only to the same words."""
+    share = MOSTLY if statement.origin == MINED else WHOLLY
+    return not statement.is_name and any(repeats(content, earlier, share) for earlier in said)
 
 
-def _renderer(store: Store, wing: str | None) -> Render:
-    path = template_path(store)
-    source = read_edited(path)
-    if source is None:
-        raise PalaceError(f"{path}: the wake-up template named in palace.toml does not exist")
-    environment = SandboxedEnvironment(
-        trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
-    )
-    try:
-        template = environment.from_string(source)
-    except jinja2.TemplateSyntaxError as error:
-        raise PalaceError(f"{path}, line {error.lineno}: {error.message}") from error
-
-    def render(identity: str, statements: list[Statement]) -> str:
-        lines: dict[str, Line] = {}
-        ordered = _in_order(statements)
-        for place, statement in enumerate(ordered):
-            line = lines.setdefault(statement.tag, Line(statement.tag, []))
-            if place and ordered[place - 1].is_name and _follows_a_name(statement):
-                line.statements[-1] += ("，" if has_cjk(statement.text) else ", ") + statement.text
-            else:
-                line.statements.append(statement.text)
-        try:
-            return template.render(identity=identity, lines=list(lines.values()), wing=wing, today=iso_day(store.now()))
-        except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
-            raise PalaceError(f"{path}: {error}") from error
-
-    return render
+def _takes_in(statement: Statement, content: Content, earlier: Statement, its_content: Content) -> bool:
+    """A mined statement takes the place of another of its line that it holds whole."""
+    mined = statement.origin == earlier.origin == MINED and not earlier.is_name
+    return mined and statement.tag == earlier.tag and repeats(its_content, content, WHOLLY)

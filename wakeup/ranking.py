@@ -1,18 +1,31 @@
-"""Which facts the wake-up file offers, and in what order."""
+"""Which facts the wake-up file offers, and in what order: the user's own, then their model's, then the mined."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
+from itertools import chain, zip_longest
 
+from palace.formats.aaak import clean
 from palace.formats.cues import load_cues
 from palace.formats.repeats import content_of
 from palace.formats.store.core import Store
-from palace.formats.store.facts import ENTERED, MINED, REFINED, STANDING, TOPIC, Held, Names, load_facts, predicate_key
+from palace.formats.store.facts import (
+    ENTERED,
+    IMPORTED,
+    KEPT,
+    MINED,
+    REFINED,
+    STANDING,
+    TOPIC,
+    Held,
+    load_facts,
+    plainly_said,
+    predicate_key,
+)
 from palace.formats.text import has_cjk
 from palace.formats.times import iso_day
-from palace.formats.tokens import count_tokens
+from palace.formats.tokens import estimate_tokens
+from palace.wakeup.owner import Owner
 from palace.wakeup.statement import IDENTITY_TAG, Statement
-
-TAG_ORDER = ("ME", "PIN", "TEAM", "PROJ", "FACT", "DEC", "PREF", "NEXT", TOPIC)
 
 _LINES = {
     "ME": (0.85, "who the owner is"),
@@ -22,102 +35,120 @@ _LINES = {
     "DEC": (0.95, "a decision or a change"),
     "PREF": (0.93, "a standing preference"),
     "NEXT": (0.7, "what lies ahead"),
+    TOPIC: (1.0, "a subject that keeps coming up"),
 }
 """For each line: the share of its worth that a statement keeps for each one already there, and what the line holds."""
 
 _MOST_RANKED = 300
-_LEADING = 4
-"""So many entered facts, the newest, come before the mined ones. The rest take turns with them."""
+"""So many mined facts are ranked against each other. Any more follow by weight."""
 
 _TOPICS, _TOPICS_AFTER = 5, 9
-"""How many subjects are listed, and after how many statements."""
+"""How many subjects the usual file lists, and after how many statements."""
 
 _SAME_SUBJECT = 0.5
 """What a statement keeps of its worth if a better one has all of its words."""
 
+_OVERHEAD = 7
+"""Tokens added to each statement's cost, so that the shortest do not always win."""
 
-def ranked_statements(store: Store, wing: str | None, least: float = STANDING) -> list[Statement]:
-    """What holds at `store.now()` and weighs at least `least`, best first. A wing gets its facts and the owner's."""
-    now, names = store.now(), Names(store.db)
+_VERY_SURE = 0.9
+"""The weight that a mined fact needs if a model has since read the history, and left it out."""
+
+_LESSER, _PLAIN = 0.3, 0.75
+"""A fact of this weight may matter less, but is sound if its words were this likely to be plain."""
+
+
+def ranked_statements(store: Store, wing: str | None, *, lesser: bool = False) -> list[Statement]:
+    """What holds at `store.now()`, best first. A wing gets its facts and the owner's.
+
+    With `lesser`, what is sound but matters less follows, for a file that is longer than usual.
+    """
+    now = store.now()
     facts = [fact for fact in load_facts(store.db) if fact.may_be_stated(now)]
-    own = [f for f in facts if f.n is not None and (not wing or f.wing in (wing, "") or f.tag == IDENTITY_TAG)]
-    refined = _refined(own, wing)
-    mined = _by_gain([fact for fact in own if fact.origin == MINED and fact.tag != TOPIC and fact.weight >= least])
-    named = " ".join([wing or "", *(fact.statement for fact in own)]).casefold()
-    entered = [
-        _entered(fact, names)
-        for fact in sorted(facts, key=lambda fact: -(fact.confirmed or 0))
-        if fact.origin == ENTERED and (fact in own or not wing or _is_named(fact, named, names))
+    owner = Owner(store, facts)
+    facts = [fact for fact in facts if not owner.is_name(fact)]
+    here = [f for f in facts if f.n is not None and (not wing or f.wing in (wing, "") or f.tag == IDENTITY_TAG)]
+    named = " ".join([wing or "", *(fact.statement for fact in here)]).casefold()
+    here += (fact for fact in facts if fact.n is None and (not wing or _is_named(fact, named, owner)))
+    refined = [fact for fact in here if fact.origin == REFINED]
+    refined.sort(key=lambda fact: (fact.made_for != (wing or ""), fact.entry))
+    read_at = max((fact.entered_at for fact in refined if fact.made_for in ("", wing)), default=None)
+    plain = plainly_said(store.db, _PLAIN) if lesser else None
+    mined = _mined([fact for fact in here if fact.origin == MINED], read_at, plain)
+    imported = _newest(fact for fact in here if fact.action == IMPORTED)
+    ranked = [
+        *_newest(fact for fact in here if fact.action == ENTERED),
+        *sorted((fact for fact in here if fact.action == KEPT), key=lambda fact: fact.entry or 0),
+        *refined,
+        *filter(None, chain.from_iterable(zip_longest(mined, imported))),
     ]
-    rest = [_statement(fact) for fact in (*refined, *mined)]
-    rest.insert(max(_TOPICS_AFTER, len(refined)), _topics(own, rest[:_TOPICS_AFTER]))
-    ranks = [(float(place), statement) for place, statement in enumerate(rest) if statement.text]
-    ranks += [(max(-1.0, 2.0 * (place - _LEADING) + 0.5), statement) for place, statement in enumerate(entered)]
-    return [*_owner(names, refined), *(statement for _, statement in sorted(ranks, key=lambda ranked: ranked[0]))]
+    statements = [*filter(None, [owner.statement]), *(owner.without_name(statement_of(f, owner)) for f in ranked)]
+    return [statement for statement in statements if statement.text]
 
 
-def _refined(facts: list[Held], wing: str | None) -> list[Held]:
-    """In the order in which the model gave them."""
-    return sorted((fact for fact in facts if fact.origin == REFINED), key=lambda fact: fact.entry or 0)
+def statement_of(fact: Held, owner: Owner) -> Statement:
+    tag, text = (fact.tag, fact.statement) if fact.n is not None else _worded(fact, owner)
+    is_role = tag == IDENTITY_TAG and predicate_key(fact.predicate) in ("role", "title")
+    return Statement(tag, clean(text), _why(fact), fact.origin, (fact,), follows_name=is_role)
 
 
-def _owner(names: Names, refined: list[Held]) -> Iterator[Statement]:
-    said = " ".join(fact.statement for fact in refined if fact.tag == IDENTITY_TAG)
-    if names.is_named and names.owner not in said:
-        yield Statement(IDENTITY_TAG, names.owner, "the owner's name", is_name=True)
+def _newest(facts: Iterable[Held]) -> list[Held]:
+    return sorted(facts, key=lambda fact: (-fact.entered_at, -(fact.entry or 0)))
+
+
+def _mined(facts: list[Held], read_at: float | None, plain: set[int] | None) -> list[Held]:
+    """`read_at` is when a model last wrote the file. `plain` is given if lesser facts are wanted."""
+    unread = [fact for fact in facts if read_at is None or (fact.confirmed or 0) > read_at]
+    passed_over = [fact for fact in facts if fact.weight >= _VERY_SURE and fact not in unread] if read_at else []
+    topics = sorted((fact for fact in unread if fact.tag == TOPIC), key=lambda fact: -fact.weight)
+    said = [fact for fact in unread if fact.tag != TOPIC]
+    ranked = _by_gain([fact for fact in said if fact.weight >= STANDING])
+    told = " ".join(fact.statement for fact in ranked[:_TOPICS_AFTER]).casefold()
+    topics = [topic for topic in topics if topic.object.casefold() not in told]
+    ranked[_TOPICS_AFTER:_TOPICS_AFTER] = topics[:_TOPICS]
+    ranked += _by_gain(passed_over)
+    if plain is not None:
+        ranked += topics[_TOPICS:] + _by_gain([f for f in said if _LESSER <= f.weight < STANDING and f.n in plain])
+    return ranked
 
 
 def _by_gain(facts: list[Held]) -> list[Held]:
     """By worth for each token. Each choice lowers the worth of the rest of its line, and of what shares its words."""
-    facts = sorted(facts, key=lambda fact: (-fact.weight, fact.statement))[:_MOST_RANKED]
-    worth = {fact: fact.weight**2 / (count_tokens(fact.statement) + 6) ** 0.5 for fact in facts}
-    words = {fact: content_of(fact.statement).words for fact in facts}
+    facts = sorted(facts, key=lambda fact: (-fact.weight, fact.statement))
+    worth = {f: f.weight**2 / (estimate_tokens(f.statement) + _OVERHEAD) ** 0.5 for f in facts[:_MOST_RANKED]}
+    words = {fact: content_of(fact.statement).words for fact in worth}
     lines: Counter[str] = Counter()
     ranked = []
     while worth:
-        best = max(worth, key=lambda fact: worth[fact] * _LINES.get(fact.tag, _LINES["FACT"])[0] ** lines[fact.tag])
+        shares = {tag: _LINES.get(tag, _LINES["FACT"])[0] ** count for tag, count in lines.items()}
+        best = max(worth, key=lambda fact: worth[fact] * shares.get(fact.tag, 1))
         del worth[best]
         lines[best.tag] += 1
         ranked.append(best)
         for fact in worth:
             if shared := len(words[fact] & words[best]):
                 worth[fact] *= _SAME_SUBJECT ** (2 * shared / min(len(words[fact]), len(words[best])))
-    return ranked
+    return ranked + facts[_MOST_RANKED:]
 
 
-def _statement(fact: Held) -> Statement:
+def _why(fact: Held) -> str:
+    if fact.origin == ENTERED:
+        return f"{fact.action} by you on {iso_day(fact.entered_at)}"
     when = f"comes up in {fact.chats} chats, last" if fact.chats > 1 else "said"
     kind = "written by your model" if fact.origin == REFINED else _LINES.get(fact.tag, _LINES["FACT"])[1]
-    return Statement(fact.tag, fact.statement, f"{kind}; {when} on {iso_day(fact.confirmed)}", (fact,))
+    return f"{kind}; {when} on {iso_day(fact.confirmed)}"
 
 
-def _topics(facts: list[Held], said: list[Statement]) -> Statement:
-    """One list, without the subjects that the first statements name."""
-    told = " ".join(statement.text for statement in said).casefold()
-    topics = (
-        fact for fact in facts if fact.tag == TOPIC and fact.origin == MINED and fact.object.casefold() not in told
-    )
-    best = sorted(topics, key=lambda fact: -fact.weight)[:_TOPICS]
-    comma = "、" if all(has_cjk(fact.object) for fact in best) else ", "
-    return Statement(TOPIC, comma.join(fact.object for fact in best), "subjects that keep coming up", tuple(best))
+def _is_named(triple: Held, named: str, owner: Owner) -> bool:
+    return owner.is_called(triple.subject) or triple.subject.casefold() in named or triple.object.casefold() in named
 
 
-def _is_named(fact: Held, named: str, names: Names) -> bool:
-    if fact.n is not None:
-        return False
-    return names.is_owner(fact.subject) or fact.subject.casefold() in named or fact.object.casefold() in named
-
-
-def _entered(fact: Held, names: Names) -> Statement:
-    """A triple about the owner reads as part of their line."""
-    tag, text = fact.tag, fact.statement
-    if fact.n is None:
-        forms = {key: form for table in load_cues("graph").values() for key, form in table["wording"].items()}
-        plain = f"{fact.predicate.replace('_', ' ')}{'' if has_cjk(fact.predicate) else ' '}{{value}}"
-        form = forms.get(predicate_key(fact.predicate))
-        told = (form or plain).replace("{value}", fact.object)
-        if names.is_owner(fact.subject):
-            tag, text = IDENTITY_TAG, told
-        elif form:
-            text = f"{fact.subject} ({told})"
-    return Statement(tag, text, "entered by you", (fact,))
+def _worded(triple: Held, owner: Owner) -> tuple[str, str]:
+    """Its line and its words. A triple about the owner reads as part of their line."""
+    forms = {key: form for table in load_cues("graph").values() for key, form in table["wording"].items()}
+    key = predicate_key(triple.predicate)
+    plain = f"{key.replace('_', ' ')}{'' if has_cjk(key) else ' '}{{value}}"
+    told = forms.get(key, plain).replace("{value}", triple.object)
+    if owner.is_called(triple.subject):
+        return IDENTITY_TAG, told
+    return triple.tag, f"{triple.subject} ({told})" if key in forms else triple.statement

@@ -11,6 +11,7 @@ from palace.formats.files import write_atomically
 from palace.formats.settings import IDENTITY_FILE, SETTINGS_FILE
 from palace.formats.store.core import Store
 from palace.formats.times import local_time, utc_offset
+from palace.wakeup.template import template_path
 
 _KEPT_RENDERINGS = 40
 
@@ -43,12 +44,6 @@ def known_wing(store: Store, wing: str | None) -> str | None:
     from palace.formats.places import find_wing  # deferred: start-up time
 
     return find_wing(store.db, wing) if wing else None
-
-
-def template_path(store: Store) -> Path:
-    if chosen := store.settings.wake_up.template:
-        return store.folder / Path(chosen).expanduser()
-    return Path(__file__).parent / "templates" / "wake-up.txt.j2"
 
 
 def _refuse_unfinished(store: Store) -> None:

@@ -15,8 +15,11 @@ from palace.formats.store.corrections import corrections, is_muted
 from palace.formats.store.sql import LISTED, listed
 
 MINED, REFINED, ENTERED = "mined", "refined", "entered"
+KEPT, DROPPED, IMPORTED = "kept", "dropped", "imported"
 UNNAMED_OWNER = "user"
 TOPIC = "TOPIC"
+NAME = "NAME"
+"""In place of a line's tag, this marks a row of `statements` whose text is the owner's name."""
 
 STANDING = 0.5
 """A fact of this weight is sure enough to state unasked."""
@@ -27,6 +30,7 @@ _FIELDS = {
     "retires": "f.retires", "successor": "f.replaced_by", "drawer": "f.drawer", "drawer_id": "d.id",
     "conversation": "d.conversation", "wing": "coalesce(nullif(s.wing, ''), d.wing, '')",
     "room": "coalesce(d.room, '')", "replaced_by": "(SELECT object FROM facts WHERE n = f.replaced_by)",
+    "action": "coalesce(s.action, '')", "made_for": "coalesce(s.wing, '')", "entered_at": "coalesce(s.time, 0)",
 }  # fmt: skip
 
 
@@ -37,6 +41,9 @@ class Held:
     """Its row in `facts`, whose schema explains most fields; None if it was entered as a triple."""
     origin = ENTERED
     entry: int | None = None
+    action = made_for = ""
+    """Those of its row in `statements`: what was done, and for which wing. A triple is `entered` or `imported`."""
+    entered_at = 0.0
     single = False
     reason = doubt = retires = wing = room = ""
     tag = "FACT"
@@ -84,8 +91,8 @@ class Names:
         row = db.execute("SELECT name FROM entities WHERE kind = 'owner' LIMIT 1").fetchone()
         self.owner: str = row[0] if row else UNNAMED_OWNER
         self.is_named = row is not None
-        selves = (word for table in load_cues("graph").values() for word in table["owner"])
-        self._keys = dict.fromkeys(selves, self.owner.casefold())
+        self.selves = {word for table in load_cues("graph").values() for word in table["owner"]}
+        self._keys = dict.fromkeys(self.selves, self.owner.casefold())
 
     def key(self, name: str) -> str:
         folded = name.strip().casefold()
@@ -116,6 +123,7 @@ def load_facts(db: sqlite3.Connection) -> list[Held]:
     anchors = anchored(db)
     _apply_entries(db, facts, anchors)
     _apply_mutes(db, facts, anchors)
+    _apply_drops(db, facts, anchors)
     return sorted(facts, key=lambda fact: -inf if fact.start is None else fact.start)
 
 
@@ -127,24 +135,42 @@ def source_drawers(db: sqlite3.Connection, facts: Iterable[Held]) -> list[int]:
     return list(dict.fromkeys([*(drawer for _, drawer in numbers if drawer), *others]))
 
 
-def _apply_mutes(db: sqlite3.Connection, facts: list[Held], anchors: Anchored) -> None:
-    """A mute goes by its words, and by what it hid when it was made. So does dropping, for a statement made anew."""
-    mutes = [mute.text for mute in corrections(db, "mute")]
-    dropped = [text for (text,) in db.execute("SELECT text FROM statements WHERE action = 'dropped'")]
-    for fact in facts if mutes or anchors.hidden else ():
-        fact.muted = is_muted(fact.statement, mutes) or (fact.n in anchors.hidden and fact.origin != ENTERED)
-    if dropped:
-        from palace.formats.repeats import content_of, repeats  # deferred: start-up time
+def plainly_said(db: sqlite3.Connection, least: float) -> set[int]:
+    """The facts that were somewhere said in words at least this likely to be the speaker's own, and to stand alone."""
+    rows = db.execute(
+        "SELECT s.fact FROM facts f JOIN fact_sources s ON (s.fact, s.drawer) = (f.n, f.drawer)"
+        " JOIN claims k ON (k.drawer, k.message, k.start, k.end) = (s.drawer, s.message, s.start, s.end)"
+        " WHERE k.plain >= ?",
+        (least,),
+    )
+    return {n for (n,) in rows}
 
-        unwanted = list(map(content_of, dropped))
-        for fact in (fact for fact in facts if fact.origin != ENTERED and not fact.muted):
-            content = content_of(fact.statement)
-            fact.muted = any(repeats(content, other) and repeats(other, content) for other in unwanted)
+
+def _apply_mutes(db: sqlite3.Connection, facts: list[Held], anchors: Anchored) -> None:
+    """A mute goes by its words, and by what it hid when it was made."""
+    mutes = [mute.text for mute in corrections(db, "mute")]
+    for fact in facts if mutes else ():
+        fact.muted = is_muted(fact.statement, mutes) or (fact.n in anchors.muted and fact.origin != ENTERED)
+
+
+def _apply_drops(db: sqlite3.Connection, facts: list[Held], anchors: Anchored) -> None:
+    """A dropped statement stays out in the same words from anywhere, and in like words from the same passage."""
+    dropped = db.execute("SELECT n, text FROM statements WHERE action = 'dropped' AND tag != ?", (NAME,)).fetchall()
+    if not dropped:
+        return
+    from palace.formats.repeats import content_of, repeats  # deferred: start-up time
+
+    unwanted = [(content_of(text), anchors.dropped.get(n, ())) for n, text in dropped]
+    for fact in (fact for fact in facts if fact.origin != ENTERED and not fact.muted):
+        said = content_of(fact.statement)
+        for other, nearby in unwanted:
+            alike = fact.n in nearby and 2 * len(said.words & other.words) >= min(len(said.words), len(other.words))
+            fact.muted |= alike or (repeats(said, other) and repeats(other, said))
 
 
 def _apply_entries(db: sqlite3.Connection, facts: list[Held], anchors: Anchored) -> None:
     entries = db.execute(
-        "SELECT n, action, subject, predicate, object, valid_from, valid_to, time FROM fact_entries ORDER BY n"
+        "SELECT n, action, subject, predicate, object, valid_from, valid_to, time, service FROM fact_entries ORDER BY n"
     ).fetchall()
     if not entries:
         return
@@ -154,7 +180,7 @@ def _apply_entries(db: sqlite3.Connection, facts: list[Held], anchors: Anchored)
     keys = {subject: names.key(subject) for subject in {fact.subject for fact in facts}}
     for fact in facts:
         slots[keys[fact.subject], fact.predicate].append(fact)
-    for n, action, subject, predicate, value, start, end, time in entries:
+    for n, action, subject, predicate, value, start, end, time, service in entries:
         slot = slots[names.key(subject), predicate_key(predicate)]
         same = [fact for fact in slot if names.key(fact.object) == names.key(value)]
         if action == "end":
@@ -165,8 +191,10 @@ def _apply_entries(db: sqlite3.Connection, facts: list[Held], anchors: Anchored)
                     facts.append(again)
             continue
         single = predicate_key(predicate) in singles or any(fact.single for fact in slot)
+        subject = names.owner if subject.casefold() in names.selves else subject
         entered = Held(subject, predicate, value, f"{subject} {predicate.replace('_', ' ')} {value}", start, end)
-        entered.single, entered.confirmed = single, time
+        entered.single, entered.confirmed, entered.entered_at = single, time, time
+        entered.action = IMPORTED if service else ENTERED
         if _add(entered, same, [fact for fact in slot if single and fact not in same], time):
             slot.append(entered)
             facts.append(entered)

@@ -6,7 +6,7 @@ from typing import Literal
 from palace.formats.errors import PalaceError
 
 Table = Literal["conversations", "drawers", "closets", "events"]
-_SHORTEST_PREFIX = 4
+SHORTEST_PREFIX = 4
 
 
 def find_id(db: sqlite3.Connection, table: Table, given: str) -> int | None:
@@ -16,7 +16,7 @@ def find_id(db: sqlite3.Connection, table: Table, given: str) -> int | None:
     ).fetchall()
     if rows and rows[0][1] == given:
         return int(rows[0][0])
-    if not rows or len(given) < _SHORTEST_PREFIX:
+    if not rows or len(given) < SHORTEST_PREFIX:
         return None
     if len(rows) > 1:
         raise PalaceError(f"Several {table} have an id that starts with {given}; give more of it")

@@ -3,7 +3,6 @@
 Only that one module is imported, so a command pays for no other's start-up.
 """
 
-import logging
 import sqlite3
 import sys
 from collections.abc import Sequence
@@ -14,12 +13,13 @@ from typing import Annotated, Any
 import typer
 
 from palace import __version__
-from palace.cli.output import MessageHandler, tell
+from palace.cli.output import notices, tell
 from palace.formats.errors import PalaceError
 
 PANELS = {
     "Mine": {"init": "init", "mine": "mine", "split": "split", "compress": "mine", "rebuild": "mine"},
     "Wake up": {"wake-up": "wake", "pin": "wake", "mute": "wake", "facts": "facts", "check": "check"},
+    "Correct it": {"review": "review", "remember": "remember", "disown": "remember"},
     "Find": {"search": "search", "recall": "browse", "show": "show", "list": "browse", "tree": "browse"},
     "Organise": {"tunnels": "browse", "file": "filing", "rename": "filing", "merge": "filing", "trash": "trash"},
     "Connect an assistant": {
@@ -99,16 +99,13 @@ def _without_flag_types(command: Any) -> Any:
 
 def run(palace: list[str], rest: list[str]) -> None:
     """`palace` is the `--palace` option, and `rest` the other arguments."""
-    log, handler = logging.getLogger("palace"), MessageHandler()
-    log.addHandler(handler)
     names = rest[:1] if rest and (rest[0] in MODULES or rest[0] == "--version") else tuple(MODULES)
     try:
-        build_command(names)(args=palace + rest, prog_name="palace")
+        with notices():
+            build_command(names)(args=palace + rest, prog_name="palace")
     except (PalaceError, OSError, sqlite3.DatabaseError) as error:
         tell(f"palace: {_explain(error)}")
         sys.exit(1)
-    finally:
-        log.removeHandler(handler)
 
 
 def _explain(error: Exception) -> str:

@@ -10,7 +10,7 @@ from palace.formats.home import find_palace
 from palace.formats.store.core import Store
 from palace.formats.text import printable
 from palace.pipeline.runner.collector import collect_less
-from palace.wakeup.wake import cached_wake_up
+from palace.wakeup.wake import cached_wake_up, wake_up
 
 
 def main(args: Sequence[str] | None = None) -> None:
@@ -20,7 +20,7 @@ def main(args: Sequence[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     palace, rest = _hoist_palace(list(sys.argv[1:] if args is None else args))
     folder = palace[-1].removeprefix("--palace=") if palace else None
-    if rest == ["wake-up"] and _print_cached_wake_up(folder):
+    if rest == ["wake-up"] and _print_wake_up(folder):
         sys.exit(0)
     if rest == ["mcp"]:
         from palace.mcp.server import serve  # deferred: a client is waiting, so only the SDK is loaded
@@ -32,10 +32,15 @@ def main(args: Sequence[str] | None = None) -> None:
     run(palace, rest)
 
 
-def _print_cached_wake_up(folder: str | None) -> bool:
-    """Any fault is left for the command itself to meet and report."""
+def _print_wake_up(folder: str | None) -> bool:
+    """Without loading typer. Any fault is left for the command itself to meet and report."""
     with suppress(PalaceError, OSError, sqlite3.Error), Store(find_palace(folder)) as store:
-        text = cached_wake_up(store, None, store.settings.wake_up.budget) or ""
+        text = cached_wake_up(store, None, store.settings.wake_up.budget)
+        if text is None:
+            from palace.cli.output import notices  # deferred: a cached file has none
+
+            with notices():
+                text = wake_up(store)
         if text.strip():
             print(printable(text), end="", flush=True)
             return True

@@ -80,6 +80,17 @@ class MessageHandler(logging.Handler):
 
 
 @contextmanager
+def notices() -> Iterator[None]:
+    """Show the library's notices meanwhile."""
+    log, handler = logging.getLogger("palace"), MessageHandler()
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+
+
+@contextmanager
 def progress_bar(quiet: bool = False) -> "Iterator[Progress]":
     """One bar for each step in turn, on a terminal only."""
     bars: dict[str, Any] = {}

@@ -84,9 +84,8 @@ def _explain(store: Store, wing: str | None, budget: int | None, as_json: bool) 
         return
     for statement in found.statements:
         show(f"{statement.tag}: {statement.text}\n    why: {statement.why}")
-        for drawer in statement.sources:
-            day = iso_day(drawer.date)
-            show(f"    from: {drawer.drawer_id} {day} {drawer.source} {one_line(drawer.title, 60)}".rstrip())
+        for source in statement.sources:
+            show(f"    from: {source.place()}" + (f"\n      “{source.words}”" if source.words else ""))
     show(f"{found.tokens} of {found.budget} tokens{' (estimated)' if found.estimated else ''}")
 
 

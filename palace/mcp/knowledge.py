@@ -5,12 +5,13 @@ from collections.abc import Callable
 from palace.formats.errors import PalaceError
 from palace.formats.fact import Fact, fact_days
 from palace.formats.live.phrases import mentions
+from palace.formats.store.facts import Names
 from palace.mcp.connection import Connection
 from palace.mcp.results import budgeted, counts
 from palace.pipeline.facts.graph import Graph
 from palace.wakeup.live.start import warm_wake_ups
 
-_THE_USER = ("me", "i", "user", "the user", "owner", "我", "用户")
+_WAIT_SECONDS = 15
 
 
 class Knowledge:
@@ -23,9 +24,8 @@ class Knowledge:
 
     def _about(self, entity: str, read: Callable[[str | None], list[Fact]]) -> list[Fact]:
         """Newest first: the facts of which it is the subject or object, or else those that mention it."""
-        if entity.strip().casefold() in _THE_USER:
-            owner = self._connection.store.db.execute("SELECT name FROM entities WHERE kind = 'owner'").fetchone()
-            entity = owner[0] if owner else entity
+        names = Names(self._connection.store.db)
+        entity = names.owner if entity.strip().casefold() in names.selves else entity
         facts = read(entity)
         if not facts and entity.strip():
             facts = [fact for fact in read(None) if mentions(fact.statement, [entity])]
@@ -53,6 +53,22 @@ class Knowledge:
         fact = self._graph.add_triple(subject, predicate, object, valid_from or None)
         warm_wake_ups(self._connection.store)
         return f"Added: {_line(fact)}"
+
+    def remember(self, text: str = "", remove: bool = False) -> str:
+        """Put the user's own plain statement, such as 'I live in Oslo', in the wake-up file, ending what it contradicts. No text lists entries; remove takes one back by number."""  # noqa: E501
+        from palace.pipeline.upkeep.correct import statements  # deferred: listing the tools must be quick
+
+        store = self._connection.store
+        if not text and not remove:
+            entries = statements.list_entries(store)[::-1]
+            lines = (f"{e.id} {e.action}: {e.text}{'' if e.current else ' (no longer holds)'}" for e in entries)
+            return budgeted(lines, "There are no entries.")
+        if remove:
+            result = f"Took back: {statements.take_back(store, text, _WAIT_SECONDS).text}"
+        else:
+            result = budgeted(statements.remember(store, text, wait=_WAIT_SECONDS).lines(), "")
+        warm_wake_ups(store)
+        return result
 
     def kg_invalidate(self, subject: str, predicate: str, object: str, ended: str = "") -> str:
         """End a fact, now or on a date. It stays in the timeline."""

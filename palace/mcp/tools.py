@@ -41,7 +41,7 @@ def add_tools(server: MCPServer[Any], palace: Path, project: str) -> None:
     offer(_READS, browse.traverse, browse.find_tunnels, browse.graph_stats)
     offer(_READS, graph.kg_query, graph.kg_timeline, graph.kg_stats, keep.list_agents, keep.diary_read)
     offer(_ADDS, keep.add_drawer, keep.diary_write, keep.working_memory, graph.kg_add)
-    offer(_REMOVES, keep.delete_drawer, graph.kg_invalidate)
+    offer(_REMOVES, keep.delete_drawer, graph.kg_invalidate, graph.remember)
 
 
 def _guarded(tool: Callable[..., str], connection: Connection) -> Callable[..., str]:

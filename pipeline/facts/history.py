@@ -24,7 +24,8 @@ class History:
             "SELECT v.conversation, coalesce(v.time, 0), v.script, v.names, v.terms, v.dropped, c.title, c.source,"
             " c.project, v.speakers, (SELECT room FROM drawers WHERE conversation = c.n AND position = 0)"
             " FROM vocabularies v JOIN conversations c ON c.n = v.conversation"
-            " WHERE NOT EXISTS (SELECT 1 FROM disowned o WHERE o.conversation = c.id AND o.message = '')"
+            " WHERE NOT EXISTS (SELECT 1 FROM disowned o WHERE o.conversation = c.id)"
+            " AND EXISTS (SELECT 1 FROM drawers WHERE conversation = c.n)"
             " ORDER BY v.time DESC, c.id LIMIT ?",
             (_LATEST_CHATS,),
         ).fetchall()[::-1]

@@ -149,11 +149,11 @@ def _outranks(new: Finding, old: Finding) -> bool:
 
 
 def _is_earlier(old: Finding, new: Finding) -> bool:
-    """Two claims of one message, or two statements of one answer, never end each other."""
+    """Two claims of one message, or two statements of one answer, never end each other. Nor does keeping one."""
     if old is new or old.origin == new.origin == REFINED:
         return False
     apart = {source.message for source in old.sources}.isdisjoint(source.message for source in new.sources)
-    return apart or new.origin == ENTERED
+    return apart and not (new.origin == ENTERED and new.sources)
 
 
 def _is_same_value(one: str, other: str) -> bool:

@@ -11,13 +11,12 @@ from palace.formats.live.chats import chat_name
 from palace.formats.live.memory import load_memory
 from palace.formats.store.core import RECORDED, Store
 from palace.formats.store.drawers import join_parts, label
-from palace.formats.store.lookup import find_id
+from palace.formats.store.lookup import SHORTEST_PREFIX, find_id
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.store.texts import Texts
 from palace.formats.times import to_datetime
 from palace.pipeline.events.live.working import editing
 
-_SHORTEST_PREFIX = 4
 _CHAT_WAIT = 10
 _JOINED = "trash t JOIN messages m ON (m.key, m.version) = (t.message, t.version)"
 
@@ -100,7 +99,7 @@ def _drawer(db: sqlite3.Connection, given: str) -> int:
 
 
 def _trashed(held: list[str], given: str) -> str:
-    found = [key for key in held if key.startswith(given) and len(given) >= _SHORTEST_PREFIX]
+    found = [key for key in held if key.startswith(given) and len(given) >= SHORTEST_PREFIX]
     if len(found) != 1:
         how_many = "Several drawers in the trash have" if found else "No drawer in the trash has"
         raise PalaceError(f"{how_many} an id that starts with {given!r}. See `palace trash`")

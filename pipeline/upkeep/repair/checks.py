@@ -17,7 +17,7 @@ from palace.formats.tokens import ENCODING, has_vocabulary, vocabulary_path
 from palace.pipeline.record.erasing import SET_ASIDE, is_erasing
 from palace.pipeline.upkeep.forget.scrubbing import survey
 from palace.pipeline.upkeep.repair.integrity import find_damage, is_passing
-from palace.wakeup.wake import template_path
+from palace.wakeup.template import template_path
 
 REPAIR = (
     "Run `palace doctor --repair`, which saves all that can be read; or go back with `palace restore BACKUP --yes`."

@@ -1,0 +1,1 @@
+"""Correcting the wake-up file: `remember`, `disown` and `review`."""
