@@ -4,6 +4,7 @@ import pytest
 from support import NOW, chat, remember
 
 from palace import Palace, PalaceError
+from palace.formats.settings import load_settings
 from palace.pipeline.facts.graph import Graph
 
 
@@ -19,11 +20,9 @@ def graph(store):
 @pytest.fixture
 def mined(store):
     """A mined fact, single-valued, said on 1 May."""
-    remember(store, chat("a", "2026-05-01", "user: hello"))
-    store.db.execute(
-        "INSERT INTO facts (subject, predicate, object, statement, single, valid_from, drawer)"
-        " SELECT 'Kai', 'lives_in', 'Oslo', 'Kai in Oslo', 1, time, n FROM drawers"
-    )
+    (store.folder / "palace.toml").write_text('owner = ["Kai"]\n')
+    store.settings = load_settings(store.folder)
+    remember(store, chat("a", "2026-05-01", "user: I live in Oslo."))
 
 
 def test_a_fact_holds_from_its_start_until_it_is_ended_and_survives_a_rebuild(home):
@@ -106,3 +105,21 @@ def test_a_value_typed_in_part_or_with_its_notes_leads_to_the_command(store, cli
 def test_confirming_a_mined_fact_without_a_date_keeps_the_day_on_which_it_began(graph, mined):
     graph.add_triple("Kai", "lives_in", "Oslo")
     assert [(fact.origin, fact.period()) for fact in graph.query_entity("Kai")] == [("entered", "since 2026-05-01")]
+
+
+@pytest.mark.parametrize("subject", ["me", "I", "kai", "我"])
+def test_each_way_of_naming_the_owner_enters_a_fact_on_their_line(cli, graph, mined, subject):
+    cli("facts", "add", subject, "lives_in", "Lima")
+    cli("facts", "add", subject, "role", "ferry pilot")
+    cli("facts", "add", subject, "Allergic-To", "shellfish")
+    assert cli("wake-up").out == "ME: Kai, ferry pilot | allergic to shellfish | lives in Lima\n"
+    assert {fact.subject.casefold() for fact in graph.query_entity()} == {"kai"}
+    assert objects(graph.invalidate("myself", "role", "ferry pilot", "2030")) == ["ferry pilot"]
+
+
+def test_the_owner_is_known_from_the_settings_before_any_mine_and_can_be_named_by_a_fact(cli, home):
+    cli("facts", "add", "Ana Ruiz", "works_at", "Tidewell")
+    (home / "palace.toml").write_text('owner = ["Ana Ruiz"]\n')
+    assert cli("wake-up").out == "ME: Ana Ruiz | works at Tidewell\n"
+    cli("facts", "add", "me", "name", "Anita")
+    assert cli("wake-up").out == "ME: Anita | works at Tidewell\n"

@@ -24,6 +24,7 @@ TOOLS = {
     *("add_drawer", "delete_drawer", "kg_query", "kg_add", "kg_invalidate", "kg_timeline", "kg_stats", "traverse"),
     *("find_tunnels", "graph_stats", "diary_write", "diary_read", "list_agents", "wake_up", "recall", "get_drawer"),
     "working_memory",
+    "remember",
 }
 NOTE = "The greenhouse valve opens at 05:40, and its spare gasket is in the blue crate."
 
@@ -97,7 +98,15 @@ def test_the_list_is_small(server, exact_tokens):
 def test_tools_say_what_they_change(server):
     hints = {tool.name: tool.annotations for tool in listed_tools(server)}
     writers = {name for name, hint in hints.items() if not hint.read_only_hint}
-    assert writers == {"add_drawer", "delete_drawer", "kg_add", "kg_invalidate", "diary_write", "working_memory"}
+    assert writers == {
+        "add_drawer",
+        "delete_drawer",
+        "kg_add",
+        "kg_invalidate",
+        "diary_write",
+        "working_memory",
+        "remember",
+    }
     assert {name for name in writers if hints[name].destructive_hint is not False} == {"delete_drawer", "kg_invalidate"}
 
 

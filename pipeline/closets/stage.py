@@ -16,6 +16,7 @@ _COLUMNS = "id, wing, room, hall, time, weight, tokens, keywords, text"
 
 
 def settle_closets(run: Run) -> None:
+    absorb_uses(run.store)  # inside the transaction it would leave its file, to be read again under the old ids
     with run.store.transaction() as db:
         changed = set(run.conversations)
         drafts = load_drafts(db, changed)
@@ -28,7 +29,6 @@ def settle_closets(run: Run) -> None:
             drafts += _other_drafts(db, alike, changed)
             drafts.sort(key=Draft.order)
             stale |= alike
-        absorb_uses(run.store)
         used = _used(db, stale)
         saved = _save(db, merge(drafts), stale)
         pass_on_uses(db, _heirs(db, [row for row in used if row[0] not in saved]))
@@ -49,12 +49,19 @@ def _used(db: sqlite3.Connection, closets: Collection[int]) -> list[tuple[int, s
 
 
 def _heirs(db: sqlite3.Connection, gone: list[tuple[int, str, str, str, str]]) -> dict[str, str]:
-    """A closet's id changes with its text. Its heir is the one from the same chats that has most of its drawers."""
+    """A closet's id changes with its text. Its heir is the one from the same chats that has most of its drawers.
+
+    If those chats have no closet now, it is its first drawer.
+    """
     query = (
         f"SELECT id FROM closets WHERE n IN (SELECT closet FROM closet_parts WHERE conversation IN {LISTED}) ORDER BY"
         f" (SELECT count(*) FROM closet_drawers WHERE closet = n AND drawer IN {LISTED}) DESC, hall != ?, id LIMIT 1"
     )
-    return {key: heir for _, key, hall, drawers, chats in gone for (heir,) in db.execute(query, (chats, drawers, hall))}
+    first = f"SELECT id FROM drawers WHERE n IN {LISTED} ORDER BY time, position LIMIT 1"
+    heirs = {key: heir for _, key, _, drawers, _ in gone for (heir,) in db.execute(first, (drawers,))}
+    return heirs | {
+        key: heir for _, key, hall, drawers, chats in gone for (heir,) in db.execute(query, (chats, drawers, hall))
+    }
 
 
 def _made_from(db: sqlite3.Connection, conversations: Collection[int]) -> set[int]:

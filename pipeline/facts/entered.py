@@ -68,7 +68,7 @@ def _of_the_owner(text: str, said: float) -> list[Claim]:
 
 def _says_all(parts: list[Claim], whole: str) -> bool:
     compact = (f"name {part.text}" if part.predicate == "name" else part.text for part in parts)
-    return repeats(content_of(whole), content_of(" ".join(compact)), WHOLLY)
+    return repeats(content_of(whole.removeprefix("我")), content_of(" ".join(compact)), WHOLLY)
 
 
 def _sources(db: sqlite3.Connection) -> dict[int, list[Source | None]]:

@@ -69,7 +69,9 @@ def _move(store: Store, old: str, new: str, *, merging: bool) -> Moved:
             row = (str(source), str(target), language)
             db.execute("INSERT INTO renames (old, new, language) VALUES (?, ?, ?)", row)
             if not source.room:
-                db.execute("UPDATE agents SET wing = ? WHERE wing = ? COLLATE NOCASE", (target.wing, source.wing))
+                for table in ("agents", "corrections", "statements"):
+                    query = f"UPDATE OR REPLACE {table} SET wing = ? WHERE wing = ? COLLATE NOCASE"
+                    db.execute(query, (target.wing, source.wing))
             conversations = {n for n, _ in moving}
             store.redo(ANALYSED, conversations)
         derive(store, vectors=False)

@@ -32,6 +32,16 @@ def delete_entries(db: sqlite3.Connection, chosen: Selection) -> None:
         db.execute(f"DELETE FROM {table} WHERE {condition}")
 
 
+def release_verdicts(db: sqlite3.Connection, chosen: Selection) -> None:
+    """A purge leaves what the user kept, as it leaves pins; and what they dropped, if a later chat says it too."""
+    old = f"message IN (SELECT key FROM messages WHERE conversation IN {LISTED})"
+    db.execute(
+        f"DELETE FROM anchors WHERE {old} AND statement IN (SELECT n FROM statements WHERE action = 'kept'"
+        f" OR (action = 'dropped' AND n IN (SELECT statement FROM anchors WHERE NOT {old})))",
+        (listed(chosen.expired),) * 2,
+    )
+
+
 def rename_in_entries(db: sqlite3.Connection, old: str, new: str) -> None:
     """Follow a conversation to its new id."""
     for table in ENTRIES + BOOKKEEPING:

@@ -7,7 +7,7 @@ from palace.formats.store.texts import Texts
 from palace.pipeline.record.phrases import Phrase, blots, fold, squeezed
 from palace.pipeline.record.tombstones import bury, bury_phrase, masked_id, stone
 from palace.pipeline.upkeep.forget import matches
-from palace.pipeline.upkeep.forget.entries import delete_entries, rename_in_entries
+from palace.pipeline.upkeep.forget.entries import delete_entries, release_verdicts, rename_in_entries
 from palace.pipeline.upkeep.forget.rewriting import SPAN_TABLES, changing_messages, drop_answers, rewrite_message
 from palace.pipeline.upkeep.forget.selection import Selection, Span
 
@@ -19,6 +19,7 @@ _MINED = "conversation IN (SELECT n FROM conversations WHERE source != 'entered'
 
 
 def remove(db: sqlite3.Connection, chosen: Selection) -> None:
+    release_verdicts(db, chosen)
     with changing_messages(db):
         delete_entries(db, chosen)
         db.execute(f"DELETE FROM sources WHERE path IN {LISTED}", (listed(chosen.sources),))
