@@ -12,7 +12,7 @@ from palace.formats.store.tables import BOOKKEEPING, ENTRIES, columns
 from palace.pipeline.record.tombstones import stone
 from palace.pipeline.upkeep.forget.selection import Selection
 
-_FIXED_WORDS = ('"action"', '"kind"', '"mode"', '"signal"', '"language"', '"fingerprint"', '"service"')
+_FIXED_WORDS = ('"action"', '"kind"', '"mode"', '"signal"', '"language"', '"fingerprint"', '"service"', '"tag"')
 """Columns that hold our words and not the user's."""
 
 _PLACES = ('"wing"', '"new"')
