@@ -107,7 +107,11 @@ def test_tools_say_what_they_change(server):
         "working_memory",
         "remember",
     }
-    assert {name for name in writers if hints[name].destructive_hint is not False} == {"delete_drawer", "kg_invalidate"}
+    assert {name for name in writers if hints[name].destructive_hint is not False} == {
+        "delete_drawer",
+        "kg_invalidate",
+        "remember",
+    }
 
 
 def test_an_empty_palace_answers(server, call):

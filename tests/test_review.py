@@ -2,12 +2,14 @@
 
 import os
 import sys
+from datetime import timedelta
 
 import pexpect
 import pytest
 from support import ROOT, chat, remember
 
 from palace.formats.store.anchors import Span
+from palace.pipeline.facts.graph import Graph
 from palace.pipeline.facts.stage import update_facts
 from palace.pipeline.upkeep.correct.correcting import correcting
 from palace.pipeline.upkeep.correct.review import Review
@@ -166,3 +168,14 @@ def test_with_all_the_users_own_pins_triples_and_statements_can_be_changed(store
     review.drop([found["tea"], found["owns a kayak"], found["lives in Leeds"]])
     review.reword([found["no calls"]], "no calls before 10")
     assert wake_up(store) == "ME: nurse\nPIN: no calls before 10\n"
+
+
+def test_the_rival_that_loses_is_ended_until_the_owner_moves_back(store):
+    history(store, "I live in Leeds.", "I live in Leeds.", "I live in Perth.")
+    review = Review(store, None)
+    found = cards(review)
+    review.keep(found["lives in Perth"], [found["lives in Leeds"]])
+    assert {fact.object for fact in Graph(store).query_entity("me")} == {"Perth"}
+    store.clock += timedelta(days=200)
+    remember(store, chat("back", "2027-01-10", "user: I now live in Leeds."))
+    assert wake_up(store) == "ME: lives in Leeds\n"

@@ -10,11 +10,11 @@ from palace.formats.settings import IDENTITY_FILE, Settings
 from palace.formats.short_counts import short_counter
 from palace.formats.store.core import Store
 from palace.formats.store.corrections import corrections, is_muted
-from palace.formats.store.facts import ENTERED, MINED
+from palace.formats.store.facts import ENTERED, MINED, STANDING
 from palace.formats.times import iso_day
 from palace.formats.tokens import fit_tokens
 from palace.wakeup.identity import Identity, read_identity
-from palace.wakeup.ranking import ranked_statements
+from palace.wakeup.ranking import LESSER, ranked_statements
 from palace.wakeup.statement import PIN_TAG, Statement, as_lines, in_order
 from palace.wakeup.template import load_template, template_path
 
@@ -41,7 +41,7 @@ def compose(store: Store, wing: str | None, budget: int) -> WakeUpFile:
     render, count = load_template(store, wing), short_counter()
     identity = read_identity(store.folder)
     with store.snapshot():
-        candidates = list(_candidates(store, wing, lesser=budget > Settings().wake_up.budget))
+        candidates = list(_candidates(store, wing, LESSER if budget > Settings().wake_up.budget else STANDING))
     room = budget - count(render("", []))
     if room < 0:
         raise PalaceError(f"{template_path(store)}: the template's own text is over the budget of {budget} tokens")
@@ -67,12 +67,12 @@ def unsaid(file: WakeUpFile, statements: list[Statement]) -> list[Statement]:
     return [s for s in statements if not identity.covers(s) and not _is_repeat(s, content_of(s.text), said)]
 
 
-def _candidates(store: Store, wing: str | None, lesser: bool) -> Iterator[Statement]:
+def _candidates(store: Store, wing: str | None, least: float) -> Iterator[Statement]:
     for pin in corrections(store.db, "pin"):
         if not pin.wing or not wing or pin.wing.casefold() == wing.casefold():
             yield Statement(PIN_TAG, pin.text, f"pinned on {iso_day(pin.time)}", ENTERED)
     mutes = [mute.text for mute in corrections(store.db, "mute")]
-    yield from (found for found in ranked_statements(store, wing, lesser=lesser) if not is_muted(found.text, mutes))
+    yield from (found for found in ranked_statements(store, wing, least) if not is_muted(found.text, mutes))
 
 
 def _fill(

@@ -54,14 +54,14 @@ _OVERHEAD = 7
 _VERY_SURE = 0.9
 """The weight that a mined fact needs if a model has since read the history, and left it out."""
 
-_LESSER, _PLAIN = 0.3, 0.75
-"""A fact of this weight may matter less, but is sound if its words were this likely to be plain."""
+LESSER, _PLAIN = 0.3, 0.75
+"""A fact of this weight may matter less, but is sound if the owner said it in words this likely to be plain."""
 
 
-def ranked_statements(store: Store, wing: str | None, *, lesser: bool = False) -> list[Statement]:
+def ranked_statements(store: Store, wing: str | None, least: float = STANDING) -> list[Statement]:
     """What holds at `store.now()`, best first. A wing gets its facts and the owner's.
 
-    With `lesser`, what is sound but matters less follows, for a file that is longer than usual.
+    A `least` weight under `STANDING` adds what is sound but matters less, for a file that is longer than usual.
     """
     now = store.now()
     facts = [fact for fact in load_facts(store.db) if fact.may_be_stated(now)]
@@ -73,8 +73,9 @@ def ranked_statements(store: Store, wing: str | None, *, lesser: bool = False) -
     refined = [fact for fact in here if fact.origin == REFINED]
     refined.sort(key=lambda fact: (fact.made_for != (wing or ""), fact.entry))
     read_at = max((fact.entered_at for fact in refined if fact.made_for in ("", wing)), default=None)
-    plain = plainly_said(store.db, _PLAIN) if lesser else None
-    mined = _mined([fact for fact in here if fact.origin == MINED], read_at, plain)
+    plain = plainly_said(store.db, _PLAIN) if least < STANDING else None
+    mined = [fact for fact in here if fact.origin == MINED and (fact.weight >= least or fact.tag == TOPIC)]
+    mined = _mined(mined, read_at, plain)
     imported = _newest(fact for fact in here if fact.action == IMPORTED)
     ranked = [
         *_newest(fact for fact in here if fact.action == ENTERED),
@@ -108,7 +109,7 @@ def _mined(facts: list[Held], read_at: float | None, plain: set[int] | None) -> 
     ranked[_TOPICS_AFTER:_TOPICS_AFTER] = topics[:_TOPICS]
     ranked += _by_gain(passed_over)
     if plain is not None:
-        ranked += topics[_TOPICS:] + _by_gain([f for f in said if _LESSER <= f.weight < STANDING and f.n in plain])
+        ranked += topics[_TOPICS:] + _by_gain([f for f in said if f.weight < STANDING and f.n in plain])
     return ranked
 
 

@@ -136,11 +136,11 @@ def source_drawers(db: sqlite3.Connection, facts: Iterable[Held]) -> list[int]:
 
 
 def plainly_said(db: sqlite3.Connection, least: float) -> set[int]:
-    """The facts that were somewhere said in words at least this likely to be the speaker's own, and to stand alone."""
+    """The facts that the user told an assistant in words at least this likely to be their own, and to stand alone."""
     rows = db.execute(
         "SELECT s.fact FROM facts f JOIN fact_sources s ON (s.fact, s.drawer) = (f.n, f.drawer)"
         " JOIN claims k ON (k.drawer, k.message, k.start, k.end) = (s.drawer, s.message, s.start, s.end)"
-        " WHERE k.plain >= ?",
+        " WHERE k.plain >= ? AND k.role != 'person'",
         (least,),
     )
     return {n for (n,) in rows}
@@ -154,18 +154,22 @@ def _apply_mutes(db: sqlite3.Connection, facts: list[Held], anchors: Anchored) -
 
 
 def _apply_drops(db: sqlite3.Connection, facts: list[Held], anchors: Anchored) -> None:
-    """A dropped statement stays out in the same words from anywhere, and in like words from the same passage."""
-    dropped = db.execute("SELECT n, text FROM statements WHERE action = 'dropped' AND tag != ?", (NAME,)).fetchall()
+    """A dropped statement stays out in the same words from anywhere, and in like words from the same passage.
+
+    A fact that began after the drop, as with a move back to an old home, is news.
+    """
+    query = "SELECT n, text, time FROM statements WHERE action = 'dropped' AND tag != ?"
+    dropped = db.execute(query, (NAME,)).fetchall()
     if not dropped:
         return
     from palace.formats.repeats import content_of, repeats  # deferred: start-up time
 
-    unwanted = [(content_of(text), anchors.dropped.get(n, ())) for n, text in dropped]
+    unwanted = [(content_of(text), anchors.dropped.get(n, ()), time) for n, text, time in dropped]
     for fact in (fact for fact in facts if fact.origin != ENTERED and not fact.muted):
         said = content_of(fact.statement)
-        for other, nearby in unwanted:
+        for other, nearby, time in unwanted:
             alike = fact.n in nearby and 2 * len(said.words & other.words) >= min(len(said.words), len(other.words))
-            fact.muted |= alike or (repeats(said, other) and repeats(other, said))
+            fact.muted |= alike or ((fact.start or 0) <= time and repeats(said, other) and repeats(other, said))
 
 
 def _apply_entries(db: sqlite3.Connection, facts: list[Held], anchors: Anchored) -> None:

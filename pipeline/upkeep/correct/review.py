@@ -55,12 +55,12 @@ class Review:
         return islice(questions, {"candidates": _MOST_CANDIDATES, "doubts": _MOST_DOUBTS}.get(part))
 
     def keep(self, card: Card, rivals: Sequence[Card] = ()) -> None:
-        """It now counts as the user's own word. Its `rivals` are dropped."""
+        """It now counts as the user's own word. Its `rivals` are dropped; to end them too, it is entered afresh."""
         with correcting(self._store):
             for rival in rivals:
                 self._drop(rival)
             if card.statement.origin != ENTERED:
-                self._add(KEPT, card)
+                self._add(ENTERED if rivals else KEPT, card._replace(spans=[]) if rivals else card)
 
     def drop(self, cards: Sequence[Card]) -> None:
         with correcting(self._store):

@@ -12,7 +12,7 @@ from palace.formats.places import find_wing
 from palace.formats.sentences import sentences
 from palace.formats.store.anchors import Span, anchor_spans
 from palace.formats.store.core import Store
-from palace.formats.store.facts import DROPPED, ENTERED, KEPT, NAME, TOPIC, Held, load_facts
+from palace.formats.store.facts import DROPPED, ENTERED, KEPT, NAME, Held, load_facts
 from palace.formats.times import to_datetime
 from palace.pipeline.record.intake import clean
 from palace.pipeline.upkeep.correct.correcting import correcting, read_if_unread
@@ -55,7 +55,7 @@ def remember(store: Store, text: str, wing: str | None = None, wait: float = -1)
     tagged = re.match(_TAGGED, text)
     words = checked(text[tagged.end() :] if tagged else text)
     read_if_unread(store, wait)
-    before = _stated(store)
+    name, before = _stated(store)
     with correcting(store, wait) as db:
         wing = find_wing(db, wing) if wing else ""
         standing = {(e.text.casefold(), e.wing or ""): e for e in list_entries(store) if e.action == ENTERED}
@@ -66,12 +66,13 @@ def remember(store: Store, text: str, wing: str | None = None, wait: float = -1)
                 numbers.append(known.id)
             else:
                 numbers.append(add_statement(store, ENTERED, tagged[1] if tagged else "", sentence, wing))
-    after, facts = _stated(store), load_facts(store.db)
+    (new_name, after), facts = _stated(store), load_facts(store.db)
     owner = Owner(store, [fact for fact in facts if fact.holds(store.now())])
+    over = dict.fromkeys(_line(fact, owner) for fact in facts if not fact.holds(store.now()))
     return Remembered(
         entries=[entry for entry in list_entries(store) if entry.id in numbers],
         statements=[_line(fact, owner) for fact in facts if fact.entry in numbers],
-        ended=[line for line in before if line not in after],
+        ended=[*(name - new_name), *(line for line in over if line in before - after)],
     )
 
 
@@ -131,13 +132,13 @@ def remove_statement(db: sqlite3.Connection, n: int) -> None:
     db.execute("DELETE FROM statements WHERE n = ?", (n,))
 
 
-def _stated(store: Store) -> dict[str, None]:
-    """The owner's name and every fact that holds, in order and as lines. Weights may shift, so they have no part."""
+def _stated(store: Store) -> tuple[set[str], set[str]]:
+    """As lines of the file: the owner's name, if they have one, and every fact that holds."""
     with store.snapshot() as db:
-        facts = [fact for fact in load_facts(db) if fact.holds(store.now()) and not fact.muted and fact.tag != TOPIC]
+        facts = [fact for fact in load_facts(db) if fact.holds(store.now()) and not fact.muted]
         owner = Owner(store, facts)
-    name = [f"{IDENTITY_TAG}: {owner.statement.text}"] if owner.statement else []
-    return dict.fromkeys([*name, *(_line(fact, owner) for fact in facts if not owner.is_name(fact))])
+    name = {f"{IDENTITY_TAG}: {owner.statement.text}"} if owner.statement else set()
+    return name, {_line(fact, owner) for fact in facts}
 
 
 def _line(fact: Held, owner: Owner) -> str:
