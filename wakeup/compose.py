@@ -14,12 +14,15 @@ from palace.formats.store.facts import ENTERED, MINED, STANDING
 from palace.formats.times import iso_day
 from palace.formats.tokens import fit_tokens
 from palace.wakeup.identity import Identity, read_identity
-from palace.wakeup.ranking import LESSER, ranked_statements
+from palace.wakeup.ranking import ranked_statements
 from palace.wakeup.statement import PIN_TAG, Statement, as_lines, in_order
 from palace.wakeup.template import load_template, template_path
 
 _IDENTITY_SHARE = 0.6
 """A long identity is cut to this share of the budget when there is anything else to say."""
+
+_LESSER, _PLAIN = 0.3, 0.75
+"""A file longer than usual takes facts down to this weight. They matter less, but are sound if said so plainly."""
 
 _MOST_MISSES = 60
 
@@ -41,7 +44,7 @@ def compose(store: Store, wing: str | None, budget: int) -> WakeUpFile:
     render, count = load_template(store, wing), short_counter()
     identity = read_identity(store.folder)
     with store.snapshot():
-        candidates = list(_candidates(store, wing, LESSER if budget > Settings().wake_up.budget else STANDING))
+        candidates = list(_candidates(store, wing, _LESSER if budget > Settings().wake_up.budget else STANDING))
     room = budget - count(render("", []))
     if room < 0:
         raise PalaceError(f"{template_path(store)}: the template's own text is over the budget of {budget} tokens")
@@ -72,7 +75,7 @@ def _candidates(store: Store, wing: str | None, least: float) -> Iterator[Statem
         if not pin.wing or not wing or pin.wing.casefold() == wing.casefold():
             yield Statement(PIN_TAG, pin.text, f"pinned on {iso_day(pin.time)}", ENTERED)
     mutes = [mute.text for mute in corrections(store.db, "mute")]
-    yield from (found for found in ranked_statements(store, wing, least) if not is_muted(found.text, mutes))
+    yield from (found for found in ranked_statements(store, wing, least, _PLAIN) if not is_muted(found.text, mutes))
 
 
 def _fill(

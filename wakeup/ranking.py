@@ -54,14 +54,11 @@ _OVERHEAD = 7
 _VERY_SURE = 0.9
 """The weight that a mined fact needs if a model has since read the history, and left it out."""
 
-LESSER, _PLAIN = 0.3, 0.75
-"""A fact of this weight may matter less, but is sound if the owner said it in words this likely to be plain."""
 
-
-def ranked_statements(store: Store, wing: str | None, least: float = STANDING) -> list[Statement]:
+def ranked_statements(store: Store, wing: str | None, least: float = STANDING, plain: float = 0) -> list[Statement]:
     """What holds at `store.now()`, best first. A wing gets its facts and the owner's.
 
-    A `least` weight under `STANDING` adds what is sound but matters less, for a file that is longer than usual.
+    A `least` weight under `STANDING` adds more topics, and lighter facts whose words were at least so `plain`.
     """
     now = store.now()
     facts = [fact for fact in load_facts(store.db) if fact.may_be_stated(now)]
@@ -73,9 +70,11 @@ def ranked_statements(store: Store, wing: str | None, least: float = STANDING) -
     refined = [fact for fact in here if fact.origin == REFINED]
     refined.sort(key=lambda fact: (fact.made_for != (wing or ""), fact.entry))
     read_at = max((fact.entered_at for fact in refined if fact.made_for in ("", wing)), default=None)
-    plain = plainly_said(store.db, _PLAIN) if least < STANDING else None
     mined = [fact for fact in here if fact.origin == MINED and (fact.weight >= least or fact.tag == TOPIC)]
-    mined = _mined(mined, read_at, plain)
+    if plain:
+        sound = plainly_said(store.db, plain)
+        mined = [fact for fact in mined if fact.weight >= STANDING or fact.tag == TOPIC or fact.n in sound]
+    mined = _mined(mined, read_at, all_topics=least < STANDING)
     imported = _newest(fact for fact in here if fact.action == IMPORTED)
     ranked = [
         *_newest(fact for fact in here if fact.action == ENTERED),
@@ -97,8 +96,8 @@ def _newest(facts: Iterable[Held]) -> list[Held]:
     return sorted(facts, key=lambda fact: (-fact.entered_at, -(fact.entry or 0)))
 
 
-def _mined(facts: list[Held], read_at: float | None, plain: set[int] | None) -> list[Held]:
-    """`read_at` is when a model last wrote the file. `plain` is given if lesser facts are wanted."""
+def _mined(facts: list[Held], read_at: float | None, all_topics: bool) -> list[Held]:
+    """`read_at` is when a model last wrote the file."""
     unread = [fact for fact in facts if read_at is None or (fact.confirmed or 0) > read_at]
     passed_over = [fact for fact in facts if fact.weight >= _VERY_SURE and fact not in unread] if read_at else []
     topics = sorted((fact for fact in unread if fact.tag == TOPIC), key=lambda fact: -fact.weight)
@@ -107,10 +106,8 @@ def _mined(facts: list[Held], read_at: float | None, plain: set[int] | None) -> 
     told = " ".join(fact.statement for fact in ranked[:_TOPICS_AFTER]).casefold()
     topics = [topic for topic in topics if topic.object.casefold() not in told]
     ranked[_TOPICS_AFTER:_TOPICS_AFTER] = topics[:_TOPICS]
-    ranked += _by_gain(passed_over)
-    if plain is not None:
-        ranked += topics[_TOPICS:] + _by_gain([f for f in said if f.weight < STANDING and f.n in plain])
-    return ranked
+    ranked += _by_gain(passed_over) + (topics[_TOPICS:] if all_topics else [])
+    return ranked + _by_gain([fact for fact in said if fact.weight < STANDING])
 
 
 def _by_gain(facts: list[Held]) -> list[Held]:

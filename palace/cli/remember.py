@@ -55,10 +55,7 @@ def _list(entries: "list[Entry]", as_json: bool) -> None:
     if as_json:
         show_json(entries)
     elif entries:
-        show_table(
-            (str(e.id), iso_day(e.date), e.action, f"{e.tag or 'FACT'}: {e.text}", _notes(e))
-            for e in entries
-        )
+        show_table((str(e.id), iso_day(e.date), e.action, f"{e.tag or 'FACT'}: {e.text}", _notes(e)) for e in entries)
     else:
         tell("No entries.")
 

@@ -21,7 +21,6 @@ from palace.formats.store.corrections import (
 )
 from palace.formats.store.facts import load_facts
 from palace.formats.text import one_line, valid
-from palace.formats.times import iso_day
 from palace.wakeup import wake
 
 app = typer.Typer()
