@@ -3,8 +3,9 @@
     python benchmarks/fit_classifier.py DATA --hold-out --output two-thirds.npz
     python benchmarks/fit_facts.py DATA two-thirds.npz
 
-`outdated` and `successor` learn from the values that each story lists as replaced. `useful` learns from the findings in
-the chats that this classifier never saw: one is right if it is a lasting labelled stretch, and names no replaced value.
+`outdated` and `successor` learn from the values that each story lists as replaced; in the histories, nothing counts as
+replaced. `useful` learns from the findings in the chats that this classifier never saw: one is right if it was graded
+or labelled as lasting, and names no replaced value.
 """
 
 import argparse
@@ -27,11 +28,11 @@ from palace.pipeline.facts.history import History
 from palace.pipeline.facts.stage import resolved
 from palace.pipeline.facts.weights import Evidence
 
-AGREEMENT = 0.6
+AGREEMENT = 0.7
 """The share of characters that a finding and a labelled stretch must have in common."""
 
-WORTH = {"1": 0.2, "2": 0.85, "3": 1.0}
-"""How far a stretch of each worth counts as useful."""
+WORTH = {"0": 0, "1": 0.15, "2": 0.6, "3": 0.9}
+"""How far a stretch of each worth or grade counts as useful. One that holds a key fact of its story counts fully."""
 
 
 def is_one_of(term: str, spellings: list[str]) -> bool:
@@ -42,14 +43,14 @@ def change_cases(story: dict, history: History):
     """The name of a regression, a case's features, and the right answer."""
     newcomers, company = changes.newcomers(history), {}
     for term in changes.fading(history):
-        replaced = [change for change in story["stale"] if is_one_of(term, change["old"])]
+        replaced = [change for change in story.get("stale", []) if is_one_of(term, change["old"])]
         yield "outdated", changes.silence(history, term), bool(replaced)
         for new in newcomers if replaced else ():
             if features := changes.succession(history, term, new, company):
                 yield "successor", features, is_one_of(new, replaced[0]["new"])
 
 
-def finding_cases(story: dict, store, labels: dict):
+def finding_cases(story: dict, store):
     history, texts = History(store.db), Texts(store.db)
     chances = changes.outdated(history)
     evidence = Evidence(history, chances, list(changes.suspected_changes(history, chances)))
@@ -57,23 +58,33 @@ def finding_cases(story: dict, store, labels: dict):
     unseen = {n for n, text, _ in store.db.execute(openings) if is_held_out(text)}
     for finding in resolved(store)[0]:
         message, *_, conversation = finding.sources[0]
-        stretches = labels.get(key_of(texts.of([message])[message]))
-        if stretches is not None and conversation in unseen and finding.claim.lasting and not finding.replaced_by:
-            yield "useful", evidence.features(finding), worth_of(finding, stretches, story.get("stale", []))
+        key = key_of(texts.of([message])[message])
+        if key in stretches_by_key() and conversation in unseen and finding.claim.lasting and not finding.replaced_by:
+            yield "useful", evidence.features(finding), worth_of(finding, key, story)
 
 
-def worth_of(finding, stretches: list, replaced: list[dict]) -> float:
-    """A frame may lie inside a longer stretch."""
-    text, (_, start, end, *_) = finding.folded, finding.sources[0]
-    if any(
-        any(fold(old) in text for old in c["old"]) and not any(fold(new) in text for new in c["new"]) for c in replaced
-    ):
+def worth_of(finding, key: str, story: dict) -> float:
+    def holds(spellings: list[str]) -> bool:
+        return any(fold(word) in finding.folded for word in spellings)
+
+    if any(holds(change["old"]) and not holds(change["new"]) for change in story.get("stale", [])):
         return 0
-    for a, b, label in stretches:
+    worth = WORTH[label_of(finding, key)]
+    is_key = any(all(map(holds, fact["words"])) for fact in story["key_facts"] if "words" in fact)
+    return 1 if is_key and worth else worth
+
+
+def label_of(finding, key: str) -> str:
+    """Its own grade if it has one. A frame may lie inside a longer stretch."""
+    _, start, end, *_ = finding.sources[0]
+    for a, b, grade in stretches_by_key("grades.txt").get(key, ()):
+        if (a, b) == (start, end):
+            return grade
+    for a, b, label in stretches_by_key()[key]:
         whole = end - start if finding.claim.predicate else max(end, b) - min(start, a)
         if label != "X" and min(end, b) - max(start, a) >= AGREEMENT * whole:
-            return WORTH[label[-1]]
-    return 0
+            return label[-1]
+    return "0"
 
 
 def fit(name: str, cases: list) -> None:
@@ -94,16 +105,16 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("classifier", type=Path)
     args = parser.parse_args()
-    classifier.WEIGHTS, labels = args.classifier, stretches_by_key()
+    classifier.WEIGHTS = args.classifier
     stories = [
         load_history(path) for path in [*sorted(STORIES.glob("*.json")), *sorted(args.data.glob("histories/*/"))]
     ]
     with tempfile.TemporaryDirectory() as folder:
         palaces = [(story, mined(story, Path(folder, story["name"]))) for story in stories]
-        cases = [c for story, store in palaces if "stale" in story for c in change_cases(story, History(store.db))]
+        cases = [c for story, store in palaces for c in change_cases(story, History(store.db))]
         fit("outdated", cases)
         fit("successor", cases)
-        fit("useful", [case for story, store in palaces for case in finding_cases(story, store, labels)])
+        fit("useful", [case for story, store in palaces for case in finding_cases(story, store)])
     regression.WEIGHTS.write_text(json.dumps(regression.weights(), indent=1) + "\n", encoding="utf-8")
 
 

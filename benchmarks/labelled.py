@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +27,9 @@ class Labelled(NamedTuple):
     """The kind of text: stories, histories, prompts, or the name of some written chats."""
     chat: Chat
     stretches: dict[int, list[Stretch]]
-    """By turn."""
+    """By turn. Empty if the chat was not read through, and has only grades."""
+    grades: dict[int, list[Stretch]]
+    """By turn: stretches that were read alone, each with a label from 0 to 3."""
 
 
 def key_of(text: str) -> str:
@@ -38,16 +41,17 @@ def is_held_out(first_message: str) -> bool:
     return int(key_of(first_message), 16) % 3 == 0
 
 
-def stretches_by_key() -> dict[str, list[Stretch]]:
+@cache
+def stretches_by_key(name: str = "stretches.txt") -> dict[str, list[Stretch]]:
     known = {}
-    for line in (LABELS / "stretches.txt").read_text(encoding="utf-8").splitlines():
+    for line in (LABELS / name).read_text(encoding="utf-8").splitlines():
         key, *marks = line.split()
         known[key] = [Stretch(int(a), int(b), label) for a, b, label in (mark.split(":") for mark in marks)]
     return known
 
 
 def labelled_chats(data: Path) -> Iterator[Labelled]:
-    """`data` holds the outside `histories` and `prompts`. A chat counts only if all its speech was labelled."""
+    """`data` holds the outside `histories` and `prompts`. Stretches count only if all of a chat was read."""
     known = stretches_by_key()
     paths = [*sorted(STORIES.glob("*.json")), *sorted(data.glob("histories/*/"))]
     chats = [(path.parent.name, chat) for path in paths for chat in load_history(path)["conversations"]]
@@ -55,8 +59,9 @@ def labelled_chats(data: Path) -> Iterator[Labelled]:
         keys = {
             n: key_of(text) for n, (who, text) in enumerate(chat["messages"]) if who != "assistant" and text.strip()
         }
-        if keys and all(key in known for key in keys.values()):
-            yield Labelled(group, _chat(chat["title"], chat["messages"]), {n: known[key] for n, key in keys.items()})
+        stretches = {n: known[key] for n, key in keys.items()} if all(key in known for key in keys.values()) else {}
+        if (grades := _grades(chat["messages"])) or stretches:
+            yield Labelled(group, _chat(chat["title"], chat["messages"]), stretches, grades)
     for path in sorted(LABELS.glob("chats-*.txt")):
         yield from _marked_chats(path)
 
@@ -74,7 +79,12 @@ def _marked_chats(path: Path) -> Iterator[Labelled]:
                 text += part if at % 3 != 1 else ""
             stretches[len(messages)] = found
             messages.append((speaker, text))
-        yield Labelled(path.stem.rpartition("-")[0], _chat(title, messages), stretches)
+        yield Labelled(path.stem.rpartition("-")[0], _chat(title, messages), stretches, _grades(messages))
+
+
+def _grades(messages: list) -> dict[int, list[Stretch]]:
+    graded = stretches_by_key("grades.txt")
+    return {n: graded[key] for n, (_, text) in enumerate(messages) if (key := key_of(text)) in graded}
 
 
 def _chat(title: str, messages: list) -> Chat:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from palace.formats.cues import load_cues
 from palace.formats.terms import simplified
 
-MOSTLY, WHOLLY = 0.7, 1.0
+MOSTLY, WHOLLY = 0.65, 1.0
 """The share of a statement's words that another must hold: to leave it out of a short file, or out of a closet."""
 
 _STEM_LETTERS = 5

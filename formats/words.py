@@ -40,6 +40,13 @@ def segment(text: str) -> list[str]:
     return list(rjieba.cut(text))
 
 
+def part_of_speech(word: str) -> str:
+    """The segmenter's tag for a Chinese word, such as `v` for a verb or `nr` for a person's name."""
+    import rjieba  # deferred: start-up time
+
+    return str(rjieba.tag(word)[-1][1])
+
+
 @cache
 def stop_words() -> frozenset[str]:
     return frozenset(word for cues in load_cues("words").values() for word in cues["stop"].split())

@@ -30,7 +30,7 @@ def number(store, closet):
 
 def test_a_topic_has_one_closet_in_each_hall_that_it_fills(store):
     reply = "assistant: Here are some smoker brands:\n1. Dadant\n2. Thorne Empire"
-    turns = [HIVES, reply, "user: I bought a Maisemore extractor.", "user: I prefer Langstroth frames."]
+    turns = [HIVES, reply, "user: I bought a Maisemore extractor last Saturday.", "user: I prefer Langstroth frames."]
     remember(store, said("a", "2026-03-01", *turns, "user: I noticed that varroa peaks in August."))
     closets = list(all_closets(store.db))
     assert sorted(c.hall for c in closets) == ["advice", "discoveries", "events", "facts", "preferences"]

@@ -42,11 +42,8 @@ _LINES = {
 _MOST_RANKED = 300
 """So many mined facts are ranked against each other. Any more follow by weight."""
 
-_TOPICS, _TOPICS_AFTER = 5, 9
-"""How many subjects the usual file lists, and after how many statements."""
-
-_SAME_SUBJECT = 0.5
-"""What a statement keeps of its worth if a better one has all of its words."""
+_TOPICS, _LITTLE = 5, 7
+"""How many subjects the usual file lists, if it has fewer than so many statements."""
 
 _OVERHEAD = 7
 """Tokens added to each statement's cost, so that the shortest do not always win."""
@@ -103,15 +100,16 @@ def _mined(facts: list[Held], read_at: float | None, all_topics: bool) -> list[H
     topics = sorted((fact for fact in unread if fact.tag == TOPIC), key=lambda fact: -fact.weight)
     said = [fact for fact in unread if fact.tag != TOPIC]
     ranked = _by_gain([fact for fact in said if fact.weight >= STANDING])
-    told = " ".join(fact.statement for fact in ranked[:_TOPICS_AFTER]).casefold()
+    ranked.sort(key=lambda fact: fact.predicate == "talks_with")
+    told = " ".join(fact.statement for fact in ranked).casefold()
     topics = [topic for topic in topics if topic.object.casefold() not in told]
-    ranked[_TOPICS_AFTER:_TOPICS_AFTER] = topics[:_TOPICS]
-    ranked += _by_gain(passed_over) + (topics[_TOPICS:] if all_topics else [])
+    listed = _TOPICS if len(ranked) < _LITTLE else 0
+    ranked += topics[:listed] + _by_gain(passed_over) + (topics[listed:] if all_topics else [])
     return ranked + _by_gain([fact for fact in said if fact.weight < STANDING])
 
 
 def _by_gain(facts: list[Held]) -> list[Held]:
-    """By worth for each token. Each choice lowers the worth of the rest of its line, and of what shares its words."""
+    """By worth for each token. Each choice lowers the worth of the rest of its line, and of what it partly says."""
     facts = sorted(facts, key=lambda fact: (-fact.weight, fact.statement))
     worth = {f: f.weight**2 / (estimate_tokens(f.statement) + _OVERHEAD) ** 0.5 for f in facts[:_MOST_RANKED]}
     words = {fact: content_of(fact.statement).words for fact in worth}
@@ -125,7 +123,7 @@ def _by_gain(facts: list[Held]) -> list[Held]:
         ranked.append(best)
         for fact in worth:
             if shared := len(words[fact] & words[best]):
-                worth[fact] *= _SAME_SUBJECT ** (2 * shared / min(len(words[fact]), len(words[best])))
+                worth[fact] *= max(0.0, 1 - shared / len(words[fact])) ** 1.5
     return ranked + facts[_MOST_RANKED:]
 
 

@@ -123,7 +123,11 @@ def merged_text(group: Group) -> str:
 
 def _is_same(content: Content, statement: aaak.Statement, other: Content, its_statement: aaak.Statement) -> bool:
     """Any other speaker, word, number or polarity shows."""
-    return statement.tag == its_statement.tag and repeats(content, other, WHOLLY) and repeats(other, content, WHOLLY)
+    same_one = (statement.tag, statement.text[:2].casefold() == "we") == (
+        its_statement.tag,
+        its_statement.text[:2].casefold() == "we",
+    )
+    return same_one and repeats(content, other, WHOLLY) and repeats(other, content, WHOLLY)
 
 
 def _dated(entry: Entry, since: float | None) -> aaak.Statement:

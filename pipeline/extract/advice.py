@@ -174,7 +174,7 @@ def _of_prose(index: int, reply: str, request: str, cues: _Cues) -> Iterator[_Ad
         ):
             continue
         news = {word for name in cues.name.finditer(said, 1) for word in content_words(name[0])} - asked
-        answers = news and not asked.isdisjoint(content_words(said))
+        answers = news and "?" in fold(request).replace("？", "?") and len(asked & set(content_words(said))) > 1
         worth = _VERDICT_WORTH if cues.verdict.search(folded) else _ANSWER_WORTH if answers else 0
         if worth and not cues.leaning.search(folded) and not _NOT_PLAIN.search(said) and fits(text := shorten(said)):
             yield _Advice(worth, index, sentence.start, sentence.end, "", [text])

@@ -20,6 +20,7 @@ _PROPOSAL_CHARACTERS = 1500
 _WEIGHT = 0.4
 """Enough for a fact, and too little for the wake-up file: nobody knows how long a choice in one task holds."""
 
+_ADVISING = re.compile(r"(?i)(?<=: )(?:i(?:'d| would)? (?:recommend|suggest) |我?建[议議])")
 _UNCLEAR = re.compile(r"(?i)\b(?:it|this|that|these|those|them|one|i|you)\b|[它这這那我你?？]|https?://|\w/\w")
 
 
@@ -35,6 +36,7 @@ def assent_claims(chat: Chat, spoken: Sequence[Speech]) -> Iterator[Claim]:
         )
         decider.hear_user([passage.text for passage in passages if passage.voice == "own"])
         for decision in memory.decisions:
+            decision = _ADVISING.sub("", decision)
             what = shorten(decision.partition(": ")[2])
             if decision.startswith((AGREED, CHOSE)) and fits(decision) and not _UNCLEAR.search(what):
                 claim = Claim(index, 0, len(turn.text), "DEC", shorten(decision), _WEIGHT, _WEIGHT, _WEIGHT)

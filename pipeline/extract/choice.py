@@ -1,5 +1,6 @@
 """Which claims of a chat stand in its closets: those that tell most per token, within an allowance."""
 
+import re
 from functools import lru_cache
 
 from palace.formats.chat import Chat
@@ -8,11 +9,17 @@ from palace.formats.words import content_words, zipf
 from palace.pipeline.extract.claim import Claim
 from palace.pipeline.extract.voice import LONG_MESSAGE
 
-LEAST_PLAIN = 0.3
+LEAST_PLAIN = 0.65
 """Below this, a claim is too likely to be a fragment or chatter to keep, even when there is room."""
 
-_SHARE_OF_SPEECH = 0.168
-_SHARE_OF_REPLIES = 0.023
+_LEAST_IF_CAREFUL, _LEAST_IF_EXACT = 0.45, 0.2
+"""Less will do for a sentence in the first person that is typed with its capital; less yet with a name or figure."""
+
+_CAREFUL = re.compile(r"(?:I|My|We|Our)\b.{15}")
+_EXACT = re.compile(r"\d| [A-Z][a-z]")
+
+_SHARE_OF_SPEECH = 0.215
+_SHARE_OF_REPLIES = 0.018
 """A long reply shows that the chat mattered, so it makes more room for what the user said in it."""
 
 _ANY_CHAT = 100
@@ -34,7 +41,7 @@ def choose(chat: Chat, said: list[Claim]) -> tuple[list[Claim], float]:
     allowance, spent = max(_ANY_CHAT, _SHARE_OF_SPEECH * own + _SHARE_OF_REPLIES * replies), 0.0
     heard: dict[str, list[Content]] = {}
     chosen = list(said)
-    likely = [at for at, claim in enumerate(said) if claim.plain >= LEAST_PLAIN]
+    likely = [at for at, claim in enumerate(said) if claim.plain >= _least_plain(claim.text)]
     for at in sorted(likely, key=lambda at: -_yield(said[at])):
         claim, content = said[at], content_of(said[at].text)
         earlier = heard.setdefault(chat.turns[claim.turn].speaker, [])
@@ -45,9 +52,15 @@ def choose(chat: Chat, said: list[Claim]) -> tuple[list[Claim], float]:
     return chosen, max(_ADVICE, _SHARE_OF_REPLIES * replies) - 2 * spent if replies else 0
 
 
+def _least_plain(text: str) -> float:
+    if not _CAREFUL.match(text):
+        return LEAST_PLAIN
+    return _LEAST_IF_EXACT if _EXACT.search(text) else _LEAST_IF_CAREFUL
+
+
 def _yield(claim: Claim) -> float:
     told = sum(map(information, set(content_words(claim.text))))
-    return float(claim.plain * told**0.7 / (_cost(claim.text) + _OVERHEAD))
+    return float(claim.plain * told**0.85 / (_cost(claim.text) + _OVERHEAD))
 
 
 @lru_cache(maxsize=1 << 16)

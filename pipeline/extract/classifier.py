@@ -18,6 +18,9 @@ Floats = NDArray[np.float32]
 
 WEIGHTS = Path(__file__).parent / "models" / "classifier.npz"
 TAGS = ("ME", "TEAM", "PROJ", "FACT", "DEC", "PREF", "NEXT", "EVENT", "FOUND")
+CHANCES = 6
+"""The first outputs are those of `Scores`, and the rest are the tags."""
+
 REACHES = (1, 2, 4)
 """How far to each side each layer looks."""
 
@@ -47,6 +50,8 @@ class Scores(NamedTuple):
     """If so, it is among the first things to tell about the speaker."""
     borrowed: Floats
     """It is pasted, drafted or made up."""
+    clear: Floats
+    """Read alone, it is a whole statement with a plain meaning."""
     passing: Floats
     """It tells of an event or a plan."""
     tag: Ints
@@ -68,12 +73,12 @@ class Classifier:
 
     def score(self, words: Words, spans: Spans) -> Scores:
         odds = (self._by_network(words, spans) + self._by_linear(words, spans)).clip(-30, 30)
-        stated, whole, lasting, core, borrowed = (1 / (1 + np.exp(-odds[:, :5]))).T
-        tags = np.exp(odds[:, 5:])
+        stated, whole, lasting, core, borrowed, clear = (1 / (1 + np.exp(-odds[:, :CHANCES]))).T
+        tags = np.exp(odds[:, CHANCES:])
         tags /= tags.sum(axis=1, keepdims=True)
         tag = np.where(tags.max(axis=1) >= _SURE_TAG, tags.argmax(axis=1), TAGS.index("FACT"))
         passing = tags[:, TAGS.index("EVENT")] + tags[:, TAGS.index("NEXT")]
-        return Scores(stated, whole, lasting, core, borrowed, passing, tag.astype(np.int32))
+        return Scores(stated, whole, lasting, core, borrowed, clear, passing, tag.astype(np.int32))
 
     def _by_network(self, words: Words, spans: Spans) -> Floats:
         weights, size = self._weights, len(words.row)

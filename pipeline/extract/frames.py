@@ -49,6 +49,7 @@ class _Language:
         self.cues = {key: re.compile(table[key]) for key in ("unsure", "anew", "beside", "reason", "housing")}
         kinds = (("R", "roles"), ("K", "kin"))
         self.letters = {word.replace("_", " "): letter for letter, key in kinds for word in people[key].split()}
+        self.role_endings = tuple(people.get("role_endings", "").split())
         phrases = sorted((word for word in self.letters if " " in word or not word.isascii()), key=len, reverse=True)
         self.phrases = re.compile("|".join(map(re.escape, phrases)))
 
@@ -105,7 +106,10 @@ def _masked(sentence: str, folded: str, language: _Language) -> str:
 
     def mask(word: re.Match[str]) -> str:
         start, end = word.span()
-        letter = language.letters.get(word[0]) or "N" * is_name(sentence[start:end], opening=start == 0)
+        letter = language.letters.get(word[0]) or "R" * (
+            word[0].endswith(language.role_endings) and sentence[start].islower()
+        )
+        letter = letter or "N" * is_name(sentence[start:end], opening=start == 0)
         return letter * len(word[0]) or word[0]
 
     folded = language.phrases.sub(lambda phrase: language.letters[phrase[0]] * len(phrase[0]), folded)
@@ -120,8 +124,10 @@ def is_name(word: str, *, opening: bool = False) -> bool:
         return False
     if word != word.lower():
         return not opening or zipf(folded) < _EVERYDAY or folded in model.people
-    if folded in model.places or folded in model.people:
-        return zipf(folded) < _EVERYDAY or folded in model.places
+    if folded.rpartition("-")[2] in model.places:
+        return True
+    if folded in model.people:
+        return zipf(folded) < _EVERYDAY
     return zipf(folded) == UNLISTED and "-" not in word and not word.endswith(("ing", "ed", "ly"))
 
 

@@ -11,17 +11,19 @@ from numpy.typing import NDArray
 from palace.formats.chat import Chat
 from palace.formats.cues import load_cues
 from palace.formats.text import CJK, has_cjk
-from palace.formats.words import segment, simplified
+from palace.formats.words import part_of_speech, segment, simplified
 from palace.pipeline.extract.folding import fold
 from palace.pipeline.extract.voice import Passage, Speech
 
 Ints = NDArray[np.int32]
 
 SPECIAL = (
-    *("<turn>", "<line>", "<code>", "<link>", "<number>", "<ordinal>", "<mixed>", "<sign>", "<han>", "<space>"),
+    *("<turn>", "<line>", "<code>", "<link>", "<number>", "<ordinal>", "<mixed>", "<sign>", "<space>", "<han>"),
+    *("<han>nr", "<han>ns", "<han>nz", "<han>n", "<han>v", "<han>a", "<han>d", "<han>m", "<han>t"),
     *("<word>", "<word>s", "<word>ed", "<word>ing", "<word>ly", "<word>er", "<word>ist", "<word>'s"),
 )
-"""What the classifier sees in place of structure, and of words that it does not know."""
+"""What the classifier sees in place of structure, and of words that it does not know: in Chinese by their part of
+speech, and in English by their ending."""
 
 SHAPES = 4
 """Lower case, a capital, all capitals, and a capital inside."""
@@ -73,14 +75,15 @@ def stand_in(word: str) -> str:
     if _LINK.match(word):
         return "<link>"
     if has_cjk(word):
-        return "<han>"
+        part = f"<han>{part_of_speech(word)}"
+        return next((kind for kind in (part[:7], part[:6]) if kind in SPECIAL), "<han>")
     if word[0].isdigit():
         return (
             "<number>" if word[-1].isdigit() else "<ordinal>" if word.endswith(("st", "nd", "rd", "th")) else "<mixed>"
         )
     if not word.replace("'", "").isalpha():
         return "<mixed>" if word[0].isalnum() else "<sign>"
-    return next((kind for kind in SPECIAL[:10:-1] if word.endswith(kind.removeprefix("<word>"))), "<word>")
+    return next(kind for kind in reversed(SPECIAL) if word.endswith(kind.removeprefix("<word>")))
 
 
 class Words(NamedTuple):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
@@ -13,22 +14,23 @@ from palace.pipeline.extract.claim import OWN, Claim
 from palace.pipeline.extract.classifier import TAGS, Scores, classifier
 from palace.pipeline.extract.folding import fold
 from palace.pipeline.extract.frames import Frame, find_frames, written
-from palace.pipeline.extract.spans import PAUSE, Words, spans_of
+from palace.pipeline.extract.spans import PAUSE, STARTS_AFTER, Words, spans_of
 from palace.pipeline.extract.voice import Passage, Speech
 from palace.pipeline.extract.wording import fits, shorten, with_dates
 
-_LEAST_STATED = 0.04
-_WHOLE_ENOUGH = 0.45
-"""Several ends are often right, and share the chance of being the best. So this much of it is as good as all."""
+_LEAST_STATED = 0.01
+_STATED_ENOUGH = 0.4
+"""Several stretches of a sentence share the chance of being the one that states it. This much is as good as all."""
 
 _WARY = 1.5
 """Above 1, since words that may be borrowed are better lost than believed."""
 
-_PER_WORD = 0.975
-"""Of two stretches that are about as good, the shorter is kept."""
+_BARE, _BARE_BYTES = 0.2, 120
+_PER_CHARACTER = 0.975
+"""Of two stretches around a frame that are about as good, the shorter gives its words."""
 
-_IMPERSONAL = 1.6
-"""The power to which the chance is raised if the speaker is not in the statement: most only set up a question."""
+_MID_CLAUSE = 0.5
+"""What is left of the preference for a stretch, for each end at which the writer made no pause."""
 
 _IN_DOUBT = 0.3
 """What is left of a claim's chance of lasting in a chat that holds a draft or a fiction. Another chat must agree."""
@@ -42,6 +44,10 @@ _TRIED = 6
 _LEAST_FRAMED = 0.08
 """A sentence is tried against the frames if it may state something, or has a sign of a mention or a denial."""
 
+_RUN_ON = 0.7
+_PRONOUN_CLAUSE = re.compile(r"(?i),? (?:and )?s?he\b|[，, ][他她](?!们)")
+_NEARBY = 80
+_MENTION = re.compile(r"(?i)(?<=\bmy )\w+|(?<=我)[\u4e00-\u9fff]")
 _FRAME_SIGN = re.compile(
     r"(?i)\b(?:my|our) (?:[\w-]+,? ){1,3}(?-i:[A-Z])|n'?t\b|\bno longer\b|\bi(?:'?m| am) |我|负责|負責"
     r"|\b(?:owns|in charge of|took over|back to)\b"
@@ -73,10 +79,17 @@ class Scored:
         self._first, self._last = spans.first, spans.last
         self._start, self._end = words.start[spans.first], words.end[spans.last - 1]
         self._passage = words.passage[spans.first]
+        new_passage = np.diff(words.passage, prepend=-1, append=-1) != 0
+        opens = new_passage[:-1] | (np.append(PAUSE, words.bits[:-1]) & (PAUSE | STARTS_AFTER) > 0)
+        closes = new_passage[1:] | (np.append(words.bits[1:], PAUSE) & PAUSE > 0)
+        self._closes = closes[spans.last - 1]
         self._scores = scores = self._with_openings(scores)
-        self._own = (1 - scores.borrowed) ** _WARY
-        self._preference = scores.stated * scores.whole * self._own * _PER_WORD ** (spans.last - spans.first)
-        self._plain = scores.stated * np.sqrt(np.minimum(scores.whole / _WHOLE_ENOUGH, 1)) * self._own
+        turns = {turn: _room_to_borrow(chat, turn) for turn, _ in words.passages}
+        room = np.array([turns[turn] for turn, _ in words.passages])[self._passage]
+        self._own = (1 - room * scores.borrowed) ** _WARY
+        self._preference = scores.stated * scores.whole * scores.clear * self._own
+        self._preference *= _MID_CLAUSE ** (2 - opens[spans.first].astype(int) - self._closes)
+        self._plain = scores.clear * np.minimum(scores.stated / _STATED_ENOUGH, 1) ** 0.25 * self._own
 
     def stretches(self) -> list[Claim]:
         """In the order said, none overlapping another. Those that are not in the speaker's own voice are not plain."""
@@ -86,9 +99,14 @@ class Scored:
         for span, first, last in zip(
             ranked.tolist(), self._first[ranked].tolist(), self._last[ranked].tolist(), strict=True
         ):
-            if taken.find(1, first, last) < 0 and self._is_whole(span) and fits((claim := self._claim(span)).text):
-                taken[first:last] = b"\1" * (last - first)
-                found.append(claim)
+            if taken.find(1, first, last) >= 0 or not self._is_whole(span):
+                continue
+            for choice in (*self._run_on(span), span):
+                end = int(self._last[choice])
+                if taken.find(1, first, end) < 0 and fits((claim := self._claim(choice)).text):
+                    taken[first:end] = b"\1" * (end - first)
+                    found.append(claim)
+                    break
         return sorted(found)
 
     def framed(self) -> Iterator[Claim]:
@@ -101,13 +119,20 @@ class Scored:
                 for frame in find_frames(passage.text, about_code=bool(self._chat.project)):
                     yield from self._of_frame(frame, turn, passage, low, high)
 
+    def _run_on(self, span: int) -> list[int]:
+        """The stretch that also holds the next clause, if that says "she" or "he" and so cannot stand alone."""
+        passage = self._words.passages[self._passage[span]][1]
+        if not _PRONOUN_CLAUSE.match(passage.text, self._end[span] - passage.start):
+            return []
+        longer = np.flatnonzero((self._first == self._first[span]) & (self._last > self._last[span] + 2))
+        whole = (each for each in longer.tolist() if self._closes[each] and self._is_whole(each))
+        return [each for each in islice(whole, 1) if self._plain[each] >= _RUN_ON * self._plain[span]]
+
     def _with_openings(self, scores: Scores) -> Scores:
         """The classifier has seen too few of each plain way to state a lasting thing, so those few are helped."""
-        at_pause = np.append(self._words.bits & PAUSE > 0, True)[self._last]
-        at_pause |= np.append(self._words.passage, -1)[self._last] != self._passage
-        for span in np.flatnonzero(at_pause & (scores.whole >= _LEAST_WHOLE)).tolist():
+        for span in np.flatnonzero(self._closes & (scores.whole >= _LEAST_WHOLE)).tolist():
             if tag := opening_tag(fold(self._said(span))):
-                for chances in (scores.stated, scores.lasting):
+                for chances in (scores.stated, scores.lasting, scores.clear):
                     chances[span] += _OPENING * (1 - chances[span])
                 scores.tag[span] = TAGS.index(tag)
         return scores
@@ -133,13 +158,12 @@ class Scored:
         start, end, scores = int(self._start[span]), int(self._end[span]), self._scores
         text, due = with_dates(shorten(self._said(span)), self._chat.turns[turn].time)
         plain = float(self._plain[span]) if passage.voice == OWN else 0.0
-        if TAGS[scores.tag[span]] != "PREF" and not is_personal(text):
-            plain **= _IMPERSONAL
-        lasting, core, tag = (
-            plain * float(scores.lasting[span]) * self._trust(turn),
-            float(scores.core[span]),
-            TAGS[scores.tag[span]],
-        )
+        lasting, core = plain * float(scores.lasting[span]) * self._trust(turn), float(scores.core[span])
+        tag = TAGS[scores.tag[span]]
+        if tag in ("ME", "PREF") and not is_personal(text) and not opening_tag(fold(text)):
+            before = self._chat.turns[turn].text[max(0, start - _NEARBY) : start]
+            if any(_is_kin(word) for word in _MENTION.findall(before)):  # it may be about them
+                plain, lasting = plain * _IN_DOUBT, lasting * _IN_DOUBT
         if tag == "FACT" and scores.passing[span] >= _PASSING:
             tag = "NEXT" if due else "EVENT"
         return Claim(turn, start, end, tag, text, 0, plain, lasting, core, passage.voice, due=due)
@@ -151,7 +175,9 @@ class Scored:
         around = low + np.flatnonzero((self._start[low:high] <= start + slack) & (self._end[low:high] >= end - 1))
         if not len(around):
             return
-        ranked = around[np.argsort(-self._preference[around] * _PER_WORD ** (self._end[around] - self._start[around]))]
+        ranked = around[
+            np.argsort(-self._preference[around] * _PER_CHARACTER ** (self._end[around] - self._start[around]))
+        ]
         span = next(filter(self._is_whole, ranked[:_TRIED].tolist()), None)
         claim = (
             self._claim(span := int(ranked[0]))._replace(plain=0.01, lasting=0) if span is None else self._claim(span)
@@ -160,6 +186,13 @@ class Scored:
             plain = float(self._own[span]) * (0.45 + 0.55 * float(self._scores.stated[around].max()) ** 0.5)
             claim = claim._replace(plain=plain, lasting=plain * self._trust(turn), core=(1 + claim.core) / 2)
         yield from with_frame(claim, frame, start, end)
+
+
+def _room_to_borrow(chat: Chat, index: int) -> float:
+    """A plain introduction reads like a textbook's. But one short line that opens a chat has no request around it."""
+    text = chat.turns[index].text
+    bare = not index and len(text.encode(errors="replace")) <= _BARE_BYTES and not re.search("[\n:：]", text)
+    return _BARE if bare else 1
 
 
 def is_sure(frame: Frame) -> bool:

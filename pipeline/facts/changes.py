@@ -72,6 +72,7 @@ def silence(history: History, term: str) -> Features:
         "dropped share": sum(dropped) / len(chats),
         "dropped late": any(dropped[len(chats) // 2 :]),
         "name": named,
+        "wordy history": history.wordiness,
         "rarity": 4.6 - zipf(term),
         "chinese": not term.isascii(),
     }

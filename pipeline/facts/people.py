@@ -10,7 +10,7 @@ from palace.formats.text import has_cjk
 from palace.pipeline.extract.folding import fold
 from palace.pipeline.facts.finding import Finding
 
-_SURE_NAME = 0.7
+_SURE_NAME = 0.6
 """How plain a name must be that is given in one chat alone."""
 
 

@@ -11,7 +11,7 @@ from palace.pipeline.facts.history import History
 from palace.pipeline.facts.people import Cast
 from palace.pipeline.facts.timeline import slot_of
 
-_LEAST_WEIGHT = 0.15
+_LEAST_WEIGHT, _LEAST_IF_FRAMED = 0.25, 0.15
 """Anything lighter is no fact, unless it ended one. It stays a claim, and does not keep its drawer from fading."""
 
 _PREDICATES = {"PREF": "prefers", "DEC": "decided", "NEXT": "plans", "PROJ": "is"}
@@ -25,8 +25,8 @@ _INSERT = f"INSERT INTO facts ({_COLUMNS}) VALUES ({', '.join('?' * len(_COLUMNS
 
 
 def save_facts(db: sqlite3.Connection, findings: Sequence[Finding]) -> None:
-    successors = {finding.replaced_by for finding in findings if finding.weight >= _LEAST_WEIGHT}
-    kept = [f for f in findings if (f.weight >= _LEAST_WEIGHT or f in successors) and not _is_bare_name(f)]
+    successors = {finding.replaced_by for finding in findings if _is_weighty(finding)}
+    kept = [f for f in findings if (_is_weighty(f) or f in successors) and not _is_bare_name(f)]
     numbers = {finding: n for n, finding in enumerate(kept, 1)}
     db.execute("DELETE FROM fact_sources")
     db.execute("DELETE FROM facts")
@@ -35,6 +35,10 @@ def save_facts(db: sqlite3.Connection, findings: Sequence[Finding]) -> None:
         "INSERT OR IGNORE INTO fact_sources VALUES (?, ?, ?, ?, ?, ?)",
         ((numbers[finding], *source[:5]) for finding in kept for source in finding.sources),
     )
+
+
+def _is_weighty(finding: Finding) -> bool:
+    return finding.weight >= (_LEAST_IF_FRAMED if finding.claim.predicate else _LEAST_WEIGHT)
 
 
 def _is_bare_name(finding: Finding) -> bool:

@@ -78,8 +78,10 @@ def _in_their_own_right(findings: list[Finding]) -> list[Finding]:
         claim, others = finding.claim, framed.get(finding.sources[0].message, ())
         inside = [other for other in others if other.claim.start < claim.end and claim.start < other.claim.end]
         words = frozenset().union(*(other.content.words for other in inside))
-        idle = 0 if any(other.claim.subject for other in inside) else _IDLE_WORDS
-        return bool(inside) and len(finding.content.words - words) <= idle
+        tells_more = any(other.claim.subject for other in inside) or finding.terms.difference(
+            *(o.terms for o in inside)
+        )
+        return bool(inside) and len(finding.content.words - words) <= (0 if tells_more else _IDLE_WORDS)
 
     return [f for f in findings if f.claim.predicate or f.entry is not None or not is_covered(f)]
 

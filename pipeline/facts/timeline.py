@@ -1,5 +1,6 @@
 """What still holds. A fact ends by a stated change, a denial, a later value where only one can hold, or time."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
@@ -10,18 +11,19 @@ from palace.formats.store.corrections import has_word
 from palace.formats.store.facts import ENTERED, MINED, REFINED
 from palace.formats.times import DAY, days_later
 from palace.pipeline.extract.claim import Claim
+from palace.pipeline.extract.classifier import classifier
 from palace.pipeline.extract.dates import find_dates
 from palace.pipeline.extract.folding import fold
 from palace.pipeline.facts.finding import Finding
 
-RIVAL = "rival"
+RIVAL, OUTDATED = "rival", "outdated"
 ENDINGS = ("ended", "denied")
 """The predicates of claims that only say what is over."""
 
 _DAYS = {"NEXT": 21, "EVENT": 45}
 """For how long a plan with no day, and an event, are news."""
 
-_PASSING_DAYS = 7
+_PASSING_DAYS, _SEASON_DAYS = 7, 75
 _BELIEVED = 0.25
 """A claim less plain than this ends nothing."""
 
@@ -31,6 +33,8 @@ as much, if the later one says that it revises something."""
 
 _COMPARED = 25
 """How many of the latest findings that share a word are compared with a new one."""
+
+_LOCATED = {"lives_in": re.compile(r"\b(?:in|near|outside) (\w+)"), "works_at": re.compile(r"\bat ([A-Z]\w+)")}
 
 Slot = tuple[str, ...]
 
@@ -105,6 +109,8 @@ class _Timeline:
                     _close(old, new)
         if not (slot := slot_of(claim, subject)):
             return
+        if claim.replacing > 0 and slot[0] in ("lives_in", "works_at"):
+            self._doubt_former_life(new, claim)
         held = self._by_slot[slot] = [pair for pair in self._by_slot[slot][-_COMPARED:] if pair[0].end is None]
         for old, its_claim in held:
             by_holder = slot[0] in ("post", "works_on")
@@ -112,6 +118,15 @@ class _Timeline:
             if old is not new and not same and claim.replacing >= 0 and its_claim.replacing >= 0:
                 self._contest(slot, old, its_claim, new, claim)
         held.append((new, claim))
+
+    def _doubt_former_life(self, new: Finding, claim: Claim) -> None:
+        """A former home or employer is mostly named in passing, where no frame saw it."""
+        for old in self.all:
+            if old.origin == MINED and old.speaker == new.speaker and not old.claim.predicate and _is_earlier(old, new):
+                sign = _LOCATED[claim.predicate].search(old.claim.text)
+                elsewhere = sign and not has_word(new.folded, fold(sign[1]))
+                if sign and elsewhere and (claim.predicate == "works_at" or fold(sign[1]) in classifier().places):
+                    old.doubt = OUTDATED
 
     def _contest(self, slot: Slot, old: Finding, its_claim: Claim, new: Finding, claim: Claim) -> None:
         """A stated change wins. Otherwise a value that is better attested stands, and the later one is in doubt."""
@@ -232,7 +247,10 @@ def _expiry(finding: Finding) -> float | None:
         return None
     if claim.tag not in ("ME", "DEC", "PREF") and cue_pattern("wording", "passing").search(finding.folded):
         return said + _PASSING_DAYS * DAY
-    return said + _DAYS[claim.tag] * DAY if claim.tag in _DAYS else None
+    if claim.tag in _DAYS:
+        return said + _DAYS[claim.tag] * DAY
+    seasonal = claim.tag != "PREF" and cue_pattern("wording", "seasonal").search(finding.folded)
+    return said + _SEASON_DAYS * DAY if seasonal else None
 
 
 @cache

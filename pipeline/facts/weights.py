@@ -13,12 +13,14 @@ from palace.pipeline.facts.changes import Change
 from palace.pipeline.facts.finding import Finding
 from palace.pipeline.facts.history import History
 from palace.pipeline.facts.regression import Features, chance, log_odds
-
-OUTDATED = "outdated"
+from palace.pipeline.facts.timeline import OUTDATED
 
 _ENTRY_WEIGHTS = {ENTERED: 1.0, REFINED: 0.9}
-_SUSPECT, _SUCCEEDED = 0.6, 0.25
+_SUSPECT, _SUCCEEDED = 0.45, 0.2
 """A statement is not made if it names something that is this likely to be over, or to have a known successor."""
+
+_PLAIN_ENOUGH, _UNSTATED = 0.6, 0.29
+"""What is said once and less plainly, or is an order with no sign of lasting, weighs too little for any file."""
 
 _OTHERS = {"TEAM": 1.0, "PROJ": 1.0, "DEC": 0.9, "NEXT": 1.0}
 _OTHERWISE = 0.55
@@ -54,9 +56,13 @@ class Evidence:
         else:
             features, known = self.features(finding), min(1, self._history.size / _FEW_CHATS)
             by_history = 1 - (1 - chance("useful", features)) ** min(finding.chats, _AGREEING_CHATS)
-            finding.weight = known * by_history + (1 - known) * max(by_history, claim.lasting**0.8)
+            finding.weight = known * by_history + (1 - known) * max(by_history, claim.lasting)
             if features["outdated"] >= _SUSPECT or features["succeeded"] >= _SUCCEEDED:
                 finding.doubt = finding.doubt or OUTDATED
+            for_one_task = claim.tag == "PREF" and not (features["rule"] or features["opening"] or finding.chats > 1)
+            is_framed = claim.tag in ("ME", "TEAM") and bool(claim.predicate)
+            if for_one_task or (claim.plain < _PLAIN_ENOUGH and finding.chats == 1 and not is_framed):
+                finding.weight = min(finding.weight, _UNSTATED)
         if finding.speaker != owner and claim.predicate != "role":
             finding.weight *= _OTHERS.get(claim.tag, _OTHERWISE)
 
