@@ -263,7 +263,7 @@ def test_a_half_year_gives_a_current_file_that_a_rebuild_repeats(store, name):
     for change in story["stale"]:
         old = having_any(stated(store), *change["old"])
         assert old == having_any(old, *change["new"])
-    assert any(new in text for change in story["stale"] for new in change["new"]), text
+    assert any(having_any([fact.statement for fact in known(store)], *change["new"]) for change in story["stale"])
     assert not [word for word in story["noise"] if word in text]
     rebuild(store)
     assert timeline(store) == facts

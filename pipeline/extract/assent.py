@@ -21,7 +21,9 @@ _WEIGHT = 0.4
 """Enough for a fact, and too little for the wake-up file: nobody knows how long a choice in one task holds."""
 
 _ADVISING = re.compile(r"(?i)(?<=: )(?:i(?:'d| would)? (?:recommend|suggest) |我?建[议議])")
-_UNCLEAR = re.compile(r"(?i)\b(?:it|this|that|these|those|them|one|i|you)\b|[它这這那我你?？]|https?://|\w/\w")
+_UNCLEAR = re.compile(
+    r"(?i)\b(?:it|this|that|these|those|them|one|i|you)\b|[它这這那我你?？]|https?://|\w/\w|^[A-Za-z-]+(?: \w+)?$"
+)
 
 
 def assent_claims(chat: Chat, spoken: Sequence[Speech]) -> Iterator[Claim]:

@@ -56,6 +56,7 @@ def _colleagues(history: History, cast: Cast) -> Iterator[Habit]:
         for name in sorted(members[place] - {cast.owner}):
             chats[name].append(place)
     lately = Counter({name: len(places) for name, places in chats.items() if places[-1] >= shared[len(shared) // 2]})
-    if names := [cast.short(name) for name, count in lately.most_common(_MOST_COLLEAGUES) if count >= _LEAST_CHATS]:
+    names = [cast.short(name) for name, count in lately.most_common(_MOST_COLLEAGUES) if count >= _LEAST_CHATS]
+    if len(names) > 1:
         listed = ", ".join(names)
         yield Habit("TEAM", "talks_with", listed, f"talks most with {listed}", STANDING, shared)

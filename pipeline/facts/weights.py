@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from palace.formats.cues import cue_pattern
 from palace.formats.store.facts import ENTERED, MINED, REFINED
+from palace.formats.times import DAY
 from palace.pipeline.extract.speech import is_personal, opening_tag
 from palace.pipeline.extract.vocabulary import speaks_of_ending
 from palace.pipeline.facts.changes import Change
@@ -16,11 +17,17 @@ from palace.pipeline.facts.regression import Features, chance, log_odds
 from palace.pipeline.facts.timeline import OUTDATED
 
 _ENTRY_WEIGHTS = {ENTERED: 1.0, REFINED: 0.9}
-_SUSPECT, _SUCCEEDED = 0.45, 0.2
+_SUSPECT, _SUCCEEDED = 0.6, 0.2
 """A statement is not made if it names something that is this likely to be over, or to have a known successor."""
 
-_PLAIN_ENOUGH, _UNSTATED = 0.6, 0.29
-"""What is said once and less plainly, or is an order with no sign of lasting, weighs too little for any file."""
+_PLAIN_ENOUGH, _VERY_PLAIN = 0.6, 0.75
+_UNSTATED = 0.29
+"""The most that a finding weighs without evidence enough. It can be looked up, and stands in no file."""
+
+_FRESH_CORE, _STALE_CORE, _STALE_DAYS = 0.2, 0.5, 150
+"""Details change unannounced. So the longer ago a thing was said, the likelier it must be to be a core fact."""
+
+_CORE_BONUS = 0.3
 
 _OTHERS = {"TEAM": 1.0, "PROJ": 1.0, "DEC": 0.9, "NEXT": 1.0}
 _OTHERWISE = 0.55
@@ -59,12 +66,27 @@ class Evidence:
             finding.weight = known * by_history + (1 - known) * max(by_history, claim.lasting)
             if features["outdated"] >= _SUSPECT or features["succeeded"] >= _SUCCEEDED:
                 finding.doubt = finding.doubt or OUTDATED
-            for_one_task = claim.tag == "PREF" and not (features["rule"] or features["opening"] or finding.chats > 1)
-            is_framed = claim.tag in ("ME", "TEAM") and bool(claim.predicate)
-            if for_one_task or (claim.plain < _PLAIN_ENOUGH and finding.chats == 1 and not is_framed):
+            if not self._is_attested(finding, features):
                 finding.weight = min(finding.weight, _UNSTATED)
+            elif claim.plain >= _VERY_PLAIN:
+                finding.weight = min(1, finding.weight + _CORE_BONUS * max(0, claim.core - 0.5))
         if finding.speaker != owner and claim.predicate != "role":
             finding.weight *= _OTHERS.get(claim.tag, _OTHERWISE)
+
+    def _is_attested(self, finding: Finding, features: Features) -> bool:
+        """What one chat alone says must be plain. An order needs a sign of lasting, and a detail must be fresh."""
+        claim = finding.claim
+        if finding.chats > 1 or (claim.predicate and claim.tag in ("ME", "TEAM")):
+            return True
+        if claim.plain < _PLAIN_ENOUGH:
+            return False
+        if claim.tag == "PREF":
+            return bool(features["rule"] or features["opening"])
+        if features["opening"] or claim.old or claim.replacing > 0:
+            return True
+        latest = self._history.times[-1] if self._history.size else 0
+        age = min(1, max(0, latest - (finding.confirmed or latest)) / (_STALE_DAYS * DAY))
+        return claim.core >= (_FRESH_CORE / 2 if claim.due else _FRESH_CORE) + (_STALE_CORE - _FRESH_CORE) * age
 
     def features(self, finding: Finding) -> Features:
         history, claim, text = self._history, finding.claim, finding.folded
