@@ -47,18 +47,18 @@ def prompts(path: Path) -> Iterator[dict]:
             yield {"title": "", "messages": [["Member" if prompt["source"] == "gitter" else "user", prompt["text"]]]}
 
 
-def records(history: dict) -> list[Item]:
+def records(history: dict, prefix: str = "c") -> list[Item]:
     """As an importer would give them, oldest first."""
     items: list[Item] = [Owner(history["owner"])] if history["owner"] else []
     for n, chat in sorted(enumerate(history["conversations"]), key=lambda pair: pair[1]["date"]):
         start = datetime.fromisoformat(chat["date"])
         start = start.replace(tzinfo=start.tzinfo or UTC)
         messages = [
-            Message(f"c{n}-{at}", role_of(speaker), speaker, text, start + timedelta(seconds=20 * at), at)
+            Message(f"{prefix}{n}-{at}", role_of(speaker), speaker, text, start + timedelta(seconds=20 * at), at)
             for at, (speaker, text) in enumerate(chat["messages"])
         ]
         group = chat["title"].lstrip("#") if chat["source"] == "slack" else ""
-        items.append(Conversation(chat["source"], f"c{n}", chat["title"], messages, group=group))
+        items.append(Conversation(chat["source"], f"{prefix}{n}", chat["title"], messages, group=group))
     return items
 
 

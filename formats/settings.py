@@ -47,6 +47,11 @@ class Llm(NamedTuple):
     reasoning_effort: str = ""
 
 
+class Refine(NamedTuple):
+    with_: str = ""
+    dossier_tokens: int = 8000
+
+
 class Rule(NamedTuple):
     """Files the topics that meet every condition given."""
 
@@ -69,6 +74,7 @@ class Settings(NamedTuple):
     llm: Llm = Llm()
     rules: tuple[Rule, ...] = ()
     timezone: str = ""
+    refine: Refine = Refine()
 
 
 Section = TypeVar("Section", bound=NamedTuple)
@@ -95,10 +101,12 @@ def load_settings(folder: Path) -> Settings:
 def _fill(defaults: Section, table: object, prefix: str) -> Section:
     if not isinstance(table, dict):
         raise ValueError(f"{prefix.rstrip('.')} must be a table")
+    fields = {field.rstrip("_"): field for field in defaults._fields}
     for key in table:
-        if key not in defaults._fields:
-            raise ValueError(f"unknown setting {prefix}{key}; expected one of {', '.join(defaults._fields)}")
-    return defaults._replace(**{key: _value(getattr(defaults, key), table[key], prefix + key) for key in table})
+        if key not in fields:
+            raise ValueError(f"unknown setting {prefix}{key}; expected one of {', '.join(fields)}")
+    values = {fields[key]: _value(getattr(defaults, fields[key]), table[key], prefix + key) for key in table}
+    return defaults._replace(**values)
 
 
 def _value(default: Any, given: object, name: str) -> Any:

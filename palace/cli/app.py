@@ -20,6 +20,7 @@ PANELS = {
     "Mine": {"init": "init", "mine": "mine", "split": "split", "compress": "mine", "rebuild": "mine"},
     "Wake up": {"wake-up": "wake", "pin": "wake", "mute": "wake", "facts": "facts", "check": "check"},
     "Correct it": {"review": "review", "remember": "remember", "disown": "remember"},
+    "Have a model write the file": {"refine": "refine"},
     "Find": {"search": "search", "recall": "browse", "show": "show", "list": "browse", "tree": "browse"},
     "Organise": {"tunnels": "browse", "file": "filing", "rename": "filing", "merge": "filing", "trash": "trash"},
     "Connect an assistant": {

@@ -38,7 +38,7 @@ def consolidate(
         raise typer.BadParameter("give one of --light, --deep and --deep-if-dirty")
     with opened(ctx) as store, progress_bar(quiet) as progress:
         if dry_run:
-            _show_preview(run.preview_model(store), as_json)
+            _show_preview(run.preview_model(store), run.would_refine(store), as_json)
             return
         report = (
             run.consolidate_deep(store, progress, if_dirty=if_dirty)
@@ -54,13 +54,16 @@ def consolidate(
     raise typer.Exit(1 if report.failed else 0)
 
 
-def _show_preview(model: "ModelReport | None", as_json: bool) -> None:
+def _show_preview(model: "ModelReport | None", refines: bool, as_json: bool) -> None:
     if as_json:
-        show_json({"model": model})
-    elif model:
+        show_json({"model": model, "refine": refines})
+        return
+    if refines:
+        show("A deep run would send one dossier, to refine the wake-up file.")
+    if model:
         show(f"A deep run would send {counted(model.requests, 'request')}: {_spent(model, 'at most ')}")
-    else:
-        show("No model is set up, so a deep run sends nothing and costs nothing.")
+    elif not refines:
+        show("No model is set up for questions, and no refining is due, so a deep run sends nothing and costs nothing.")
 
 
 def _summary(report: "ConsolidationReport") -> str:
@@ -71,6 +74,9 @@ def _summary(report: "ConsolidationReport") -> str:
         lines.append(f"Froze {counted(report.frozen, 'message')}.")
     if report.model:
         lines.append(f"Sent the model {counted(report.model.requests, 'request')}: {_spent(report.model)}")
+    if report.refined and report.refined.kept:
+        lines.append(f"Refined the wake-up file: kept {counted(len(report.refined.kept), 'statement')}.")
+        lines += (f"Dropped: {one.line} ({one.reason})" for one in report.refined.dropped)
     return "\n".join(lines)
 
 

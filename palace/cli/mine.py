@@ -58,6 +58,7 @@ def mine(
     found = _local_chats(bool(paths), silent=quiet or as_json) if local else []
     may_create = not dry_run and (bool(found) or any(path.expanduser().exists() for path in paths or ()))
     with _palace_or_scratch(ctx, may_create) as store, progress_bar(quiet) as progress:
+        is_first = not store.db.execute("SELECT 1 FROM conversations LIMIT 1").fetchone()
         report = mining.mine(
             store,
             paths or ([] if allow_empty and not mining.has_sources(store) else None),
@@ -73,6 +74,8 @@ def mine(
         show_json(asdict(report) | {"found": [place._asdict() for place in found]} if local else report)
     elif not quiet and (report.added or report.unchanged or report.skipped or not report.failed):
         show(_summary(report, dry_run))
+        if is_first and report.added and not dry_run:
+            tell("For a better wake-up file, have your own model write it: palace refine --with claude, or --print")
     _exit_if_failed(report.failed)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mcp.server import MCPServer
-from mcp.types import Tool
+from mcp.types import Prompt, Tool
 
 from palace import __version__
 from palace.mcp.arguments import checked
@@ -42,6 +42,14 @@ class _Server(MCPServer[Any]):
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         tool = next((tool for tool in await self.list_tools() if tool.name == name), None)
         return await super().call_tool(name, checked(tool, arguments) if tool else arguments, context)
+
+    async def list_prompts(self) -> list[Prompt]:
+        self._load()
+        return await super().list_prompts()
+
+    async def get_prompt(self, name: str, arguments: dict[str, Any] | None = None, context: Any = None) -> Any:
+        self._load()
+        return await super().get_prompt(name, arguments, context)
 
 
 def build_server(palace: Path, project: str = "") -> MCPServer[Any]:

@@ -20,6 +20,7 @@ from palace.mcp.connection import Connection
 from palace.mcp.finding import Finding
 from palace.mcp.keeping import Keeping
 from palace.mcp.knowledge import Knowledge
+from palace.mcp.refining import Refining, refine
 from palace.mcp.results import brief
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -42,6 +43,10 @@ def add_tools(server: MCPServer[Any], palace: Path, project: str) -> None:
     offer(_READS, graph.kg_query, graph.kg_timeline, graph.kg_stats, keep.list_agents, keep.diary_read)
     offer(_ADDS, keep.add_drawer, keep.diary_write, keep.working_memory, graph.kg_add)
     offer(_REMOVES, keep.delete_drawer, graph.kg_invalidate, graph.remember)
+    refining = Refining(connection)
+    offer(_READS, refining.refine_dossier)
+    offer(_REMOVES, refining.refine_apply)
+    server.prompt()(refine)
 
 
 def _guarded(tool: Callable[..., str], connection: Connection) -> Callable[..., str]:

@@ -11,6 +11,7 @@ from palace.pipeline.extract.assent import assent_claims
 from palace.pipeline.extract.choice import choose, telling_words
 from palace.pipeline.extract.claim import ADVICE, LEAST_LASTING, Claim
 from palace.pipeline.extract.classifier import classifier
+from palace.pipeline.extract.leads import LEADS, find_leads, holds_dossier
 from palace.pipeline.extract.notes import document_claims, note_claims
 from palace.pipeline.extract.spans import words_of
 from palace.pipeline.extract.speech import Scored
@@ -33,6 +34,8 @@ class Extract(NamedTuple):
 
 def find_claims(chat: Chat) -> tuple[list[Claim], Vocabulary | None]:
     """In the order said. Nothing comes from words that are in the trash."""
+    if holds_dossier(chat):
+        return [], None
     if chat.kind == "document":
         return [claim for claim in document_claims(chat) if _stands(chat, *claim[:3])], None
     noted = (n for n, turn in enumerate(chat.turns) if chat.kind != "chat" or turn.kind in ("memory", "instructions"))
@@ -45,9 +48,11 @@ def find_claims(chat: Chat) -> tuple[list[Claim], Vocabulary | None]:
         said, room = choose(chat, [claim for claim in scored.stretches() if _stands(chat, *claim[:3])])
         claims += _with_model_claims(chat, [claim for claim in said if claim.weight or claim.lasting >= LEAST_LASTING])
         claims += [*scored.framed(), *assent_claims(chat, spoken), *advice_claims(chat, room)]
+        claims += find_leads(chat, spoken, [*said, *(claim for claim in claims if claim.predicate)])
         vocabulary = vocabulary_of(chat, words, [_stands(chat, n, p.start, p.end) for n, p in words.passages])
     return sorted(
-        (claim for claim in claims if claim.text and _stands(chat, *claim[:3])), key=lambda c: c[:2]
+        (claim for claim in claims if (claim.text or claim.tag in LEADS) and _stands(chat, *claim[:3])),
+        key=lambda c: c[:2],
     ), vocabulary
 
 
@@ -76,7 +81,8 @@ def extract(chat: Chat) -> Extract:
     claims, vocabulary = find_claims(chat)
     rows: list[tuple[object, ...]] = []
     for claim in claims:
-        turn, keywords = chat.turns[claim.turn], " ".join(telling_words(claim.text))
+        turn = chat.turns[claim.turn]
+        keywords = " ".join(telling_words(claim.text or turn.text[claim.start : claim.end]))
         values = (round(value, 3) if isinstance(value, float) else value for value in claim[1:])
         rows.append(
             (chat.drawer_at(claim.turn, claim.start), turn.n, turn.time, turn.role, turn.speaker, keywords, *values)

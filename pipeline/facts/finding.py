@@ -16,7 +16,7 @@ _MOST_CLAIMS = 2000
 """Only so many of the most lasting claims become facts, so that settling takes a bounded time in any palace."""
 
 _CLAIM = ", ".join(f"k.{name}" for name in Claim._fields[1:])
-_DISOWNED = (
+DISOWNED = (
     "SELECT 1 FROM disowned o WHERE o.conversation = c.id AND (o.message = '' OR EXISTS (SELECT 1 FROM messages m"
     " WHERE m.n = k.message AND (m.key, m.version) = (o.message, o.version) AND k.start < o.end AND o.start < k.end))"
 )
@@ -82,7 +82,7 @@ def load_findings(db: sqlite3.Connection) -> list[Finding]:
     rows = db.execute(
         "SELECT k.message, k.drawer, k.time, k.conversation, CASE k.role WHEN 'person' THEN k.speaker ELSE '' END,"
         f" {_CLAIM} FROM claims k JOIN conversations c ON c.n = k.conversation"
-        f" WHERE (k.lasting >= ? OR (k.predicate IN ('ended', 'denied') AND k.plain > 0)) AND NOT EXISTS ({_DISOWNED})"
+        f" WHERE (k.lasting >= ? OR (k.predicate IN ('ended', 'denied') AND k.plain > 0)) AND NOT EXISTS ({DISOWNED})"
         " ORDER BY k.lasting + (k.predicate != '') DESC, k.time DESC, k.text, c.id LIMIT ?",
         (LEAST_LASTING, _MOST_CLAIMS),
     )

@@ -16,6 +16,7 @@ from palace.formats.store.sql import LISTED, listed
 from palace.formats.store.texts import Texts
 from palace.formats.times import to_datetime
 from palace.pipeline.events.live.working import editing
+from palace.pipeline.refine.lines import drop_dossiers
 
 _CHAT_WAIT = 10
 _JOINED = "trash t JOIN messages m ON (m.key, m.version) = (t.message, t.version)"
@@ -65,6 +66,7 @@ def trash_drawers(store: Store, ids: Iterable[str], wait: float = -1) -> list[st
             (numbers,),
         ).fetchall()
         store.redo(RECORDED, {n for _, n, _ in moved})
+        drop_dossiers(store.folder)
     for _, _, conversation in moved:
         _drop_decisions(store, chat_name(conversation.partition(":")[2]))
     return [key for key, _, _ in moved]

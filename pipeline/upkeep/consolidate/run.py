@@ -13,6 +13,8 @@ from palace.pipeline.derive import derive
 from palace.pipeline.events.hindsight import review
 from palace.pipeline.index.vectors import update_vectors
 from palace.pipeline.record.freezing import freeze
+from palace.pipeline.refine.llm.client import open_client
+from palace.pipeline.refine.refining import RefineReport, is_worth_refining, refine_with
 from palace.pipeline.runner.stage import Progress, Run, no_progress
 from palace.pipeline.upkeep.consolidate.asking import ModelReport, ask_model, preview, wants_questions
 from palace.wakeup.work.lessons import LessonCounts, count_lessons
@@ -31,6 +33,7 @@ class ConsolidationReport:
     frozen: int = 0
     """Messages frozen."""
     model: ModelReport | None = None
+    refined: RefineReport | None = None
     failed: list[Failure] = field(default_factory=list)
 
 
@@ -57,6 +60,7 @@ def consolidate_deep(store: Store, progress: Progress = no_progress, *, if_dirty
         model = ask_model(store, progress) if wants_questions(store.settings.llm) else None
     except PalaceError as error:  # a wrong set-up of the model must not hold up the rest
         faults.append(Failure("the optional model", str(error)))
+    refined = _refine(store, faults) if would_refine(store) else None
     with store.writer():
         failed = derive(store, progress, vectors=False) + faults
         closed = review(store)
@@ -67,7 +71,24 @@ def consolidate_deep(store: Store, progress: Progress = no_progress, *, if_dirty
             store.set_meta(_MARK, "" if unfinished else _state(store))
             store.set_meta(_MARK_TIME, str(store.now()))
     lessons = count_lessons(store.db)
-    return ConsolidationReport(depth="deep", closed=closed, lessons=lessons, frozen=frozen, model=model, failed=failed)
+    return ConsolidationReport(
+        depth="deep", closed=closed, lessons=lessons, frozen=frozen, model=model, refined=refined, failed=failed
+    )
+
+
+def would_refine(store: Store) -> bool:
+    return bool(store.settings.refine.with_) and is_worth_refining(store)
+
+
+def _refine(store: Store, faults: list[Failure]) -> RefineReport | None:
+    try:
+        report = refine_with(store, open_client(store.settings.refine.with_, store.settings.llm))
+    except PalaceError as error:
+        faults.append(Failure("refine", str(error)))
+        return None
+    if not report.kept:
+        faults.append(Failure("refine", "no line of the answer could be kept, so nothing was changed"))
+    return report
 
 
 def preview_model(store: Store) -> ModelReport | None:

@@ -68,6 +68,7 @@ def _remove_titles(db: sqlite3.Connection, chosen: Selection) -> None:
         passages = (" ".join(texts[n][start:end].split()) for start, end in chosen.cuts.get(n, [(0, None)]))
         if any(text.startswith(quoted) or (len(quoted) >= _SHORTEST_LINE and quoted in text) for text in passages):
             bury(db, [stone(key, title)])
+            drop_answers(db, "conversations", "id = ?", (key,))
             db.execute("UPDATE conversations SET title = '' WHERE id = ?", (key,))
 
 

@@ -1,0 +1,160 @@
+"""Which sentences go into the dossier: those that promise most per token, without saying one thing many times."""
+
+import heapq
+import math
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from palace.formats.store.sql import in_place
+from palace.formats.times import DAY
+from palace.formats.words import stem, zipf
+from palace.pipeline.extract.claim import OWN
+from palace.pipeline.extract.leads import LEADS, RULE
+from palace.pipeline.facts.finding import DISOWNED, lapsed_instructions
+
+WRITTEN_DOWN = ("profile", "memory")
+"""The voices of standing instructions, and of what a service saved about the user."""
+
+_MOST_READ = 60_000
+_MOST_RANKED = 5000
+"""So many leads are read and ranked, so that a dossier takes a bounded time in any palace."""
+
+_NOTE_PROMISE = {"profile": 1.2, "memory": 0.7, "note": 0.2}
+_USUAL_WORDS = 12
+"""About how many words of running text one lead's keywords stand for."""
+
+_UNCOMMON = 5.0
+_RECURRING, _ECHOING, _ECHOED_RULE = 0.45, 0.5, 0.04
+"""What a recurring word, and a pair of words that is said again, multiply a promise by; and what the pair adds to a rule."""
+
+_LATEST_DAYS, _LATEST = 30, 0.4
+_COLLEAGUE = 0.75
+_CITED = 0.3
+_REPEATED, _SAME_CHAT = 0.55, 0.06
+"""How fast a lead loses its worth as its words are used by others, and as its chat fills the dossier."""
+
+_LINE_BYTES = 60
+_SUBJECT_CHATS = 3
+
+
+class Lead(NamedTuple):
+    message: int
+    start: int
+    end: int
+    conversation: int
+    time: float | None
+    speaker: str
+    """Empty for the owner."""
+    voice: str
+    tag: str
+    promise: float
+    words: tuple[str, ...]
+    """The rarest first."""
+
+
+class Subject(NamedTuple):
+    word: str
+    chats: int
+    example: Lead
+
+
+def load_leads(db: sqlite3.Connection, wing: str | None, owners: Collection[str]) -> list[Lead]:
+    """The latest first. A wing gets its own, and the standing instructions. `owners` are the owner's labels in chats."""
+    place, values = in_place(wing, None, "d")
+    rows = db.execute(
+        "SELECT k.message, k.start, k.end, k.conversation, k.time, CASE k.role WHEN 'person' THEN k.speaker ELSE '' END,"
+        " k.voice, k.tag, k.core, k.keywords FROM claims k JOIN conversations c ON c.n = k.conversation"
+        " JOIN drawers d ON d.n = k.drawer WHERE (k.tag IN (?, ?) OR k.voice IN (?, ?) OR (k.voice = 'note' AND"
+        f" c.kind = 'note')) AND ({place} OR k.voice = 'profile') AND NOT EXISTS ({DISOWNED})"
+        " ORDER BY k.core + (k.text != '') DESC, k.time DESC, c.id, k.start LIMIT ?",
+        (*LEADS, *WRITTEN_DOWN, *values, _MOST_READ),
+    )
+    lapsed, found = lapsed_instructions(db), {}
+    for message, start, end, chat, time, speaker, voice, tag, core, keywords in rows:
+        if chat not in lapsed:
+            who, promise = "" if speaker in owners else speaker, _NOTE_PROMISE.get(voice, core)
+            words = tuple(word for word in keywords.split() if zipf(word) < _UNCOMMON)
+            found[message, start] = Lead(message, start, end, chat, time, who, voice, tag, promise, words)
+    return sorted(found.values(), key=lambda lead: (-(lead.time or 0), lead.start))
+
+
+class Ranking:
+    def __init__(self, leads: list[Lead]) -> None:
+        self._leads = leads
+        self._naming: dict[str, list[Lead]] = defaultdict(list)
+        for lead in leads:
+            for word in lead.words if lead.voice == OWN else ():
+                self._naming[word].append(lead)
+        self._recurrence = {word: self._recurrence_of(word, named) for word, named in self._naming.items()}
+
+    def _recurrence_of(self, word: str, named: list[Lead]) -> float:
+        """From 0: by how far it comes up on more days than in anybody's chats, and in statements that matter."""
+        occasions = {_occasion(lead): lead.promise for lead in sorted(named, key=lambda lead: lead.promise)}
+        usual = len(self._leads) * _USUAL_WORDS * 10 ** (zipf(word) - 9)
+        beyond = max(0.0, len(occasions) - 1 - 2 * usual)
+        return math.log1p(min(beyond, 12)) * min(1.0, 0.2 + 3 * sum(occasions.values()) / len(occasions))
+
+    def subjects(self) -> list[Subject]:
+        """What the owner keeps coming back to, the most often first."""
+        counted = []
+        for word, named in self._naming.items():
+            own = [lead for lead in named if not lead.speaker]
+            chats = len({lead.conversation for lead in own})
+            if chats >= _SUBJECT_CHATS and self._recurrence[word]:
+                counted.append(Subject(word, chats, max(own, key=lambda lead: lead.promise)))
+        return sorted(counted, key=lambda one: (-math.log(one.chats) * (_UNCOMMON - zipf(one.word)), one.word))
+
+    def best(self, cited: Collection[int]) -> Iterator[Lead]:
+        """Best first. Each choice lowers the worth of what is like it. `cited` are messages that an answer rested on."""
+        latest = max((lead.time or 0 for lead in self._leads), default=0)
+        worth = {lead: self._worth(lead, latest) + _CITED * (lead.message in cited) for lead in self._leads}
+        ranked = sorted(worth, key=lambda lead: -worth[lead])[:_MOST_RANKED]
+        echoes = _echoes(ranked)
+        for lead, echo in zip(ranked, echoes, strict=True):
+            worth[lead] = worth[lead] * (1 + _ECHOING * echo) + _ECHOED_RULE * echo * (lead.tag == RULE)
+        used: Counter[str] = Counter()
+        chats: Counter[int] = Counter()
+
+        def gain(lead: Lead) -> float:
+            repeated = sum(min(used[word], 6) for word in lead.words) / (len(lead.words) + 1)
+            size = (lead.end - lead.start) * (1 if "".join(lead.words).isascii() else 3) + _LINE_BYTES
+            crowding = (1 + _REPEATED * repeated) * (1 + _SAME_CHAT * chats[lead.conversation])
+            return float(worth[lead] / crowding / size**0.4)
+
+        waiting = [(-gain(lead), at) for at, lead in enumerate(ranked)]
+        heapq.heapify(waiting)
+        while waiting:
+            _, at = heapq.heappop(waiting)
+            if waiting and (now := (-gain(ranked[at]), at)) > waiting[0]:
+                heapq.heappush(waiting, now)
+                continue
+            used.update(ranked[at].words)
+            chats[ranked[at].conversation] += 1
+            yield ranked[at]
+
+    def _worth(self, lead: Lead, latest: float) -> float:
+        recurring = sorted((self._recurrence.get(word, 0) for word in lead.words), reverse=True)[:2]
+        fresh = math.exp(-(latest - (lead.time or 0)) / (_LATEST_DAYS * DAY))
+        worth = lead.promise * (1 + _RECURRING * sum(recurring)) * (1 + _LATEST * fresh)
+        return worth * (_COLLEAGUE if lead.speaker else 1) * (1 if lead.words else 0.5)
+
+
+def _occasion(lead: Lead) -> tuple[int, int]:
+    return lead.conversation, int((lead.time or 0) // DAY)
+
+
+def _echoes(leads: list[Lead]) -> list[float]:
+    """For each, from 0: on how many other occasions two of its words were said together."""
+    pairs = [_pairs(lead) for lead in leads]
+    occasions = defaultdict(set)
+    for lead, its_pairs in zip(leads, pairs, strict=True):
+        for pair in its_pairs:
+            occasions[pair].add(_occasion(lead))
+    return [math.log(min(6, max((len(occasions[pair]) for pair in its), default=1))) for its in pairs]
+
+
+def _pairs(lead: Lead) -> list[tuple[str, str]]:
+    stems = sorted(set(map(stem, lead.words[:6])))
+    return [(one, other) for at, one in enumerate(stems) for other in stems[at + 1 :]]
