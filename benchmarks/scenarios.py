@@ -1,6 +1,7 @@
 """The work that faults.py kills. Each scenario runs in a site: a folder with `palace/`, and whatever goes beside it."""
 
 import os
+import re
 import shutil
 import tarfile
 import zipfile
@@ -22,6 +23,7 @@ from palace.pipeline.index.health import search_checks
 from palace.pipeline.mine import mine
 from palace.pipeline.record import intake
 from palace.pipeline.record.freezing import freeze
+from palace.pipeline.refine.refining import apply_answer, print_prompt
 from palace.pipeline.runner.stage import no_progress
 from palace.pipeline.upkeep.backups import back_up
 from palace.pipeline.upkeep.forget.forget import forget, scrub
@@ -96,6 +98,20 @@ def store_private_text(store: Store, _: Path) -> None:
     derive(store)
 
 
+def refine(store: Store, _: Path) -> None:
+    """As a model would that repeated the start of each of the first sentences."""
+    lines = re.findall(
+        r"(?m)^\[(\d+)\] \((?:\d|undated)[^)]*\) (?:<[^>]*> )*([^?|\n]{12,60}) ", print_prompt(store, None).data
+    )
+    assert apply_answer(store, "".join(f"FACT: {text} [{n}]\n" for n, text in lines[:10])).kept
+
+
+def finish_refining(store: Store, exports: Path) -> None:
+    """An answer is taken whole, with its facts, or not at all."""
+    if not store.db.execute("SELECT 1 FROM facts WHERE origin = 'refined'").fetchone():
+        refine(store, exports)
+
+
 def make_backup(store: Store, _: Path) -> None:
     back_up(store, store.folder.with_name("backups") / "latest.zip")
 
@@ -135,6 +151,7 @@ SCENARIOS = {
         prepare=store_private_text,
         finished=secret_is_gone,
     ),
+    "refine": Scenario("mine", refine, finish_refining),
     "backup": Scenario(
         "mine", make_backup, prepare=make_backup, keeps_contents=True, killed=backup_is_whole, finished=backup_is_alone
     ),

@@ -25,6 +25,7 @@ TOOLS = {
     *("find_tunnels", "graph_stats", "diary_write", "diary_read", "list_agents", "wake_up", "recall", "get_drawer"),
     "working_memory",
     "remember",
+    *("refine_dossier", "refine_apply"),
 }
 NOTE = "The greenhouse valve opens at 05:40, and its spare gasket is in the blue crate."
 

@@ -1,4 +1,4 @@
-"""The prompt and the tools with which an assistant writes the wake-up file. A docstring here is what the model reads."""
+"""The prompt and tools with which an assistant writes the wake-up file. A docstring here is what the model reads."""
 
 from palace.formats.errors import PalaceError
 from palace.mcp.connection import Connection

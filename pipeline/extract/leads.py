@@ -21,11 +21,12 @@ LEADS = LEAD, RULE = "lead:", "rule:"
 
 _DOSSIER_LINE = re.compile(r"(?m)^\[\d+\] \((?:\d{4}-\d\d-\d\d|overview)[,)]")
 _SHOUT = re.compile(r"!!|\?!|！！|\b(?:NOT|NO|NEVER|ALWAYS|STOP|MUST|ONLY)\b")
+_TERM = re.compile(r"(?<![A-Za-z_./])(?:[A-Z]{3,6}|[A-Z]?[a-z]+[A-Z][a-z]+)(?![A-Za-z_./])")
 _SHORTEST, _JOINED, _LONGEST = 12, 220, 420
 """Bytes: of a lead, of two sentences that make one, and of the part of a long sentence that is shown."""
 
 _SIGNS = {"self": 0.16, "standing": 0.14, "change": 0.08}
-_PERSONAL, _SHOUTED, _OPENING, _ANY = 0.03, 0.06, 0.02, 0.01
+_PERSONAL, _SHOUTED, _NAMING, _OPENING, _ANY = 0.03, 0.06, 0.03, 0.02, 0.01
 """What each sign adds to a promise, on the scale of the classifier's chance that a claim lasts."""
 
 _PLAIN = 0.12
@@ -34,7 +35,7 @@ _PLAIN = 0.12
 _BORROWED, _ASKING = 0.35, 0.6
 """What is left of the promise of words that seem not to be the speaker's own, and of a question."""
 
-_ANY_CHAT, _SHARE = 8, 0.3
+_ANY_CHAT, _SHARE = 8, 0.4
 """A chat keeps so many leads, and this share of its other sentences."""
 
 
@@ -89,7 +90,8 @@ def _lead(turn: int, passage: Passage, claims: list[Claim], *, opens: bool) -> C
     if passage.voice != OWN:
         promise *= _BORROWED
     else:
-        promise = (promise + _ANY + _SHOUTED * bool(_SHOUT.search(said))) * (_ASKING if is_question(said) else 1)
+        promise += _ANY + _SHOUTED * bool(_SHOUT.search(said)) + _NAMING * bool(_TERM.search(said))
+        promise *= _ASKING if is_question(said) else 1
     promise += _worth(best) if best else 0
     return Claim(turn, start, end, RULE if "standing" in signs else LEAD, "", core=promise, voice=passage.voice)
 

@@ -57,7 +57,7 @@ def read_answer(pasted: str) -> Answer:
 
 def _stops_short(lines: list[str], *, ends_line: bool) -> bool:
     last = next(filter(None, reversed(lines)), "")
-    if not _TAGGED.match(last):
+    if not ((tagged := _TAGGED.match(last)) and tagged["tag"].upper() in TAGS):
         return False
     return re.search(r"\[[\d\s,，、]*$", last) is not None or not (ends_line or _CITATION.search(last))
 

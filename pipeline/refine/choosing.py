@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from palace.formats.store.sql import in_place
 from palace.formats.times import DAY
-from palace.formats.words import stem, zipf
+from palace.formats.words import UNLISTED, stem, zipf
 from palace.pipeline.extract.claim import OWN
 from palace.pipeline.extract.leads import LEADS, RULE
 from palace.pipeline.facts.finding import DISOWNED, lapsed_instructions
@@ -27,13 +27,19 @@ _USUAL_WORDS = 12
 
 _UNCOMMON = 5.0
 _RECURRING, _ECHOING, _ECHOED_RULE = 0.45, 0.5, 0.04
-"""What a recurring word, and a pair of words that is said again, multiply a promise by; and what the pair adds to a rule."""
+"""What a recurring word, and a pair that is said again, multiply a promise by; and what the pair adds to a rule."""
 
 _LATEST_DAYS, _LATEST = 30, 0.4
 _COLLEAGUE = 0.75
 _CITED = 0.3
 _REPEATED, _SAME_CHAT = 0.55, 0.06
 """How fast a lead loses its worth as its words are used by others, and as its chat fills the dossier."""
+
+_UNHEARD = 0.06
+"""What a lead gains by being the first to name something that recurs."""
+
+_TELLING = (0.4, 0.75, 0.9, 1)
+"""What is left of a lead's worth, by how many uncommon words it has."""
 
 _LINE_BYTES = 60
 _SUBJECT_CHATS = 3
@@ -61,10 +67,11 @@ class Subject(NamedTuple):
 
 
 def load_leads(db: sqlite3.Connection, wing: str | None, owners: Collection[str]) -> list[Lead]:
-    """The latest first. A wing gets its own, and the standing instructions. `owners` are the owner's labels in chats."""
+    """The latest first. A wing gets its own, and the standing instructions. `owners` are the owner's labels."""
     place, values = in_place(wing, None, "d")
     rows = db.execute(
-        "SELECT k.message, k.start, k.end, k.conversation, k.time, CASE k.role WHEN 'person' THEN k.speaker ELSE '' END,"
+        "SELECT k.message, k.start, k.end, k.conversation, k.time,"
+        " CASE k.role WHEN 'person' THEN k.speaker ELSE '' END,"
         " k.voice, k.tag, k.core, k.keywords FROM claims k JOIN conversations c ON c.n = k.conversation"
         " JOIN drawers d ON d.n = k.drawer WHERE (k.tag IN (?, ?) OR k.voice IN (?, ?) OR (k.voice = 'note' AND"
         f" c.kind = 'note')) AND ({place} OR k.voice = 'profile') AND NOT EXISTS ({DISOWNED})"
@@ -104,10 +111,10 @@ class Ranking:
             chats = len({lead.conversation for lead in own})
             if chats >= _SUBJECT_CHATS and self._recurrence[word]:
                 counted.append(Subject(word, chats, max(own, key=lambda lead: lead.promise)))
-        return sorted(counted, key=lambda one: (-math.log(one.chats) * (_UNCOMMON - zipf(one.word)), one.word))
+        return sorted(counted, key=lambda one: (-math.log(one.chats) * _rarity(one.word), one.word))
 
     def best(self, cited: Collection[int]) -> Iterator[Lead]:
-        """Best first. Each choice lowers the worth of what is like it. `cited` are messages that an answer rested on."""
+        """Best first. Each choice lowers the worth of what is like it. The last answer cited the `cited` messages."""
         latest = max((lead.time or 0 for lead in self._leads), default=0)
         worth = {lead: self._worth(lead, latest) + _CITED * (lead.message in cited) for lead in self._leads}
         ranked = sorted(worth, key=lambda lead: -worth[lead])[:_MOST_RANKED]
@@ -121,7 +128,10 @@ class Ranking:
             repeated = sum(min(used[word], 6) for word in lead.words) / (len(lead.words) + 1)
             size = (lead.end - lead.start) * (1 if "".join(lead.words).isascii() else 3) + _LINE_BYTES
             crowding = (1 + _REPEATED * repeated) * (1 + _SAME_CHAT * chats[lead.conversation])
-            return float(worth[lead] / crowding / size**0.4)
+            unheard = max(
+                (self._recurrence.get(word, 0) * _rarity(word) for word in lead.words if not used[word]), default=0
+            )
+            return float((worth[lead] + _UNHEARD * unheard) / crowding / size**0.4)
 
         waiting = [(-gain(lead), at) for at, lead in enumerate(ranked)]
         heapq.heapify(waiting)
@@ -138,7 +148,11 @@ class Ranking:
         recurring = sorted((self._recurrence.get(word, 0) for word in lead.words), reverse=True)[:2]
         fresh = math.exp(-(latest - (lead.time or 0)) / (_LATEST_DAYS * DAY))
         worth = lead.promise * (1 + _RECURRING * sum(recurring)) * (1 + _LATEST * fresh)
-        return worth * (_COLLEAGUE if lead.speaker else 1) * (1 if lead.words else 0.5)
+        return worth * (_COLLEAGUE if lead.speaker else 1) * _TELLING[min(len(lead.words), len(_TELLING) - 1)]
+
+
+def _rarity(word: str) -> float:
+    return (_UNCOMMON - zipf(word)) / (_UNCOMMON - UNLISTED)
 
 
 def _occasion(lead: Lead) -> tuple[int, int]:

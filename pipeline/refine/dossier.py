@@ -140,8 +140,8 @@ class _Reader:
         self._db, self._texts = db, Texts(db)
 
     def read(self, lead: Lead) -> _Said:
-        key, version, order, block, stored, chat, title, project, started = self._db.execute(
-            "SELECT m.key, m.version, m.ord, m.block, m.text, c.id, c.title, c.project, c.started"
+        key, version, role, order, block, stored, chat, title, project, started = self._db.execute(
+            "SELECT m.key, m.version, m.role, m.ord, m.block, m.text, c.id, c.title, c.project, c.started"
             " FROM messages m JOIN conversations c ON c.n = m.conversation WHERE m.n = ?",
             (lead.message,),
         ).fetchone()
@@ -155,7 +155,7 @@ class _Reader:
         if is_borrowed and lead.start and self._stands_whole(key):
             anchors.append(Anchor(key, version, 0, min(lead.start, _OPENING)))
             opening = f'<message opens "{_shown(text[: min(lead.start, _OPENING)])}…"> '
-        speaker = f"{_shown(lead.speaker, _TITLE)}: " if lead.speaker else ""
+        speaker = f"{_shown(lead.speaker, _TITLE)}: " if lead.speaker else "owner: " * (role == "person")
         shown = f"{f'<{mark}> ' if mark else ''}{speaker}{words}"
         title = _shown(self._title(chat, title, project), _TITLE)
         owners = not (lead.speaker or steers) and lead.voice in (OWN, "note", *WRITTEN_DOWN)
@@ -191,7 +191,8 @@ def _overview(db: sqlite3.Connection, reader: _Reader, leads: list[Lead], subjec
 def has_news(db: sqlite3.Connection, since: int) -> bool:
     """Whether the messages after number `since` hold one thing that is likely to last, or many that may."""
     best, total = db.execute(
-        f"SELECT max(core), total(core) FROM claims WHERE message > ? AND core >= ? AND (tag IN {LISTED} OR voice IN {LISTED})",
+        f"SELECT max(core), total(core) FROM claims WHERE message > ? AND core >= ?"
+        f" AND (tag IN {LISTED} OR voice IN {LISTED})",
         (since, _MAYBE_NEWS, listed(LEADS), listed(WRITTEN_DOWN)),
     ).fetchone()
     return bool(best) and (best >= _NEWS or total >= _MUCH_NEWS or not since)

@@ -15,6 +15,7 @@ from palace.pipeline.refine.lines import Line
 
 _WORD = re.compile(rf"[^\W\d_{CJK}][^\W_{CJK}]*")
 _ADDRESS = re.compile(r"[a-z0-9][a-z0-9.@-]*\.(?:com|org|net|io|dev|sh|cn|ru|example)\b")
+_OPENING = re.compile(r"(?:^|[;.] )$")
 _FIGURE = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?) ?([a-z]+|[百千万亿])?")
 _HAN_NUMBER = re.compile("[零一二两俩三四五六七八九十][零一二两三四五六七八九十百千万亿]*")
 _PROPER = ("nr", "nrt", "nrfg", "ns", "nt", "nz")
@@ -98,7 +99,7 @@ class Evidence:
         yield from (
             word
             for word, value in _spelt_numbers(folded)
-            if counted and value > 2 and word.isascii() and value not in known
+            if counted and value > 2 and word.isascii() and word.isalpha() and value not in known
         )
 
 
@@ -122,17 +123,16 @@ def _latin_names(statement: str, tag: str) -> Iterator[str]:
         if word == word.lower():
             if statement[: found.start()].endswith("→") or statement[found.end() :].startswith("→"):
                 yield from [word] * (zipf(folded) == UNLISTED)
-        elif found.start() or not word.istitle() or _opens_as_name(word, statement[found.end() :], tag):
+        elif not (word.istitle() and _OPENING.search(statement[: found.start()])) or _opens_as_name(word, statement[found.end() :], tag):
             yield word
 
 
 def _opens_as_name(word: str, rest: str, tag: str) -> bool:
     folded = fold(word)
-    if rest.startswith("→") or is_name(folded) and max(zipf(stem(folded)), zipf(folded[:-1])) == UNLISTED:
+    if rest.startswith("→") or (tag == "TEAM" and re.match(r" ?[(（:]| is\b", rest)):
         return True
-    return (
-        is_name(folded) if zipf(folded) > UNLISTED and not (tag == "TEAM" and rest.startswith(" (")) else tag == "TEAM"
-    )
+    is_inflected = max(zipf(stem(folded)), zipf(folded.removesuffix("s"))) > zipf(folded)
+    return is_name(folded) and not is_inflected
 
 
 def _han_names(text: str, tags: Sequence[str]) -> list[str]:

@@ -43,8 +43,9 @@ def refine_with(store: Store, client: Client, wing: str | None = None) -> Refine
     try:
         reply = client.ask(*write_prompt(dossier, store.now()))
     except NoReply as error:
-        if error.fault is Fault.PROMPT_CUT and "dossier_tokens" not in str(error):
-            raise NoReply(error.fault, f"{error}, or lower refine.dossier_tokens", error.usage) from error
+        if error.fault is Fault.PROMPT_CUT:
+            message = f"{error}, or lower refine.dossier_tokens in palace.toml"
+            raise NoReply(error.fault, message, error.usage) from error
         raise
     report = _apply(store, read_answer(f"{reply.text}\n")._replace(dossier=dossier.id), -1)
     report.tokens_in, report.tokens_out = reply.usage[:2]
