@@ -3,12 +3,14 @@
     python benchmarks/dossier.py stories PROMPTS.jsonl.xz STORY.json ...   key facts, by words, among all the prompts
     python benchmarks/dossier.py corpus EXPORTS                            tokens and seconds, against a first mine
 
-Each prompt is a chat of its own, dated evenly over the story's months. A key fact is in the dossier if one line holds
-a word of each of its groups.
+The prompts make chats of 1 to 8 messages, as long as a story's, dated at random over its months. Those to an assistant
+are the owner's, and the rest are a colleague's. A key fact is in the dossier if one line holds a word of each of its
+groups.
 """
 
 import argparse
 import json
+import random
 import shutil
 import subprocess
 import sys
@@ -27,13 +29,18 @@ from palace.pipeline.refine.dossier import make_dossier
 
 NOW = datetime(2026, 9, 1, tzinfo=UTC)
 SPAN = timedelta(days=182)
+LONGEST_CHAT = 8
 
 
 def mine_prompts(path: Path, folder: Path) -> None:
-    chats = list(prompts(path))
-    for n, chat in enumerate(chats):
-        source = "codex" if chat["messages"][0][0] == "user" else "slack"
-        chat |= {"source": source, "date": (NOW - SPAN * (1 - n * 7919 % len(chats) / len(chats))).isoformat()}
+    chooser, chats = random.Random(1), []
+    messages = [prompt["messages"][0] for prompt in prompts(path)]
+    for source, speaker in (("chatgpt", "user"), ("slack", "Member")):
+        waiting = [message for message in messages if message[0] == speaker]
+        while waiting:
+            size, date = chooser.randint(1, LONGEST_CHAT), NOW - SPAN * chooser.random()
+            chats.append({"source": source, "title": "", "date": date.isoformat(), "messages": waiting[-size:]})
+            del waiting[-size:]
     mined({"owner": "", "conversations": chats, "now": NOW}, folder).close()
 
 

@@ -199,11 +199,11 @@ def test_a_wing_has_its_own_dossier_and_statements(answered, cli):
 
 def test_the_trash_hides_a_statement_and_deletes_the_dossier(answered, cli, apply, home):
     answer, drawer = answer_to(cli("refine", "--print").out), drawer_of(answered, "nuts")
-    assert cli("trash", drawer).code == 0
+    assert cli("trash", "add", drawer).code == 0
     assert "walnuts" not in wake_up(answered)
     assert "is gone" in apply(answer).err
     assert "walnuts" not in cli("refine", "--print").out + (home / "cache/dossiers.json").read_text()
-    assert cli("trash", "--restore", drawer).code == 0
+    assert cli("trash", "restore", drawer).code == 0
     assert "must avoid walnuts" in wake_up(answered)
 
 
