@@ -16,8 +16,8 @@ from palace.pipeline.extract.folding import fold
 from palace.pipeline.extract.speech import is_personal
 from palace.pipeline.extract.voice import Passage, Speech
 
-LEADS = LEAD, RULE = "lead:", "rule:"
-"""The tags of leads, which no note can have. The second is for one that says how things are to be done."""
+LEADS = LEAD, RULE, VITAL = "lead:", "rule:", "vital:"
+"""The tags of leads, which no note can have. A rule says how things are to be done; a vital one is of health."""
 
 _DOSSIER_LINE = re.compile(r"(?m)^\[\d+\] \((?:\d{4}-\d\d-\d\d|overview)[,)]")
 _SHOUT = re.compile(r"!!|\?!|！！|\b(?:NOT|NO|NEVER|ALWAYS|STOP|MUST|ONLY)\b")
@@ -25,7 +25,7 @@ _TERM = re.compile(r"(?<![A-Za-z_./])(?:[A-Z]{3,6}|[A-Z]?[a-z]+[A-Z][a-z]+)(?![A
 _SHORTEST, _JOINED, _LONGEST = 12, 220, 420
 """Bytes: of a lead, of two sentences that make one, and of the part of a long sentence that is shown."""
 
-_SIGNS = {"self": 0.16, "standing": 0.14, "change": 0.08}
+_SIGNS = {"vital": 0.2, "self": 0.16, "standing": 0.14, "change": 0.08}
 _PERSONAL, _SHOUTED, _NAMING, _OPENING, _ANY = 0.03, 0.06, 0.03, 0.02, 0.01
 """What each sign adds to a promise, on the scale of the classifier's chance that a claim lasts."""
 
@@ -93,7 +93,8 @@ def _lead(turn: int, passage: Passage, claims: list[Claim], *, opens: bool) -> C
         promise += _ANY + _SHOUTED * bool(_SHOUT.search(said)) + _NAMING * bool(_TERM.search(said))
         promise *= _ASKING if is_question(said) else 1
     promise += _worth(best) if best else 0
-    return Claim(turn, start, end, RULE if "standing" in signs else LEAD, "", core=promise, voice=passage.voice)
+    tag = VITAL if "vital" in signs and passage.voice == OWN else RULE if "standing" in signs else LEAD
+    return Claim(turn, start, end, tag, "", core=promise, voice=passage.voice)
 
 
 def _worth(claim: Claim) -> float:

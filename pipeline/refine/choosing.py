@@ -11,8 +11,9 @@ from palace.formats.store.sql import in_place
 from palace.formats.times import DAY
 from palace.formats.words import UNLISTED, stem, zipf
 from palace.pipeline.extract.claim import OWN
-from palace.pipeline.extract.leads import LEADS, RULE
+from palace.pipeline.extract.leads import LEADS, RULE, VITAL
 from palace.pipeline.facts.finding import DISOWNED, lapsed_instructions
+from palace.pipeline.refine.centrality import centrality
 
 WRITTEN_DOWN = ("profile", "memory")
 """The voices of standing instructions, and of what a service saved about the user."""
@@ -26,11 +27,23 @@ _USUAL_WORDS = 12
 """About how many words of running text one lead's keywords stand for."""
 
 _UNCOMMON = 5.0
-_RECURRING, _ECHOING, _ECHOED_RULE = 0.45, 0.5, 0.04
-"""What a recurring word, and a pair that is said again, multiply a promise by; and what the pair adds to a rule."""
+_OFTEN = 12
+_ANYWHERE = 0.3
+"""What is left of a word's recurrence if none of its chats is central."""
+
+_RECURRING, _ECHOING, _ECHOED_RULE, _CENTRAL = 0.45, 0.3, 0.7, 12.0
+"""How far a promise grows by a recurring word, a pair that is said again, such a pair in a rule, and a central chat."""
+
+_FULL_CHAT, _UNSEEN_LEADS = 1.5, 4
+"""The promise that a chat is credited with at most, and the empty leads that keep a short one from seeming dense."""
 
 _LATEST_DAYS, _LATEST = 30, 0.4
-_COLLEAGUE = 0.75
+_COLLEAGUE, _OVERHEARD = 0.75, 0.4
+"""What is left of the worth of another's words: in a chat where the owner speaks, and in one where they do not."""
+
+_VITAL = 0.5
+"""A matter of health counts as this central in any chat, since it may be said only once."""
+
 _CITED = 0.3
 _REPEATED, _SAME_CHAT = 0.55, 0.06
 """How fast a lead loses its worth as its words are used by others, and as its chat fills the dossier."""
@@ -41,7 +54,9 @@ _UNHEARD = 0.06
 _TELLING = (0.4, 0.75, 0.9, 1)
 """What is left of a lead's worth, by how many uncommon words it has."""
 
-_LINE_BYTES = 60
+_LINE_BYTES, _PER_SIZE = 60, 0.4
+"""What a line costs beside its words, and the power of its size that its worth is divided by."""
+
 _SUBJECT_CHATS = 3
 
 
@@ -73,7 +88,7 @@ def load_leads(db: sqlite3.Connection, wing: str | None, owners: Collection[str]
         "SELECT k.message, k.start, k.end, k.conversation, k.time,"
         " CASE k.role WHEN 'person' THEN k.speaker ELSE '' END,"
         " k.voice, k.tag, k.core, k.keywords FROM claims k JOIN conversations c ON c.n = k.conversation"
-        " JOIN drawers d ON d.n = k.drawer WHERE (k.tag IN (?, ?) OR k.voice IN (?, ?) OR (k.voice = 'note' AND"
+        " JOIN drawers d ON d.n = k.drawer WHERE (k.tag IN (?, ?, ?) OR k.voice IN (?, ?) OR (k.voice = 'note' AND"
         f" c.kind = 'note')) AND ({place} OR k.voice = 'profile') AND NOT EXISTS ({DISOWNED})"
         " ORDER BY k.core + (k.text != '') DESC, k.time DESC, c.id, k.start LIMIT ?",
         (*LEADS, *WRITTEN_DOWN, *values, _MOST_READ),
@@ -90,6 +105,9 @@ def load_leads(db: sqlite3.Connection, wing: str | None, owners: Collection[str]
 class Ranking:
     def __init__(self, leads: list[Lead]) -> None:
         self._leads = leads
+        self._latest = max((lead.time or 0 for lead in leads), default=0)
+        self._attended = {lead.conversation for lead in leads if not lead.speaker}
+        self._central = _centrality(leads)
         self._naming: dict[str, list[Lead]] = defaultdict(list)
         for lead in leads:
             for word in lead.words if lead.voice == OWN else ():
@@ -97,11 +115,12 @@ class Ranking:
         self._recurrence = {word: self._recurrence_of(word, named) for word, named in self._naming.items()}
 
     def _recurrence_of(self, word: str, named: list[Lead]) -> float:
-        """From 0: by how far it comes up on more days than in anybody's chats, and in statements that matter."""
-        occasions = {_occasion(lead): lead.promise for lead in sorted(named, key=lambda lead: lead.promise)}
+        """From 0: by how far it comes up on more days than in anybody's chats, and in chats that matter."""
+        occasions = {_occasion(lead): self._central[lead.conversation] for lead in named}
         usual = len(self._leads) * _USUAL_WORDS * 10 ** (zipf(word) - 9)
-        beyond = max(0.0, len(occasions) - 1 - 2 * usual)
-        return math.log1p(min(beyond, 12)) * min(1.0, 0.2 + 3 * sum(occasions.values()) / len(occasions))
+        central = sum(occasions.values()) / len(occasions)
+        beyond = max(0.0, len(occasions) - 1 - 2 * usual * (1 - central))
+        return math.log1p(min(beyond, _OFTEN)) * (_ANYWHERE + (1 - _ANYWHERE) * central)
 
     def subjects(self) -> list[Subject]:
         """What the owner keeps coming back to, the most often first."""
@@ -115,23 +134,20 @@ class Ranking:
 
     def best(self, cited: Collection[int]) -> Iterator[Lead]:
         """Best first. Each choice lowers the worth of what is like it. The last answer cited the `cited` messages."""
-        latest = max((lead.time or 0 for lead in self._leads), default=0)
-        worth = {lead: self._worth(lead, latest) + _CITED * (lead.message in cited) for lead in self._leads}
+        worth = {lead: self._worth(lead, lead.message in cited) for lead in self._leads}
         ranked = sorted(worth, key=lambda lead: -worth[lead])[:_MOST_RANKED]
-        echoes = _echoes(ranked)
-        for lead, echo in zip(ranked, echoes, strict=True):
-            worth[lead] = worth[lead] * (1 + _ECHOING * echo) + _ECHOED_RULE * echo * (lead.tag == RULE)
+        for lead, echo in zip(ranked, _echoes(ranked), strict=True):
+            worth[lead] *= 1 + echo * (_ECHOED_RULE if lead.tag == RULE else _ECHOING)
         used: Counter[str] = Counter()
         chats: Counter[int] = Counter()
 
         def gain(lead: Lead) -> float:
-            repeated = sum(min(used[word], 6) for word in lead.words) / (len(lead.words) + 1)
+            repeated = sum(min(used[word], _OFTEN // 2) for word in lead.words) / (len(lead.words) + 1)
             size = (lead.end - lead.start) * (1 if "".join(lead.words).isascii() else 3) + _LINE_BYTES
             crowding = (1 + _REPEATED * repeated) * (1 + _SAME_CHAT * chats[lead.conversation])
-            unheard = max(
-                (self._recurrence.get(word, 0) * _rarity(word) for word in lead.words if not used[word]), default=0
-            )
-            return float((worth[lead] + _UNHEARD * unheard) / crowding / size**0.4)
+            unheard = [self._recurrence.get(word, 0) * _rarity(word) for word in lead.words if not used[word]]
+            bonus = _UNHEARD * max(unheard, default=0) * self._setting(lead)
+            return float((worth[lead] + bonus) / crowding / size**_PER_SIZE)
 
         waiting = [(-gain(lead), at) for at, lead in enumerate(ranked)]
         heapq.heapify(waiting)
@@ -144,11 +160,33 @@ class Ranking:
             chats[ranked[at].conversation] += 1
             yield ranked[at]
 
-    def _worth(self, lead: Lead, latest: float) -> float:
-        recurring = sorted((self._recurrence.get(word, 0) for word in lead.words), reverse=True)[:2]
-        fresh = math.exp(-(latest - (lead.time or 0)) / (_LATEST_DAYS * DAY))
-        worth = lead.promise * (1 + _RECURRING * sum(recurring)) * (1 + _LATEST * fresh)
-        return worth * (_COLLEAGUE if lead.speaker else 1) * _TELLING[min(len(lead.words), len(_TELLING) - 1)]
+    def _worth(self, lead: Lead, is_cited: bool) -> float:
+        recurring = sum(sorted(self._recurrence.get(word, 0) for word in lead.words)[-2:])
+        worth = lead.promise * (1 + _RECURRING * recurring) * _TELLING[min(len(lead.words), len(_TELLING) - 1)]
+        if is_cited or lead.voice in WRITTEN_DOWN:
+            return (worth + _CITED) * (1 + _CENTRAL)
+        return worth * self._setting(lead)
+
+    def _setting(self, lead: Lead) -> float:
+        """What its time, its speaker and its chat make of a lead's worth."""
+        fresh = math.exp(-(self._latest - (lead.time or 0)) / (_LATEST_DAYS * DAY))
+        speaker = 1 if not lead.speaker else _COLLEAGUE if lead.conversation in self._attended else _OVERHEARD
+        central = max(self._central[lead.conversation], _VITAL * (lead.tag == VITAL and not lead.speaker))
+        return (1 + _LATEST * fresh) * speaker * (1 + _CENTRAL * central)
+
+
+def _centrality(leads: list[Lead]) -> dict[int, float]:
+    """A chat in which the owner has no part is never central."""
+    by_chat = defaultdict(list)
+    for lead in leads:
+        by_chat[lead.conversation].append(lead)
+    words, lasting = {}, {}
+    for chat, its in by_chat.items():
+        is_attended = any(not lead.speaker for lead in its)
+        spoken = [lead for lead in its if lead.voice == OWN and is_attended]
+        words[chat] = {word for lead in spoken for word in (*lead.words, lead.speaker.casefold()) if word}
+        lasting[chat] = min(_FULL_CHAT, sum(lead.promise for lead in spoken)) / (len(its) + _UNSEEN_LEADS)
+    return centrality(words, lasting)
 
 
 def _rarity(word: str) -> float:

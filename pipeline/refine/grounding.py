@@ -91,7 +91,8 @@ class Evidence:
         known = {value for _, values in _numbers(self._text) for value in values}
         known |= {value for _, value in _spelt_numbers(self._text)}
         counted = bool(known)
-        known |= {value + _NOON for value in known if value < _NOON and re.search(r"\d ?pm|下午|晚上", self._text)}
+        if re.search(r"\d:\d\d", folded):  # a time of day may be given on either clock
+            known |= {0, *(value + _NOON for value in known), *(value - _NOON for value in known)}
         for line in self._lines:
             days = [when.day for when in find_dates(line.evidence, line.time)]
             known |= {day.year for day in (*days, to_datetime(line.time)) if day}
@@ -123,7 +124,9 @@ def _latin_names(statement: str, tag: str) -> Iterator[str]:
         if word == word.lower():
             if statement[: found.start()].endswith("→") or statement[found.end() :].startswith("→"):
                 yield from [word] * (zipf(folded) == UNLISTED)
-        elif not (word.istitle() and _OPENING.search(statement[: found.start()])) or _opens_as_name(word, statement[found.end() :], tag):
+        elif not (word.istitle() and _OPENING.search(statement[: found.start()])) or _opens_as_name(
+            word, statement[found.end() :], tag
+        ):
             yield word
 
 
