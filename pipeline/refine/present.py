@@ -9,7 +9,7 @@ from palace.formats.store.corrections import corrections
 from palace.formats.store.facts import ENTERED, REFINED, load_facts
 from palace.formats.times import iso_day
 from palace.pipeline.refine.lines import Anchor, Line
-from palace.wakeup.compose import read_identity
+from palace.wakeup.identity import read_identity
 
 _LANGUAGE_SHARE = 0.15
 

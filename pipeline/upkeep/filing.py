@@ -72,8 +72,6 @@ def _move(store: Store, old: str, new: str, *, merging: bool) -> Moved:
                 for table in ("agents", "corrections", "statements"):
                     query = f"UPDATE OR REPLACE {table} SET wing = ? WHERE wing = ? COLLATE NOCASE"
                     db.execute(query, (target.wing, source.wing))
-                for table in ("agents", "statements"):
-                    db.execute(f"UPDATE {table} SET wing = ? WHERE wing = ? COLLATE NOCASE", (target.wing, source.wing))
             conversations = {n for n, _ in moving}
             store.redo(ANALYSED, conversations)
         derive(store, vectors=False)
