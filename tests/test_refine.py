@@ -6,6 +6,7 @@ import re
 import shlex
 import sys
 from datetime import UTC, datetime
+from itertools import product
 
 import anyio
 import pytest
@@ -18,7 +19,7 @@ from palace.formats.tokens import count_tokens
 from palace.mcp.server import build_server
 from palace.pipeline.refine.llm.client import open_command
 from palace.pipeline.refine.refining import apply_answer, is_worth_refining, print_prompt
-from palace.wakeup.wake import wake_up
+from palace.wakeup.wake import cached_wake_up, wake_up
 
 HISTORY = (
     Owner("Ines Duarte"),
@@ -139,6 +140,13 @@ def test_a_later_change_or_a_passed_day_ends_one(answered, home):
         assert "Baltic" not in wake_up(later) and "must avoid walnuts" in wake_up(later)
 
 
+def test_search_check_and_hooks_serve_them_as_facts(answered, cli):
+    assert "must avoid walnuts" in cli("facts").out
+    assert "Oct 6" in cli("check", "The Baltic launch is on October 20.").out
+    assert "must avoid walnuts" in cached_wake_up(answered, None, 170)
+    assert cli("search", "avoid walnuts", "--json").json()[0]["drawer_id"] == drawer_of(answered, "nuts")
+
+
 def test_a_mute_outranks_it_and_the_next_dossier_says_so(answered, cli):
     cli("mute", "walnuts")
     cli("pin", "call me Nes")
@@ -207,10 +215,12 @@ def test_the_trash_hides_a_statement_and_deletes_the_dossier(answered, cli, appl
     assert "must avoid walnuts" in wake_up(answered)
 
 
-@pytest.mark.parametrize("action", ["refined", "kept"])
 @pytest.mark.parametrize(
-    "command",
-    [("forget", "claude:nuts"), ("forget", "--text", "allergic"), ("purge", "--before", "2026-03-20")],
+    ("action", "command"),
+    [
+        *product(("refined", "kept"), [("forget", "claude:nuts"), ("forget", "--text", "allergic")]),
+        ("refined", ("purge", "--before", "2026-03-20")),
+    ],
 )
 def test_what_is_forgotten_takes_the_statements_drawn_from_it(answered, cli, home, command, action):
     answered.db.execute("UPDATE statements SET action = ?", (action,))

@@ -12,6 +12,10 @@ from palace.pipeline.refine.lines import Anchor, Line
 from palace.wakeup.identity import read_identity
 
 _LANGUAGE_SHARE = 0.15
+_DROPPED = (
+    "SELECT text FROM statements WHERE action = 'dropped' AND n NOT IN (SELECT statement FROM anchors"
+    " WHERE statement IS NOT NULL AND message IN (SELECT message FROM trash)) ORDER BY n DESC"
+)
 
 
 def corrected(store: Store, wing: str | None) -> Iterator[Line]:
@@ -23,6 +27,7 @@ def corrected(store: Store, wing: str | None) -> Iterator[Line]:
     held = [fact for fact in facts if not wing or fact.wing in ("", wing)]
     fixed += [fact.statement for fact in held if fact.origin == ENTERED and fact.may_be_stated(now)]
     unwanted = [mute.text for mute in corrections(db, "mute")]
+    unwanted += [text for (text,) in db.execute(_DROPPED)]
     unwanted += [fact.statement for fact in held if fact.muted or (fact.corrected and not fact.void)]
     yield from (Line(f"(fixed) {text}", text) for text in dict.fromkeys(fixed))
     yield from (Line(f"(rejected) {text}") for text in dict.fromkeys(unwanted))
