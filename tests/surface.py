@@ -71,7 +71,7 @@ def tool_lines():
 
 def setting_lines():
     for name, value in (Settings()._asdict() | {"rules": Rule()}).items():
-        yield from (f"setting {name}.{inner}".rstrip(".") for inner in getattr(value, "_fields", ("",)))
+        yield from (f"setting {name}.{inner}".rstrip("._") for inner in getattr(value, "_fields", ("",)))
 
 
 def surface():
