@@ -82,7 +82,7 @@ def _of_line(tag: str, rest: str) -> list[Draft]:
 
 
 def _cited(text: str) -> tuple[int, ...]:
-    numbers = []
+    numbers: list[int] = []
     for first, last in _RANGE.findall(" ".join(_CITATION.findall(text))):
         span = range(int(first), int(last or first) + 1)
         numbers += span if 0 < len(span) <= _LONGEST_RANGE else [int(first), int(last)]
