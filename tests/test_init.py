@@ -23,6 +23,7 @@ def test_palace_toml_shows_every_setting_with_its_default(cli, home):
     shown = tomllib.loads(re.sub(r"(?m)^#(?=\S)", "", (home / "palace.toml").read_text()))
     assert set(shown.pop("rules")[0]) == set(Rule._fields)
     defaults = {name: value for name, value in Settings()._asdict().items() if name != "rules"}
+    shown["refine"]["with_"] = shown["refine"].pop("with")
     assert shown == {
         name: value._asdict() if value else value if value == "" else [] for name, value in defaults.items()
     }

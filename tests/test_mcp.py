@@ -107,8 +107,10 @@ def test_tools_say_what_they_change(server):
         "diary_write",
         "working_memory",
         "remember",
+        "refine_apply",
     }
     assert {name for name in writers if hints[name].destructive_hint is not False} == {
+        "refine_apply",
         "delete_drawer",
         "kg_invalidate",
         "remember",
@@ -117,7 +119,7 @@ def test_tools_say_what_they_change(server):
 
 def test_an_empty_palace_answers(server, call):
     for tool in listed_tools(server):
-        if not tool.input_schema.get("required") and tool.name not in ("working_memory", "recall"):
+        if not tool.input_schema.get("required") and tool.name not in ("working_memory", "recall", "refine_dossier"):
             answer = call(tool.name)
             assert answer and not isinstance(answer, Failed), tool.name
 
