@@ -1,7 +1,7 @@
 """`consolidate`: going over what was learnt, lightly after each chat and deeply from cron."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from palace.formats.errors import PalaceError
 from palace.formats.ids import digest
@@ -14,10 +14,12 @@ from palace.pipeline.events.hindsight import review
 from palace.pipeline.index.vectors import update_vectors
 from palace.pipeline.record.freezing import freeze
 from palace.pipeline.refine.llm.client import open_client
-from palace.pipeline.refine.refining import RefineReport, is_worth_refining, refine_with
 from palace.pipeline.runner.stage import Progress, Run, no_progress
 from palace.pipeline.upkeep.consolidate.asking import ModelReport, ask_model, preview, wants_questions
 from palace.wakeup.work.lessons import LessonCounts, count_lessons
+
+if TYPE_CHECKING:
+    from palace.pipeline.refine.refining import RefineReport
 
 _MARK = "consolidated"
 _MARK_TIME = "consolidated at"
@@ -33,7 +35,7 @@ class ConsolidationReport:
     frozen: int = 0
     """Messages frozen."""
     model: ModelReport | None = None
-    refined: RefineReport | None = None
+    refined: "RefineReport | None" = None
     failed: list[Failure] = field(default_factory=list)
 
 
@@ -77,10 +79,16 @@ def consolidate_deep(store: Store, progress: Progress = no_progress, *, if_dirty
 
 
 def would_refine(store: Store) -> bool:
-    return bool(store.settings.refine.with_) and is_worth_refining(store)
+    if not store.settings.refine.with_:
+        return False
+    from palace.pipeline.refine.refining import is_worth_refining  # deferred: start-up time
+
+    return is_worth_refining(store)
 
 
-def _refine(store: Store, faults: list[Failure]) -> RefineReport | None:
+def _refine(store: Store, faults: list[Failure]) -> "RefineReport | None":
+    from palace.pipeline.refine.refining import refine_with  # deferred: start-up time
+
     try:
         report = refine_with(store, open_client(store.settings.refine.with_, store.settings.llm))
     except PalaceError as error:
