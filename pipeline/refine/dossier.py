@@ -35,7 +35,7 @@ _SUBJECTS = 30
 _TOKENS_PER_SUBJECT = 600
 """For each so many tokens, one more subject is sure of a sentence."""
 
-_NEWS, _MAYBE_NEWS, _MUCH_NEWS = 0.3, 0.01, 2.0
+_NEWS, _MAYBE_NEWS, _MUCH_NEWS = 0.5, 0.01, 2.0
 """The promise of a lead that is news by itself; of one that counts at all; and of many that are news together."""
 
 _MOST_MISSES = 30
