@@ -17,7 +17,7 @@ from palace.pipeline.facts.regression import Features, chance
 _LEAST_CHATS = 8
 """In a shorter history, silence means nothing."""
 
-_LATE, _ALIVE = 0.65, 0.85
+_LATE, _END, _ALIVE = 0.65, 0.85, 0.85
 _OFTEN = 8
 _MOST_OLD, _MOST_NEW = 30, 150
 _LEAST_CHANCE = 0.04
@@ -37,12 +37,13 @@ def outdated(history: History) -> dict[str, float]:
 
 
 def fading(history: History) -> list[str]:
-    """The terms that recur, but for those that are still used about as often as ever."""
+    """The terms that recur, but for those that are still used about as often as ever, or to the end."""
     late = _LATE * history.size
 
     def is_alive(term: str, chats: list[int]) -> bool:
         kept = sum(chat >= late and term not in history.dropped[chat] for chat in chats)
-        return kept > 1 and kept >= _ALIVE * (1 - _LATE) * len(chats)
+        to_the_end = sum(chat >= _END * history.size and term not in history.dropped[chat] for chat in chats)
+        return to_the_end > 1 or (kept > 1 and kept >= _ALIVE * (1 - _LATE) * len(chats))
 
     recurring = (pair for pair in history.chats.items() if len(pair[1]) > 1 and history.size >= _LEAST_CHATS)
     return sorted(term for term, chats in recurring if history.recurrence(term) > 0 and not is_alive(term, chats))

@@ -12,6 +12,9 @@ from palace.pipeline.extract.folding import fold
 _LATEST_CHATS = 3000
 """What recurs is judged by so many chats, so that settling takes a bounded time in any palace."""
 
+_FEWEST_TERMS = 18
+"""The regressions have seen no history with much shorter chats, and must not extrapolate."""
+
 _USUAL_TERMS = 400
 """About how many words of running text one chat's terms stand for."""
 
@@ -61,7 +64,7 @@ class History:
     @cached_property
     def wordiness(self) -> float:
         """The logarithm of the terms in an average chat. Where chats are long, everything recurs."""
-        return math.log1p(sum(map(len, self.terms)) / max(1, self.size))
+        return math.log1p(max(_FEWEST_TERMS, sum(map(len, self.terms)) / max(1, self.size)))
 
     def place_of(self, time: float | None) -> int:
         """How many chats had begun by then. What is undated counts as the latest."""
