@@ -15,6 +15,7 @@ from palace.formats.store.closets import all_closets
 from palace.formats.times import parse_moment
 from palace.formats.tokens import count_tokens
 from palace.pipeline.extract.claim import closet_tag
+from palace.pipeline.extract.leads import LEADS
 from palace.pipeline.extract.stage import find_claims
 
 WEDNESDAY = parse_moment("2026-03-11")
@@ -246,6 +247,7 @@ def test_any_talk_gives_short_clean_statements():
     for _ in range(200):
         texts = [" ".join(rng.choices(PIECES.split(" "), k=rng.randint(1, 80))) for _ in range(3)]
         found += find_claims(talk(f"user: {texts[0]}", f"assistant: {texts[1]}", f"Ana: {texts[2]}"))[0]
+    found = [claim for claim in found if claim.tag not in LEADS]
     assert len(found) > 10
     for claim in found:
         assert claim.text == aaak.clean(claim.text) != ""

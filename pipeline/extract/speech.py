@@ -162,7 +162,8 @@ class Scored:
         tag = TAGS[scores.tag[span]]
         if tag in ("ME", "PREF") and not is_personal(text) and not opening_tag(fold(text)):
             before = self._chat.turns[turn].text[max(0, start - _NEARBY) : start]
-            if any(_is_kin(word) for word in _MENTION.findall(before)):  # it may be about them
+            task = cue_pattern("clauses", "task", has_cjk(before)).search(fold(before))
+            if task or any(map(_is_kin, _MENTION.findall(before))):  # it may hold of that task, or that person, alone
                 plain, lasting = plain * _IN_DOUBT, lasting * _IN_DOUBT
         if tag == "FACT" and scores.passing[span] >= _PASSING:
             tag = "NEXT" if due else "EVENT"

@@ -11,7 +11,7 @@ from palace.pipeline.facts.history import History
 from palace.pipeline.facts.people import Cast
 from palace.pipeline.facts.timeline import slot_of
 
-_LEAST_WEIGHT, _LEAST_IF_FRAMED = 0.25, 0.15
+_LEAST_WEIGHT, _LEAST_IF_FRAMED = 0.2, 0.15
 """Anything lighter is no fact, unless it ended one. It stays a claim, and does not keep its drawer from fading."""
 
 _PREDICATES = {"PREF": "prefers", "DEC": "decided", "NEXT": "plans", "PROJ": "is"}
