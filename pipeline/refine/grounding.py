@@ -6,7 +6,7 @@ from functools import cache
 
 from palace.formats.cues import load_cues
 from palace.formats.text import CJK, has_cjk
-from palace.formats.times import to_datetime
+from palace.formats.times import local_time
 from palace.formats.words import UNLISTED, simplified, stem, zipf
 from palace.pipeline.extract.dates import find_dates
 from palace.pipeline.extract.folding import fold
@@ -70,13 +70,14 @@ class Evidence:
         return (sounds or zipf(folded) >= _WELL_KNOWN) and not re.search(rf"(?a)\b{re.escape(folded)}\b", self._dossier)
 
     def _holds_han(self, name: str) -> bool:
-        """The segmenter takes some ordinary words for names. A listed one is doubted only if it is a place."""
+        """The segmenter takes ordinary words for names, or joins one to a name. A listed one is doubted if a place."""
         is_ordinary = zipf(name) > UNLISTED and not _han_names(name, ("ns",))
-        return is_ordinary or set(name.rstrip("市省县区")) <= set(self._text)
+        overrun = len(name) > 2 and name[0] not in load_cues("people")["zh"]["surnames"] and name[1:] in self._text
+        return is_ordinary or overrun or set(name.rstrip("市省县区")) <= set(self._text)
 
     def _without_known_dates(self, statement: str) -> str:
         """A day is known if a cited line names it or was said on it. A month or a year is, if such a day lies in it."""
-        days = [moment.date() for line in self._lines if (moment := to_datetime(line.time))]
+        days = [local_time(line.time).date() for line in self._lines if line.time is not None]
         days += (when.day for line in self._lines for when in find_dates(line.evidence, line.time))
         said = max((line.time for line in self._lines if line.time is not None), default=None)
         for when in reversed(find_dates(statement, said)):
@@ -95,7 +96,8 @@ class Evidence:
             known |= {0, *(value + _NOON for value in known), *(value - _NOON for value in known)}
         for line in self._lines:
             days = [when.day for when in find_dates(line.evidence, line.time)]
-            known |= {day.year for day in (*days, to_datetime(line.time)) if day}
+            days += [] if line.time is None else [local_time(line.time).date()]
+            known |= {day.year for day in days}
         yield from (written for written, values in _numbers(folded) if known.isdisjoint(values[-1:]))
         yield from (
             word
