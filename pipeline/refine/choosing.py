@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from palace.formats.store.sql import in_place
-from palace.formats.times import DAY
+from palace.formats.times import DAY, local_time
 from palace.formats.words import UNLISTED, stem, zipf
 from palace.pipeline.extract.claim import OWN
 from palace.pipeline.extract.leads import LEADS, RULE, VITAL
@@ -194,7 +194,7 @@ def _rarity(word: str) -> float:
 
 
 def _occasion(lead: Lead) -> tuple[int, int]:
-    return lead.conversation, int((lead.time or 0) // DAY)
+    return lead.conversation, local_time(lead.time or 0).toordinal()
 
 
 def _echoes(leads: list[Lead]) -> list[float]:
