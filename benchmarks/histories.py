@@ -8,7 +8,7 @@ from pathlib import Path
 
 from palace.formats.records import Conversation, Item, Message, Owner
 from palace.formats.store.core import Store
-from palace.pipeline.derive import derive
+from palace.pipeline.mine import derive
 from palace.pipeline.record.intake import Intake
 
 STORIES = Path(__file__).with_name("stories")

@@ -16,7 +16,7 @@ from palace.doctor import mend
 from palace.formats.store.core import Store
 from palace.formats.store.texts import unpack_block
 from palace.pipeline import derive as deriving
-from palace.pipeline.derive import derive, rebuild
+from palace.pipeline.mine import derive, rebuild
 from palace.pipeline.facts.graph import Graph
 from palace.pipeline.index.beside import embedder
 from palace.pipeline.index.health import search_checks

@@ -19,7 +19,7 @@ from search_filters import story
 
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import all_drawers
-from palace.pipeline.derive import derive
+from palace.pipeline.mine import derive
 from palace.pipeline.record.intake import Intake
 from palace.wakeup.search.searcher import Searcher
 

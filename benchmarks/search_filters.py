@@ -24,7 +24,7 @@ from palace.formats.records import Conversation, Message
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import Drawer, all_drawers
 from palace.formats.words import terms
-from palace.pipeline.derive import derive
+from palace.pipeline.mine import derive
 from palace.pipeline.record.intake import Intake
 from palace.wakeup.search.searcher import Searcher
 

@@ -29,7 +29,7 @@ from search_filters import Asked, History, conversation, longmemeval, story
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import drawers_by_number
 from palace.formats.text import has_cjk
-from palace.pipeline.derive import derive
+from palace.pipeline.mine import derive
 from palace.pipeline.record.intake import Intake
 from palace.wakeup.search import closeness, searcher, weights
 

@@ -61,7 +61,7 @@ class Palace:
 
     def rebuild(self) -> list[Failure]:
         """Make everything derived again from the record. Returns the conversations that could not be analysed."""
-        from palace.pipeline.derive import rebuild
+        from palace.pipeline.mine import rebuild
 
         return rebuild(self._store)
 

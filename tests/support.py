@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from palace.formats.records import Conversation, Message
-from palace.pipeline.derive import derive
+from palace.pipeline.mine import derive
 from palace.pipeline.record.intake import Intake
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -8,7 +8,7 @@ from support import NOW, chat, remember
 from palace.formats.errors import PalaceError
 from palace.formats.store.drawers import all_drawers
 from palace.formats.tokens import count_tokens
-from palace.pipeline.derive import derive, rebuild
+from palace.pipeline.mine import derive, rebuild
 from palace.pipeline.upkeep.notes import set_agent, write_diary
 from palace.pipeline.upkeep.trash import trash_drawers
 from palace.wakeup.agents import agent_wake_up, list_agents, read_diary

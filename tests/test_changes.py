@@ -10,7 +10,7 @@ from support import NOW, ROOT, chat, remember
 from palace.formats.records import Owner
 from palace.formats.store.core import Store
 from palace.formats.times import iso_day
-from palace.pipeline.derive import rebuild
+from palace.pipeline.mine import rebuild
 from palace.wakeup.ranking import ranked_statements
 from palace.wakeup.wake import wake_up
 

@@ -9,7 +9,7 @@ from palace.formats.store.closets import all_closets, links_of, merges_of
 from palace.formats.store.core import ANALYSED, Store
 from palace.formats.store.lookup import find_id
 from palace.pipeline.closets.stage import settle_closets
-from palace.pipeline.derive import derive, rebuild
+from palace.pipeline.mine import derive, rebuild
 from palace.pipeline.runner.stage import Run, no_progress
 from palace.pipeline.upkeep.trash import restore_drawers, trash_drawers
 

@@ -6,7 +6,7 @@ from support import NOW, chat, remember
 
 from palace.formats.store.tables import DERIVED, RECORD
 from palace.formats.store.usage import SPOOL, absorb_uses, faded, last_used, record_use
-from palace.pipeline.derive import rebuild
+from palace.pipeline.mine import rebuild
 from palace.pipeline.upkeep.consolidate.run import consolidate_deep, consolidate_light
 from palace.wakeup.work.lessons import read_lessons
 from palace.wakeup.work.stats import read_stats

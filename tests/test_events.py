@@ -6,7 +6,7 @@ import pytest
 from coding import SHOP, Coding, events, outcomes, port_in_use
 from support import remember
 
-from palace.pipeline.derive import rebuild
+from palace.pipeline.mine import rebuild
 from palace.wakeup.work.finding import find_events
 
 

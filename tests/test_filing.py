@@ -4,7 +4,7 @@ import pytest
 from support import chat, remember
 
 from palace.formats.store.drawers import all_drawers
-from palace.pipeline.derive import rebuild
+from palace.pipeline.mine import rebuild
 
 CURRY = ("user: I prefer a mild curry recipe with lentils", "assistant: Simmer the lentils with garlic.")
 BREAD = ("user: Why is my sourdough bread flat?", "assistant: The dough needs more time.")

@@ -10,7 +10,7 @@ from palace import Palace
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import all_drawers
 from palace.formats.store.usage import record_use
-from palace.pipeline.derive import rebuild
+from palace.pipeline.mine import rebuild
 from palace.pipeline.record import freezing
 from palace.pipeline.record.freezing import freeze, thaw
 

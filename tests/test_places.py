@@ -9,7 +9,7 @@ from palace.formats.cues import load_cues
 from palace.formats.places import tidy_path
 from palace.formats.records import Owner
 from palace.formats.store.core import Store
-from palace.pipeline.derive import derive, rebuild
+from palace.pipeline.mine import derive, rebuild
 from palace.pipeline.split.lexicon import lexicon
 
 

@@ -16,7 +16,7 @@ from palace.formats.store import vector_index
 from palace.formats.store.core import Store
 from palace.formats.store.vector_index import CLOSETS, DRAWERS, VectorIndex
 from palace.formats.store.vector_state import read_state
-from palace.pipeline.derive import derive, rebuild
+from palace.pipeline.mine import derive, rebuild
 from palace.pipeline.index import embedding
 from palace.pipeline.index.health import search_checks
 from palace.pipeline.index.vectors import update_vectors
@@ -90,7 +90,7 @@ def test_a_drawer_is_found_before_it_has_a_vector_and_gets_one_next_time(store):
 
 def test_a_run_with_nothing_to_do_loads_and_writes_nothing(store):
     code = (
-        "import sys, pathlib; from palace.formats.store.core import Store; from palace.pipeline.derive import derive;"
+        "import sys, pathlib; from palace.formats.store.core import Store; from palace.pipeline.mine import derive;"
         "store = Store(pathlib.Path(sys.argv[1])); derive(store);"
         "print(store.db.total_changes, {'numpy', 'lancedb', 'huggingface_hub'} & set(sys.modules))"
     )

@@ -15,7 +15,7 @@ from palace.formats.store.core import Store
 from palace.formats.times import day_start, days_later, iso_day, parse_moment, use_zone
 from palace.hooks.main import answer
 from palace.mcp.server import build_server
-from palace.pipeline.derive import derive
+from palace.pipeline.mine import derive
 from palace.pipeline.runner.analysis import analyse_batch
 from palace.pipeline.runner.workers import analyse_in_workers
 from palace.wakeup.search.periods import find_period

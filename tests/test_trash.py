@@ -6,7 +6,7 @@ from support import chat, remember
 from palace.formats.errors import PalaceError
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import all_drawers
-from palace.pipeline.derive import derive, rebuild
+from palace.pipeline.mine import derive, rebuild
 from palace.pipeline.upkeep.trash import list_trash, restore_drawers, trash_drawers
 from palace.wakeup.wake import wake_up
 

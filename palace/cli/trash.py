@@ -8,7 +8,7 @@ from palace.cli.options import Json, opened
 from palace.cli.output import counted, show, show_json, show_table
 from palace.formats.text import one_line
 from palace.formats.times import iso_day
-from palace.pipeline.derive import derive
+from palace.pipeline.mine import derive
 from palace.pipeline.upkeep.trash import list_trash, restore_drawers, trash_drawers
 from palace.wakeup.live.start import warm_wake_ups
 

@@ -14,7 +14,7 @@ from palace.formats.store.core import Store
 from palace.formats.times import DAY
 from palace.hooks.faults import log_fault
 from palace.hooks.saving import queue_folder, request_refresh, saver_lock
-from palace.pipeline.derive import derive
+from palace.pipeline.mine import derive
 from palace.pipeline.events.live.working import editing
 from palace.pipeline.mine import mine
 from palace.pipeline.upkeep.consolidate.run import consolidate_light

@@ -13,7 +13,7 @@ from palace.formats.text import one_line, valid
 from palace.formats.tokens import is_exact
 from palace.importers.common.dispatch.ledger import to_read_again
 from palace.importers.common.dispatch.read_path import read_path
-from palace.pipeline.derive import derive
+from palace.pipeline.mine import derive
 from palace.pipeline.record.intake import Intake
 from palace.pipeline.record.report import MineReport
 from palace.pipeline.runner.stage import Progress, no_progress

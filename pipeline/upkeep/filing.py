@@ -10,7 +10,7 @@ from palace.formats.places import Place, find_place, parse_place, room_names, sp
 from palace.formats.store.core import ANALYSED, Store
 from palace.formats.store.lookup import find_id
 from palace.formats.store.sql import LISTED, listed
-from palace.pipeline.derive import derive
+from palace.pipeline.mine import derive
 from palace.pipeline.places.inference import fallback_room
 from palace.pipeline.places.overrides import split_path
 from palace.pipeline.places.stage import palace_language

@@ -15,7 +15,7 @@ from palace.formats.store.core import Store
 from palace.formats.store.recording import conversation_id
 from palace.formats.text import one_line
 from palace.formats.times import iso_day, to_datetime
-from palace.pipeline.derive import derive
+from palace.pipeline.mine import derive
 from palace.pipeline.record.intake import Intake, clean
 from palace.wakeup.agents import DIARY_ROOM, Agent, find_agent, known_agent
 

@@ -9,7 +9,7 @@ from palace.formats.records import Failure
 from palace.formats.store.core import Store
 from palace.formats.store.usage import absorb_uses
 from palace.formats.times import DAY
-from palace.pipeline.derive import derive
+from palace.pipeline.mine import derive
 from palace.pipeline.events.hindsight import review
 from palace.pipeline.index.vectors import update_vectors
 from palace.pipeline.record.freezing import freeze

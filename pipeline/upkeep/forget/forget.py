@@ -9,7 +9,7 @@ from palace.formats.settings import load_settings
 from palace.formats.store.core import Store
 from palace.formats.store.tables import DERIVED
 from palace.formats.store.usage import absorb_uses
-from palace.pipeline.derive import derive, start_rebuild
+from palace.pipeline.mine import derive, start_rebuild
 from palace.pipeline.record.erasing import erase, start_erasing
 from palace.pipeline.runner.stage import Progress, no_progress
 from palace.pipeline.upkeep.forget import matches

@@ -13,7 +13,7 @@ from palace.formats.store.recording import text_version
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.store.tables import RECORD, columns
 from palace.formats.store.texts import unpack_block
-from palace.pipeline.derive import derive, start_rebuild
+from palace.pipeline.mine import derive, start_rebuild
 from palace.pipeline.record.tombstones import read_afresh
 from palace.pipeline.runner.stage import Progress, no_progress
 from palace.pipeline.upkeep.repair.integrity import count_record
