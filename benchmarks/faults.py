@@ -40,8 +40,7 @@ from palace.formats.store.core import WRITE_LOCK, Store
 from palace.formats.store.drawers import all_drawers
 from palace.formats.store.tables import ENTRIES
 from palace.hooks.saving import queue_folder
-from palace.pipeline.mine import derive
-from palace.pipeline.mine import mine
+from palace.pipeline.mine import derive, mine
 from palace.pipeline.upkeep.repair.checks import check_database
 
 OUTLIVING_SECONDS = 3

@@ -15,8 +15,7 @@ from tempfile import TemporaryDirectory
 
 from palace.doctor import examine
 from palace.formats.store.core import DATABASE, Store
-from palace.pipeline.mine import rebuild
-from palace.pipeline.mine import mine
+from palace.pipeline.mine import mine, rebuild
 from palace.pipeline.record.erasing import shrink
 from palace.pipeline.record.freezing import freeze, thaw
 from palace.pipeline.record.redact import redact

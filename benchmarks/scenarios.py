@@ -15,15 +15,13 @@ from unittest.mock import patch
 from palace.doctor import mend
 from palace.formats.store.core import Store
 from palace.formats.store.texts import unpack_block
-from palace.pipeline import derive as deriving
-from palace.pipeline.mine import derive, rebuild
 from palace.pipeline.facts.graph import Graph
-from palace.pipeline.index.beside import embedder
 from palace.pipeline.index.health import search_checks
-from palace.pipeline.mine import mine
+from palace.pipeline.mine import derive, mine, rebuild
 from palace.pipeline.record import intake
 from palace.pipeline.record.freezing import freeze
 from palace.pipeline.refine.refining import apply_answer, print_prompt
+from palace.pipeline.runner import batches
 from palace.pipeline.runner.stage import no_progress
 from palace.pipeline.upkeep.backups import back_up
 from palace.pipeline.upkeep.forget.forget import forget, scrub
@@ -162,14 +160,14 @@ SCENARIOS = {
         "new",
         lambda store, exports: mine(store, [exports]),
         share=1,
-        with_children=lambda: patch.multiple(deriving, _BATCH_MESSAGES=10, _WORKERS_FROM_BATCHES=1),
+        with_children=lambda: patch.multiple(batches, _BATCH_MESSAGES=10, _WORKERS_FROM_BATCHES=1),
     ),
     "embedding": Scenario(
         "new",
         lambda store, exports: mine(store, [exports]),
         share=1,
         finished=vectors_are_whole,
-        with_children=lambda: patch.object(deriving, "embedder", lambda store, large: embedder(store, large=True)),
+        with_children=lambda: patch("palace.pipeline.index.beside.is_large", return_value=True),
         vectors=True,
     ),
 }

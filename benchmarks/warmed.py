@@ -15,10 +15,11 @@ import palace.pipeline.events.stage
 import palace.pipeline.facts.stage
 import palace.pipeline.places.stage  # noqa: F401
 from palace.formats.store.core import Store
+from palace.pipeline.mine import conversation_stages
 from palace.pipeline.runner.analysis import analyse_batch
 from palace.pipeline.upkeep.notes import add_note
 
 logging.disable(logging.WARNING)
 with TemporaryDirectory() as scratch, Store(Path(scratch), create=True) as store:
     add_note(store, "I work with Kim at Ledger. We decided to use Postgres, not MySQL. 我们决定用微信支付。")
-    analyse_batch(store, [1])
+    analyse_batch(store, [1], conversation_stages())

@@ -3,6 +3,7 @@
 Times are seconds since 1970, or None when unknown. `n` is a row number, good only within one palace.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ from palace.formats.records import ConversationKind, MessageKind, Role
 
 HALLS = ("facts", "events", "discoveries", "preferences", "advice")
 MISC = "misc"
+
+Trashed = Mapping[tuple[str, str], Sequence[tuple[int, int]]]
+"""The ranges in the trash, by message key and version."""
 
 
 class Turn(NamedTuple):

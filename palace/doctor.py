@@ -5,8 +5,8 @@ from pathlib import Path
 from palace.formats.health import Check
 from palace.formats.store.core import Store
 from palace.install.health import hook_checks
-from palace.pipeline.mine import derive
 from palace.pipeline.index.health import search_checks
+from palace.pipeline.mine import derive
 from palace.pipeline.runner.stage import Progress
 from palace.pipeline.upkeep.forget.forget import scrub
 from palace.pipeline.upkeep.repair import checks

@@ -17,8 +17,8 @@ from palace.formats.store.drawers import all_drawers
 from palace.formats.store.tables import DERIVED, KEYWORD_INDEX, RECORD
 from palace.formats.store.texts import unpack_block
 from palace.formats.store.usage import record_use
-from palace.pipeline.mine import derive
 from palace.pipeline.facts.graph import Graph
+from palace.pipeline.mine import derive
 from palace.pipeline.record.freezing import freeze
 from palace.pipeline.record.phrases import BLOT, Phrase, blot_hashed, fold, squeezed
 from palace.pipeline.record.tombstones import clear_tombstones

@@ -9,9 +9,9 @@ from support import NOW, chat, write_claude_export
 
 from palace import Palace
 from palace.formats.store.drawers import all_drawers
-from palace.pipeline import derive
+from palace.pipeline import mine
 from palace.pipeline.record.intake import Intake
-from palace.pipeline.runner import analysis
+from palace.pipeline.runner import batches
 from palace.pipeline.runner.stage import Analyser
 
 FIRST = chat("a", "2026-03-01", "user: I run a pottery studio in Porto.", "assistant: How can I help?")
@@ -91,7 +91,9 @@ def test_a_conversation_that_cannot_be_recorded_costs_only_itself(store):
 def test_a_fault_in_an_analyser_keeps_the_drawers_and_is_tried_again(cli, export, store, monkeypatch, broken):
     steps = {"analyse": lambda chat: 1, "save": lambda *_: None} | {broken: lambda *_: 1 / 0}
     with monkeypatch.context() as patch:
-        patch.setattr(analysis, "ANALYSERS", (*analysis.ANALYSERS, Analyser(**steps)))
+        stages = mine.conversation_stages()
+        stages = stages._replace(analysers=(*stages.analysers, Analyser(**steps)))
+        patch.setattr(mine, "conversation_stages", lambda: stages)
         result = cli("mine", export)
     assert result.code == 1 and "conversations.json" in result.err and "ZeroDivisionError" in result.err
     assert len(list(all_drawers(store.db))) == 1
@@ -103,7 +105,7 @@ def test_workers_give_what_one_process_gives(tmp_path, monkeypatch):
     export = write_claude_export(tmp_path / "export", *chats)
     results = []
     for batch in (1000, 2):
-        monkeypatch.setattr(derive, "_BATCH_MESSAGES", batch)
+        monkeypatch.setattr(batches, "_BATCH_MESSAGES", batch)
         with Palace(tmp_path / str(batch), now=NOW) as palace:
             assert palace.mine(export).failed == []
             results.append((palace.drawers(), palace.closets(), palace.wake_up()))

@@ -15,8 +15,8 @@ from palace import PalaceError
 from palace.formats.store.core import Store
 from palace.formats.store.parts import Part
 from palace.formats.terms import TOKENIZER, index_text, match_any
-from palace.pipeline.mine import rebuild
 from palace.pipeline.index import keywords
+from palace.pipeline.mine import rebuild
 from palace.wakeup.search.passages import cut_passages
 from palace.wakeup.search.searcher import Searcher
 

@@ -16,10 +16,10 @@ from palace.formats.store import vector_index
 from palace.formats.store.core import Store
 from palace.formats.store.vector_index import CLOSETS, DRAWERS, VectorIndex
 from palace.formats.store.vector_state import read_state
-from palace.pipeline.mine import derive, rebuild
 from palace.pipeline.index import embedding
 from palace.pipeline.index.health import search_checks
 from palace.pipeline.index.vectors import update_vectors
+from palace.pipeline.mine import derive, rebuild
 from palace.pipeline.record.intake import Intake
 from palace.pipeline.runner.stage import Run, no_progress
 from palace.wakeup.search import neighbours

@@ -18,8 +18,8 @@ from palace.install.clients import CLIENTS
 from palace.install.nightly import nightly_job, without_cron
 from palace.install.parts import OUR_MARK, OwnFile
 from palace.install.plugin import enabled_in
-from palace.pipeline.mine import has_sources
 from palace.pipeline.record.redact import redact
+from palace.pipeline.record.sources import has_sources
 from palace.wakeup.live.start import warm_wake_ups
 
 app = typer.Typer()

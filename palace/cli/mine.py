@@ -16,9 +16,9 @@ from palace.formats.errors import PalaceError
 from palace.formats.records import Failure
 from palace.formats.store.core import DATABASE, Store
 from palace.importers.common.dispatch.local_chats import CLIENTS, LocalChats, find_local_chats
-from palace.pipeline import derive
-from palace.pipeline import mine as mining
+from palace.pipeline.mine import compress, mine, rebuild
 from palace.pipeline.record.report import MineReport
+from palace.pipeline.record.sources import has_sources
 from palace.pipeline.runner.stage import Progress
 from palace.wakeup.live.start import warm_wake_ups
 
@@ -36,7 +36,7 @@ class Extract(StrEnum):
 
 
 @app.command("mine")
-def mine(
+def mine_command(
     ctx: typer.Context,
     paths: Annotated[
         list[Path] | None,
@@ -59,9 +59,9 @@ def mine(
     may_create = not dry_run and (bool(found) or any(path.expanduser().exists() for path in paths or ()))
     with _palace_or_scratch(ctx, may_create) as store, progress_bar(quiet) as progress:
         is_first = not store.db.execute("SELECT 1 FROM conversations LIMIT 1").fetchone()
-        report = mining.mine(
+        report = mine(
             store,
-            paths or ([] if allow_empty and not mining.has_sources(store) else None),
+            paths or ([] if allow_empty and not has_sources(store) else None),
             local=[place.path for place in found],
             wing=wing,
             mode=mode.value if mode else None,
@@ -131,21 +131,21 @@ def _exit_if_failed(failed: list[Failure]) -> None:
 
 
 @app.command("compress")
-def compress(ctx: typer.Context, quiet: Quiet = False, as_json: Json = False) -> None:
+def compress_command(ctx: typer.Context, quiet: Quiet = False, as_json: Json = False) -> None:
     """Make the closets and facts again.
 
     Example: palace compress
     """
-    _remake(ctx, derive.compress, quiet, as_json)
+    _remake(ctx, compress, quiet, as_json)
 
 
 @app.command("rebuild")
-def rebuild(ctx: typer.Context, quiet: Quiet = False, as_json: Json = False) -> None:
+def rebuild_command(ctx: typer.Context, quiet: Quiet = False, as_json: Json = False) -> None:
     """Make everything derived again, indexes too. Needs no export.
 
     Example: palace rebuild
     """
-    _remake(ctx, derive.rebuild, quiet, as_json)
+    _remake(ctx, rebuild, quiet, as_json)
 
 
 def _remake(ctx: typer.Context, work: Callable[[Store, Progress], list[Failure]], quiet: bool, as_json: bool) -> None:

@@ -14,9 +14,8 @@ from palace.formats.store.core import Store
 from palace.formats.times import DAY
 from palace.hooks.faults import log_fault
 from palace.hooks.saving import queue_folder, request_refresh, saver_lock
-from palace.pipeline.mine import derive
 from palace.pipeline.events.live.working import editing
-from palace.pipeline.mine import mine
+from palace.pipeline.mine import derive, mine
 from palace.pipeline.upkeep.consolidate.run import consolidate_light
 from palace.pipeline.upkeep.notes import catch_up
 from palace.wakeup.live.start import warm_wake_ups

@@ -1,8 +1,7 @@
-"""`mine`: from paths to a palace that is up to date."""
+"""Which sources a run reads, and reading them into the record from where it last stopped."""
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,13 +9,11 @@ from palace.formats.errors import PalaceError
 from palace.formats.records import Checkpoint, Failure, Item, Mode, Skipped
 from palace.formats.store.core import Store
 from palace.formats.text import one_line, valid
-from palace.formats.tokens import is_exact
 from palace.importers.common.dispatch.ledger import to_read_again
 from palace.importers.common.dispatch.read_path import read_path
-from palace.pipeline.mine import derive
 from palace.pipeline.record.intake import Intake
 from palace.pipeline.record.report import MineReport
-from palace.pipeline.runner.stage import Progress, no_progress
+from palace.pipeline.runner.stage import Progress
 
 
 class Source(NamedTuple):
@@ -29,44 +26,16 @@ class Source(NamedTuple):
     """A coding assistant's own folder, which is remembered even while it holds no conversation."""
 
 
-def mine(
-    store: Store,
-    paths: Iterable[str | os.PathLike[str]] | None = None,
-    *,
-    local: Iterable[Path] = (),
-    wing: str | None = None,
-    mode: Mode | None = None,
-    dry_run: bool = False,
-    remember: bool = True,
-    vectors: bool = True,
-    progress: Progress = no_progress,
-) -> MineReport:
-    """Mine `paths` and the assistants' `local` folders, or else every source mined before.
-
-    Unless `remember` is false, they become such sources.
-    """
-    with nullcontext() if dry_run else store.writer():
-        intake = Intake(store, dry_run=dry_run, progress=progress)
-        for source in _sources(store, paths, list(local), one_line(wing or ""), mode):
-            _read(store, intake, source, remember=remember and not dry_run)
-        report = intake.report
-        if not dry_run:
-            before = _tokens(store) if report.added else (0, 0)
-            report.failed += derive(store, progress, vectors=vectors)
-            after = _tokens(store) if report.added else (0, 0)
-            report.tokens_in, report.tokens_out = max(0, after[0] - before[0]), max(0, after[1] - before[1])
-    report.estimated = bool(report.added) and not is_exact()
-    return report
-
-
 def has_sources(store: Store) -> bool:
     """Whether `mine` with no path has anything to read."""
     return store.db.execute("SELECT 1 FROM sources LIMIT 1").fetchone() is not None
 
 
-def _sources(
-    store: Store, paths: Iterable[str | os.PathLike[str]] | None, local: list[Path], wing: str, mode: Mode | None
+def choose_sources(
+    store: Store, paths: Iterable[str | os.PathLike[str]] | None, local: list[Path], wing: str | None, mode: Mode | None
 ) -> list[Source]:
+    """`paths` and the assistants' `local` folders, or else every source mined before."""
+    wing = one_line(wing or "")
     rows = store.db.execute("SELECT path, mode, wing FROM sources ORDER BY path")
     known = {Path(path): Source(Path(path), old_mode or None, old_wing) for path, old_mode, old_wing in rows}
     if paths is None and not local:
@@ -81,6 +50,15 @@ def _sources(
         new_mode = "convos" if is_local else mode or old.mode
         sources.append(Source(path, new_mode, wing or old.wing, named=not is_local, local=is_local))
     return sources
+
+
+def record_sources(
+    store: Store, sources: Iterable[Source], *, dry_run: bool, remember: bool, progress: Progress
+) -> MineReport:
+    intake = Intake(store, dry_run=dry_run, progress=progress)
+    for source in sources:
+        _read(store, intake, source, remember=remember and not dry_run)
+    return intake.report
 
 
 def _read(store: Store, intake: Intake, source: Source, *, remember: bool) -> None:
@@ -112,9 +90,3 @@ def _allowing_empty(items: Iterable[Item]) -> Iterator[Item]:
             yield Skipped("source with nothing in it")
             return
         yield item
-
-
-def _tokens(store: Store) -> tuple[int, int]:
-    query = "SELECT (SELECT total(tokens) FROM drawers), (SELECT total(tokens) FROM closets)"
-    drawers, closets = store.db.execute(query).fetchone()
-    return int(drawers), int(closets)

@@ -4,20 +4,12 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from palace.formats.chat import Chat, Cut
+from palace.formats.chat import Chat, Cut, Trashed
 from palace.formats.store.chats import load_chat
 from palace.formats.store.core import ANALYSED, Store
 from palace.formats.store.sql import LISTED, is_store_fault, listed
 from palace.formats.store.texts import Texts
-from palace.pipeline.extract.model_claims import model_claims
-from palace.pipeline.extract.stage import CLAIMS
-from palace.pipeline.index.keywords import KEYWORDS
-from palace.pipeline.places.stage import TOPICS
-from palace.pipeline.runner.stage import Analyser, Saved
-from palace.pipeline.split.drawers import Trashed, cut_drawers
-from palace.pipeline.split.topics import topic_starts
-
-ANALYSERS: tuple[Analyser[Any], ...] = (KEYWORDS, TOPICS, CLAIMS)
+from palace.pipeline.runner.stage import Analyser, ConversationStages, Saved
 
 
 class DrawerRow(NamedTuple):
@@ -38,15 +30,15 @@ class Analysis(NamedTuple):
     """Why an analyser gave no result. The drawers are kept all the same."""
 
 
-def analyse_batch(store: Store, conversations: Sequence[int]) -> list[Analysis]:
+def analyse_batch(store: Store, conversations: Sequence[int], stages: ConversationStages) -> list[Analysis]:
     db, texts = store.db, Texts(store.db)
     trashed: dict[tuple[str, str], list[tuple[int, int]]] = {}
     for key, version, start, end in db.execute("SELECT message, version, start, end FROM trash"):
         trashed.setdefault((key, version), []).append((start, end))
-    return [_analyse(db, load_chat(db, n, texts), trashed) for n in conversations]
+    return [_analyse(db, load_chat(db, n, texts), trashed, stages) for n in conversations]
 
 
-def _analyse(db: sqlite3.Connection, chat: Chat, trashed: Trashed) -> Analysis:
+def _analyse(db: sqlite3.Connection, chat: Chat, trashed: Trashed, stages: ConversationStages) -> Analysis:
     faults = []
 
     def attempt(step: Callable[[Chat], Any]) -> Any:
@@ -56,9 +48,9 @@ def _analyse(db: sqlite3.Connection, chat: Chat, trashed: Trashed) -> Analysis:
             faults.append(f"internal error in {step.__module__}: {error!r}")
             return None
 
-    chat.drawers = cut_drawers(chat, frozenset(attempt(topic_starts) or ()), trashed)
-    chat.model_claims = model_claims(db, chat)
-    results = [attempt(analyser.analyse) for analyser in ANALYSERS]
+    chat.drawers = stages.cut_drawers(chat, frozenset(attempt(stages.topic_starts) or ()), trashed)
+    chat.model_claims = stages.model_claims(db, chat)
+    results = [attempt(analyser.analyse) for analyser in stages.analysers]
     return Analysis(chat.n, [_row(chat, cut) for cut in chat.drawers], results, "; ".join(faults))
 
 
@@ -69,25 +61,25 @@ def _row(chat: Chat, cut: Cut) -> DrawerRow:
     return DrawerRow(cut.id, cut.topic, turns[0].time, cut.tokens, speakers, spans)
 
 
-def save_batch(store: Store, analyses: list[Analysis]) -> dict[int, str]:
+def save_batch(store: Store, analyses: list[Analysis], analysers: Sequence[Analyser[Any]]) -> dict[int, str]:
     """Save in one transaction, or one by one if that fails. Returns the faults by conversation."""
     try:
-        _save(store, analyses)
+        _save(store, analyses, analysers)
     except Exception as error:  # as above
         if is_store_fault(error):
             raise
         if len(analyses) > 1:
-            return {n: fault for one in analyses for n, fault in save_batch(store, [one]).items()}
-        _save(store, [analyses[0]._replace(results=[None] * len(ANALYSERS))])
+            return {n: fault for one in analyses for n, fault in save_batch(store, [one], analysers).items()}
+        _save(store, [analyses[0]._replace(results=[None] * len(analysers))], analysers)
         return {analyses[0].conversation: f"internal error while saving: {error!r}"}
     return {analysis.conversation: analysis.fault for analysis in analyses if analysis.fault}
 
 
-def _save(store: Store, analyses: list[Analysis]) -> None:
+def _save(store: Store, analyses: list[Analysis], analysers: Sequence[Analyser[Any]]) -> None:
     """One analyser after another, since FTS5 writes out a segment whenever other statements come between its own."""
     with store.transaction() as db:
         saved = [_save_drawers(db, analysis) for analysis in analyses]
-        for position, analyser in enumerate(ANALYSERS):
+        for position, analyser in enumerate(analysers):
             for conversation, analysis in zip(saved, analyses, strict=True):
                 if (result := analysis.results[position]) is not None:
                     analyser.save(store, conversation, result)

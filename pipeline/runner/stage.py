@@ -1,10 +1,11 @@
 """What a stage of the pipeline is given."""
 
-from collections.abc import Callable
+import sqlite3
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from palace.formats.chat import Chat
+from palace.formats.chat import Chat, Cut, ModelClaim, Trashed
 from palace.formats.store.core import Store
 
 Progress = Callable[[str, int, int | None], None]
@@ -35,6 +36,16 @@ class Analyser(Generic[Result]):
     """Replaces what the conversation had, inside the transaction that saves its drawers."""
 
 
+class ConversationStages(NamedTuple):
+    """The steps that one conversation goes through, in order."""
+
+    topic_starts: Callable[[Chat], Collection[int]]
+    cut_drawers: Callable[[Chat, frozenset[int], Trashed], list[Cut]]
+    model_claims: Callable[[sqlite3.Connection, Chat], list[ModelClaim]]
+    """Loads what the optional model has claimed of the drawers."""
+    analysers: tuple[Analyser[Any], ...]
+
+
 @dataclass(frozen=True)
 class Run:
     """Work across the palace, under the writer's lock. After a crash it is repeated, so it must be repeatable."""
@@ -45,3 +56,6 @@ class Run:
     everything: bool
     """They are the whole palace: earlier results must not shape the new ones."""
     progress: Progress
+
+
+PalaceStage = Callable[[Run], None]

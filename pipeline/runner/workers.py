@@ -9,11 +9,14 @@ from queue import SimpleQueue
 from palace.formats.store.core import Store
 from palace.pipeline.runner.analysis import Analysis, analyse_batch
 from palace.pipeline.runner.children import Child, core_count
+from palace.pipeline.runner.stage import ConversationStages
 
 _MOST_WORKERS = 4  # the one writer cannot keep up with more
 
 
-def analyse_in_workers(store: Store, batches: Sequence[Sequence[int]]) -> Iterator[list[Analysis]]:
+def analyse_in_workers(
+    store: Store, batches: Sequence[Sequence[int]], stages: ConversationStages
+) -> Iterator[list[Analysis]]:
     """Each batch's analyses, in order. Only a few batches are ever waiting to be saved."""
     count = min(core_count(), _MOST_WORKERS)
     idle: SimpleQueue[Child] = SimpleQueue()
@@ -21,7 +24,7 @@ def analyse_in_workers(store: Store, batches: Sequence[Sequence[int]]) -> Iterat
     def run(batch: Sequence[int]) -> list[Analysis]:
         worker = idle.get()
         try:
-            worker.start(analyse_batch, batch)
+            worker.start(analyse_batch, batch, stages)
             analyses: list[Analysis] = worker.result()
             return analyses
         finally:

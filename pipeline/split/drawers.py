@@ -1,8 +1,8 @@
 """Cutting a conversation into drawers. The result depends on its messages alone."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
-from palace.formats.chat import Chat, Cut, Span
+from palace.formats.chat import Chat, Cut, Span, Trashed
 from palace.formats.ids import make_id
 from palace.formats.store.drawers import join_parts, label
 from palace.formats.tokens import count_tokens
@@ -15,9 +15,6 @@ _PIECE_CHARACTERS = 500
 _PIECE_TOKENS = 160
 _WHOLE_CHARACTERS = 1500
 _BREAKS = ("\n\n", "\n", "。", ". ", "！", "？", "? ", "! ", "；", "，", ", ", " ")
-
-Trashed = Mapping[tuple[str, str], Sequence[tuple[int, int]]]
-"""The ranges in the trash, by message key and version."""
 
 
 def cut_drawers(chat: Chat, topic_starts: Collection[int], trashed: Trashed) -> list[Cut]:

@@ -18,8 +18,8 @@ from palace.formats.store.core import DATABASE, Store
 from palace.formats.store.usage import absorb_uses
 from palace.formats.store.versions import is_emptied
 from palace.formats.times import iso_day
-from palace.pipeline.mine import derive
 from palace.pipeline.index.vectors import clear_vectors
+from palace.pipeline.mine import derive
 from palace.pipeline.record.erasing import DERIVED_FOLDERS
 from palace.pipeline.runner.stage import Progress, no_progress
 from palace.pipeline.upkeep.repair.integrity import count_record, find_damage

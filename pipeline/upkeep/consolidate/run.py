@@ -9,9 +9,9 @@ from palace.formats.records import Failure
 from palace.formats.store.core import Store
 from palace.formats.store.usage import absorb_uses
 from palace.formats.times import DAY
-from palace.pipeline.mine import derive
 from palace.pipeline.events.hindsight import review
 from palace.pipeline.index.vectors import update_vectors
+from palace.pipeline.mine import derive
 from palace.pipeline.record.freezing import freeze
 from palace.pipeline.refine.llm.client import open_client
 from palace.pipeline.runner.stage import Progress, Run, no_progress
