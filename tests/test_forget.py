@@ -22,7 +22,6 @@ from palace.pipeline.mine import derive
 from palace.pipeline.record.freezing import freeze
 from palace.pipeline.record.phrases import BLOT, Phrase, blot_hashed, fold, squeezed
 from palace.pipeline.record.tombstones import clear_tombstones
-from palace.pipeline.upkeep.forget import forget as forgetting
 from palace.pipeline.upkeep.forget.forget import forget, preview
 from palace.pipeline.upkeep.forget.selection import Request
 from palace.pipeline.upkeep.trash import trash_drawers
@@ -195,7 +194,7 @@ def test_a_fork_does_not_bring_back_the_history_that_it_shares(store):
 def test_the_next_run_finishes_a_forget_that_was_cut_short(store, monkeypatch, cli):
     remember(store, secret_chat(), other_chat())
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(forgetting, "erase", lambda _: exit())
+        patch.setattr("palace.pipeline.upkeep.forget.forget.erase", lambda _: exit())
         forget(store, Request(ids=("claude:secret",)))
     assert traces_of(store.folder)
     assert "a forget was cut short" in cli("doctor").out

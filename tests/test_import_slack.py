@@ -8,7 +8,7 @@ import pytest
 from importing import Read, write
 from support import SAMPLES
 
-from palace.importers.slack import channels as slack
+from palace.importers.slack import channels
 from palace.importers.slack.markup import Names, words
 from palace.pipeline.record.intake import Intake
 
@@ -57,7 +57,7 @@ def test_a_message_that_gains_replies_is_stored_once_in_its_thread(cli, tmp_path
 
 def test_date_limited_exports_and_a_long_channel_s_parts_join_up(cli, tmp_path, monkeypatch):
     thread = [post(n * 90_000, f"part {n}", thread_ts=ts(0)) for n in range(3)]
-    monkeypatch.setattr(slack, "_HELD_MESSAGES", 1)
+    monkeypatch.setattr(channels, "_HELD_MESSAGES", 1)
     cli("mine", export(tmp_path / "late", thread[1:]), export(tmp_path / "early", thread[:2]))
     assert [d["text"] for d in drawers(cli)] == ["Ana Reis: part 0\nAna Reis: part 1\nAna Reis: part 2"]
 

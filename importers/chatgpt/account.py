@@ -13,9 +13,8 @@ from palace.formats.records import Message
 from palace.importers.common.decoding import read_text
 from palace.importers.common.fields import Record, paragraphs, record_of, text_of, time_of
 from palace.importers.common.limits import PROJECT_FILE_BYTES, BadInput
-from palace.importers.common.names import PROSE_SUFFIXES
+from palace.importers.common.names import PROSE_SUFFIXES, is_key_file
 from palace.importers.common.tree import File, Folder
-from palace.importers.project.files import is_key_file
 
 _CONTEXT = {"user_profile": "about_user_message", "user_instructions": "about_model_message"}
 """Each field as the model is given it, and the field of the metadata that holds it as it was typed."""

@@ -13,6 +13,13 @@ SLACK_DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 SLACK_PEOPLE = ("org_users.json", "users.json")
 SLACK_CHANNELS = ("channels.json", "groups.json", "dms.json", "mpims.json")
 
+KEY_FILE = re.compile(
+    r"\.env(\..*|rc)?|.*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|asc|ovpn|tfvars|tfstate)"
+    r"|id_(rsa|dsa|ecdsa|ed25519).*|\.?(netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|kubeconfig)"
+    r"|\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini|txt|csv))?|passwords?\.(txt|csv)"
+    r"|.*(recovery|backup)[-_ ]?(codes?|keys?)([^a-z].*)?\.txt"
+)
+
 AGENT_HOMES = {
     ".claude": ("projects",),
     ".codex": ("sessions", "archived_sessions"),
@@ -78,3 +85,7 @@ def is_agent_memory(folder: Folder) -> bool:
     """Claude Code's notes, which lie beside its transcripts."""
     above = folder.parent if folder.name == "memory" else None
     return above is not None and (above.name.startswith("-") or any(name.endswith(".jsonl") for name in above.files))
+
+
+def is_key_file(file: File) -> bool:
+    return KEY_FILE.fullmatch(file.name.lower()) is not None

@@ -29,6 +29,6 @@ def palace_files(folder: Folder) -> list[File]:
     return list(found.values())
 
 
-def fingerprint(file: File) -> str:
+def palace_fingerprint(file: File) -> str:
     log = file.folder.files.get(f"{file.name}-wal")
     return f"{file.fingerprint} {log.fingerprint}" if log else file.fingerprint

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from palace.importers.common.decoding import read_text
 from palace.importers.common.limits import PROJECT_FILE_BYTES, BadInput
+from palace.importers.common.names import KEY_FILE
 from palace.importers.common.tree import File, Folder
 
 _MANIFESTS = (
@@ -19,12 +20,7 @@ _CODE = re.compile(
 )
 _INSTALLED = ("node_modules", "__pycache__", "site-packages", "bower_components")
 _REASONS = {
-    "key file": re.compile(
-        r"\.env(\..*|rc)?|.*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|asc|ovpn|tfvars|tfstate)"
-        r"|id_(rsa|dsa|ecdsa|ed25519).*|\.?(netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|kubeconfig)"
-        r"|\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini|txt|csv))?|passwords?\.(txt|csv)"
-        r"|.*(recovery|backup)[-_ ]?(codes?|keys?)([^a-z].*)?\.txt"
-    ),
+    "key file": KEY_FILE,
     "generated file": re.compile(r".*([.-]lock(\.json|\.yaml)?|\.min\.(js|css)|\.map|\.log|\.svg)|go\.sum"),
     "data file": re.compile(r".*\.(json|jsonl|ndjson|geojson|ipynb|csv|tsv|zst)"),
 }
@@ -55,10 +51,6 @@ def is_code(file: File) -> bool:
 def is_installed(folder: Folder) -> bool:
     """Packages, a virtual environment, or a palace."""
     return folder.name in _INSTALLED or "pyvenv.cfg" in folder.files or "palace.db" in folder.files
-
-
-def is_key_file(file: File) -> bool:
-    return _REASONS["key file"].fullmatch(file.name.lower()) is not None
 
 
 def reason_to_skip(file: File) -> str:

@@ -14,7 +14,7 @@ from palace.formats.store.lookup import find_id
 from palace.formats.text import valid
 from palace.formats.times import parse_moment
 from palace.pipeline.record import freezing, tombstones
-from palace.pipeline.upkeep.forget import forget as forgetting
+from palace.pipeline.upkeep.forget.forget import forget, preview
 from palace.pipeline.upkeep.forget.preview import MOST_EXAMPLES, Removal
 from palace.pipeline.upkeep.forget.quarters import Quarter, frozen_in, frozen_quarters, is_quarter
 from palace.pipeline.upkeep.forget.selection import Request
@@ -23,7 +23,7 @@ app = typer.Typer()
 
 
 @app.command("forget")
-def forget(
+def forget_command(
     ctx: typer.Context,
     ids: Annotated[list[str] | None, typer.Argument(metavar="ID", help="Drawers or conversations.")] = None,
     source: Annotated[
@@ -91,7 +91,7 @@ def purge(
 
 def _run(store: Store, request: Request, *, go: bool) -> Removal:
     with progress_bar() as progress:
-        return (forgetting.forget if go else forgetting.preview)(store, request, progress)
+        return (forget if go else preview)(store, request, progress)
 
 
 def _found(removal: Removal) -> Removal:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from palace.formats.chat import Chat, Cut, ModelClaim, Trashed
+from palace.formats.chat import Chat, Cut, Trashed
+from palace.formats.model_claims import ModelClaim
 from palace.formats.store.core import Store
 
 Progress = Callable[[str, int, int | None], None]

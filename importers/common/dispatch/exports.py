@@ -4,10 +4,8 @@ from collections.abc import Iterator
 
 from palace.formats.records import Failure, Item, Owner, Skipped
 from palace.formats.text import one_line
-from palace.importers import deepseek, grok
-from palace.importers.chatgpt import conversations as chatgpt
-from palace.importers.claude_ai import account as claude_account
-from palace.importers.claude_ai import conversations as claude_ai
+from palace.importers import chatgpt, claude_ai, deepseek, grok
+from palace.importers.claude_ai import account
 from palace.importers.common.fields import Record, records_of, text_of
 from palace.importers.common.json_items import read_items
 from palace.importers.common.limits import BadInput
@@ -59,11 +57,11 @@ def _read_chat(record: Record, reader: chatgpt.ChatGPT, file: File) -> Iterator[
 
 def read_account(file: File) -> Iterator[Item]:
     owners: list[Owner] = []
-    for item in read_items(file, claude_account.recognises):
+    for item in read_items(file, account.recognises):
         if isinstance(item, Failure):
             yield item
         elif isinstance(item, dict):
-            for found in claude_account.read_record(item, file.location):
+            for found in account.read_record(item, file.location):
                 if isinstance(found, Owner):
                     owners.append(found)
                 else:

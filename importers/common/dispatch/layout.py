@@ -9,10 +9,10 @@ from palace.importers.common.client_folders import chat_parts
 from palace.importers.common.dispatch.kinds import Kind
 from palace.importers.common.dispatch.ledger import Ledger
 from palace.importers.common.limits import FOLDER_DEPTH
-from palace.importers.common.names import AGENT_HOMES, JSON_SUFFIXES, PROSE_SUFFIXES
+from palace.importers.common.names import AGENT_HOMES, JSON_SUFFIXES, PROSE_SUFFIXES, is_key_file
 from palace.importers.common.tree import File, Folder
 from palace.importers.mempalace.files import is_palace
-from palace.importers.project import files as project_files
+from palace.importers.project.files import has_manifest, is_code, is_installed, is_repository
 
 _LOOSE = (Kind.OTHER, Kind.EMPTY, Kind.DOCUMENT, Kind.TRANSCRIPT, Kind.ZIP)
 _AGENTS = (Kind.CLAUDE_CODE, Kind.CODEX, Kind.GEMINI, Kind.DSH, Kind.COPILOT, Kind.CURSOR, Kind.OPENCODE)
@@ -40,7 +40,7 @@ class Layout:
                 yield inner
 
     def is_passed_over(self, folder: Folder) -> bool:
-        return (self._ignore is not None and folder.path == self._ignore) or project_files.is_installed(folder)
+        return (self._ignore is not None and folder.path == self._ignore) or is_installed(folder)
 
     def is_export(self, folder: Folder) -> bool:
         """Whether a service laid it out, so that the documents in it are uploads and not the user's notes."""
@@ -49,7 +49,7 @@ class Layout:
     def is_plain_export(self, folder: Folder) -> bool:
         """Whether both its names and their content say that it is one. Other folders' files are not opened."""
         shards = [file for name, file in folder.files.items() if names.CONVERSATIONS_FILE.fullmatch(name)]
-        if shards and not any(map(project_files.is_code, self.files(folder))):
+        if shards and not any(map(is_code, self.files(folder))):
             return self._ledger.kind(shards[0]) == Kind.CHATS
         return names.has_slack_listings(folder) and any(map(self.channel_days, folder.folders.values()))
 
@@ -82,7 +82,7 @@ class Layout:
         if self._is_marked(folder, 0):
             return True
         found = self._survey(folder, 0)
-        if found["exports"] or (in_export and not project_files.is_repository(folder)):
+        if found["exports"] or (in_export and not is_repository(folder)):
             return False
         return found["code"] > found["chats"] or (found["documents"] > 0 and not found["chats"])
 
@@ -90,9 +90,9 @@ class Layout:
         """Whether it is plainly a project, so that any exports under it are only its test data."""
         if names.is_catch_all(folder):
             return False
-        if project_files.has_manifest(folder):
+        if has_manifest(folder):
             return True
-        found = self._survey(folder, depth) if project_files.is_repository(folder) else Counter()
+        found = self._survey(folder, depth) if is_repository(folder) else Counter()
         return found["code"] + found["projects"] > 0
 
     def _holds_export(self, folder: Folder) -> bool:
@@ -106,12 +106,12 @@ class Layout:
         if folder in self._surveys:
             return self._surveys[folder]
         found = self._surveys[folder] = Counter(exports=self._holds_export(folder))
-        if (found["exports"] and not project_files.is_repository(folder)) or depth >= FOLDER_DEPTH:
+        if (found["exports"] and not is_repository(folder)) or depth >= FOLDER_DEPTH:
             return found
         for file in self.files(folder):
-            if project_files.is_code(file):
+            if is_code(file):
                 found["code"] += 1
-            elif file.suffix in (*PROSE_SUFFIXES, ".zip") and not project_files.is_key_file(file):
+            elif file.suffix in (*PROSE_SUFFIXES, ".zip") and not is_key_file(file):
                 kind = self._ledger.kind(file)
                 found["documents"] += kind == Kind.DOCUMENT
                 found["chats"] += kind in (Kind.TRANSCRIPT, Kind.ZIP)

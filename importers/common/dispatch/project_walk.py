@@ -12,9 +12,10 @@ from palace.importers.common.dispatch.kinds import Kind
 from palace.importers.common.dispatch.layout import Layout
 from palace.importers.common.dispatch.ledger import Ledger
 from palace.importers.common.limits import FOLDER_DEPTH
+from palace.importers.common.names import is_key_file
 from palace.importers.common.tree import File, Folder, plain_name
-from palace.importers.project import documents as project
-from palace.importers.project import files as project_files
+from palace.importers.project import documents
+from palace.importers.project.files import Rule, is_ignored, is_repository, reason_to_skip, rules_above, rules_in
 
 _DELETED = "deleted"
 """The fingerprint of a file that is gone."""
@@ -33,7 +34,7 @@ class ProjectWalk:
     def __init__(self, ledger: Ledger, layout: Layout, root: Folder, taken: Collection[File | Folder] = ()) -> None:
         """`taken` is what has been read as an export."""
         self._ledger, self._layout, self._root = ledger, layout, root
-        self._project = project.open_project(root, ledger.note(root.location, Kind.PROJECT) or "")
+        self._project = documents.open_project(root, ledger.note(root.location, Kind.PROJECT) or "")
         self._met = {part.location for part in taken}
         if taken:
             parts: list[File | Folder] = [*root.files.values(), *root.folders.values()]
@@ -46,33 +47,31 @@ class ProjectWalk:
 
     def everything(self, depth: int) -> Iterator[Item | Nested]:
         yield from self._ledger.keep(self._root.location, "", Kind.PROJECT, self._project.key)
-        yield from self._folder(self._root, "", project_files.rules_above(self._root), depth)
+        yield from self._folder(self._root, "", rules_above(self._root), depth)
         if self._root.files or self._root.folders:  # an empty folder may be a drive that is not mounted
             yield from self._deleted()
 
-    def _folder(
-        self, folder: Folder, path: str, rules: list[project_files.Rule], depth: int
-    ) -> Iterator[Item | Nested]:
-        rules = [*rules, *project_files.rules_in(folder, below=len(path))]
+    def _folder(self, folder: Folder, path: str, rules: list[Rule], depth: int) -> Iterator[Item | Nested]:
+        rules = [*rules, *rules_in(folder, below=len(path))]
         for failure in folder.listing.failures:
             yield from self._ledger.fail(failure)
         for name, file in folder.files.items():
-            is_hidden = name[0] == "." and not project_files.is_key_file(file)
+            is_hidden = name[0] == "." and not is_key_file(file)
             if not is_hidden and self._is_wanted(file, rules, path + name):
                 yield from self._file(file, path + name)
         for name, inner in folder.folders.items():
             is_hidden = name[0] == "." and name != ".github"
             if is_hidden or not self._is_wanted(inner, rules, f"{path}{name}/") or self._layout.is_passed_over(inner):
                 continue
-            if depth >= FOLDER_DEPTH or project_files.is_repository(inner):
+            if depth >= FOLDER_DEPTH or is_repository(inner):
                 yield Nested(inner, depth + 1)
             elif self._layout.is_plain_export(inner):
                 yield from self._leave_export(inner.location, "")
             else:
                 yield from self._folder(inner, f"{path}{name}/", rules, depth + 1)
 
-    def _is_wanted(self, part: File | Folder, rules: list[project_files.Rule], path: str) -> bool:
-        return not part.linked and part.location not in self._met and not project_files.is_ignored(rules, path)
+    def _is_wanted(self, part: File | Folder, rules: list[Rule], path: str) -> bool:
+        return not part.linked and part.location not in self._met and not is_ignored(rules, path)
 
     def _leave_export(self, location: str, fingerprint: str) -> Iterator[Item]:
         """It may be test data, with other people's chats. Its path is told once."""
@@ -90,19 +89,19 @@ class ProjectWalk:
             yield from self._leave_export(file.location, file.fingerprint)
             return
         kind = self._ledger.known_kind(file, Kind.PROJECT)
-        if reason := project_files.reason_to_skip(file):
+        if reason := reason_to_skip(file):
             yield Skipped(reason)
             if kind != Kind.PROJECT:
                 yield from self._ledger.keep(file.location, file.fingerprint, kind)
         else:
-            read = partial(project.read_file, file, self._project, path)
+            read = partial(documents.read_file, file, self._project, path)
             yield from self._ledger.unit(file.location, file.fingerprint, kind, read)
 
     def _deleted(self) -> Iterator[Item]:
         for location, kind, note in self._ledger.mined_under(self._root.location):
-            if location not in self._met and project.owns(self._project, note) and _is_gone(location):
+            if location not in self._met and documents.owns(self._project, note) and _is_gone(location):
                 path = plain_name(location[len(self._root.location) :].replace(os.sep, "/").lstrip("/"))
-                withdraw = partial(project.withdraw_file, location, self._project, path)
+                withdraw = partial(documents.withdraw_file, location, self._project, path)
                 yield from self._ledger.unit(location, _DELETED, kind, withdraw, counted=False)
 
 

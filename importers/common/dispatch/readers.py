@@ -4,22 +4,21 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from palace.formats.records import Failure, Item
-from palace.importers import copilot, dsh, gemini, opencode
-from palace.importers import cursor as cursor_chats
-from palace.importers.claude_code import transcripts as claude_code
-from palace.importers.codex import rollouts as codex
+from palace.importers import copilot, cursor, dsh, gemini, opencode
+from palace.importers.claude_code import transcripts
+from palace.importers.codex import rollouts
 from palace.importers.common import names
 from palace.importers.common.dispatch import exports
 from palace.importers.common.dispatch.kinds import Kind
 from palace.importers.common.outcomes import BESIDE_AN_EXPORT, Cursor
 from palace.importers.common.tree import File
-from palace.importers.mempalace import drawers as mempalace
-from palace.importers.slack import channels as slack
+from palace.importers.mempalace import drawers
+from palace.importers.slack import channels
 from palace.importers.slack.workspace import Workspace
-from palace.importers.text import files as text
+from palace.importers.text.files import read_document, read_transcripts
 
 
-def read_file(file: File, kind: Kind, cursor: Cursor) -> Iterable[Item]:
+def read_file(file: File, kind: Kind, position: Cursor) -> Iterable[Item]:
     match kind:
         case Kind.CHATS:
             return exports.read_chats(file)
@@ -29,31 +28,31 @@ def read_file(file: File, kind: Kind, cursor: Cursor) -> Iterable[Item]:
             return _manifest(file)
         case Kind.SLACK:
             name = file.folder.name if names.SLACK_DAY.fullmatch(file.name) else Path(file.name).stem
-            return slack.read_channel(name, [file], Workspace(file.folder.parent), file.location)
+            return channels.read_channel(name, [file], Workspace(file.folder.parent), file.location)
         case Kind.CLAUDE_CODE:
-            return claude_code.read_transcript(file, cursor)
+            return transcripts.read_transcript(file, position)
         case Kind.CODEX:
-            return codex.read_rollout(file, cursor)
+            return rollouts.read_rollout(file, position)
         case Kind.GEMINI:
-            return gemini.read_session(file, cursor)
+            return gemini.read_session(file, position)
         case Kind.DSH:
             return dsh.read_session(file, cursor)
         case Kind.COPILOT:
             return copilot.read_session(file)
         case Kind.CURSOR:
-            return cursor_chats.read_transcript(file)
+            return cursor.read_transcript(file)
         case Kind.CURSOR_DATABASE:
-            return cursor_chats.read_database(file)
+            return cursor.read_database(file)
         case Kind.OPENCODE:
             return opencode.read_export(file)
         case Kind.OPENCODE_DATABASE:
             return opencode.read_database(file)
         case Kind.MEMPALACE:
-            return mempalace.read_file(file)
+            return drawers.read_file(file)
         case Kind.TRANSCRIPT:
-            return text.read_transcripts(file)
+            return read_transcripts(file)
         case _:
-            return text.read_document(file, cursor, is_memory=names.is_agent_memory(file.folder))
+            return read_document(file, position, is_memory=names.is_agent_memory(file.folder))
 
 
 def _manifest(file: File) -> Iterator[Item]:

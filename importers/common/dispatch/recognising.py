@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 
 from palace.formats.records import Failure
-from palace.importers import copilot, dsh, gemini, grok, opencode
-from palace.importers import cursor as cursor_chats
-from palace.importers.claude_ai import account as claude_account
-from palace.importers.claude_code import transcripts as claude_code
-from palace.importers.codex import rollouts as codex
+from palace.importers import copilot, cursor, dsh, gemini, grok, opencode
+from palace.importers.claude_ai import account
+from palace.importers.claude_code import transcripts
+from palace.importers.codex import rollouts
 from palace.importers.common import unreadable
 from palace.importers.common.client_folders import DATABASE_FILE
 from palace.importers.common.databases import opened_database, table_names
@@ -22,20 +21,20 @@ from palace.importers.common.json_lines import Lines
 from palace.importers.common.limits import BadInput
 from palace.importers.common.names import CONVERSATIONS_FILE, JSON_SUFFIXES, PROSE_SUFFIXES
 from palace.importers.common.tree import File
-from palace.importers.slack import channels as slack
-from palace.importers.text import files as text
+from palace.importers.slack import channels
+from palace.importers.text.files import is_transcript
 
 _RECOGNISERS: dict[Kind, Callable[[Record], bool]] = {
     Kind.CHATS: exports.recognises,
-    Kind.ACCOUNT: claude_account.recognises,
-    Kind.MANIFEST: claude_account.is_manifest,
-    Kind.SLACK: slack.recognises,
-    Kind.CLAUDE_CODE: claude_code.recognises,
-    Kind.CODEX: codex.recognises,
+    Kind.ACCOUNT: account.recognises,
+    Kind.MANIFEST: account.is_manifest,
+    Kind.SLACK: channels.recognises,
+    Kind.CLAUDE_CODE: transcripts.recognises,
+    Kind.CODEX: rollouts.recognises,
     Kind.GEMINI: gemini.recognises,
     Kind.DSH: dsh.recognises,
     Kind.COPILOT: copilot.recognises,
-    Kind.CURSOR: cursor_chats.recognises,
+    Kind.CURSOR: cursor.recognises,
     Kind.OPENCODE: opencode.recognises,
 }
 _PROBED = 200
@@ -74,7 +73,7 @@ def recognise(file: File) -> Kind:
         return Kind.OTHER
     if _EXPORT_KEY.search(opening) and opening.count('":') * 100 > len(opening):
         raise BadInput("it holds JSON with other text around it; give the export as it was downloaded")
-    if (whole := read_text(file)) and text.is_transcript(whole):
+    if (whole := read_text(file)) and is_transcript(whole):
         return Kind.TRANSCRIPT
     return Kind.DOCUMENT if whole and file.suffix != ".log" and '\n{"' not in opening[:2000] else Kind.OTHER
 
@@ -98,7 +97,7 @@ def _database_kind(file: File) -> Kind:
         if DATABASE_FILE.fullmatch(file.name):
             raise
         return Kind.OTHER
-    if cursor_chats.TABLE in tables:
+    if cursor.TABLE in tables:
         return Kind.CURSOR_DATABASE
     return Kind.OPENCODE_DATABASE if opencode.has_tables(tables) else Kind.OTHER
 

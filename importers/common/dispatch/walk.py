@@ -17,8 +17,8 @@ from palace.importers.common.limits import FOLDER_DEPTH, Allowance, BadInput
 from palace.importers.common.outcomes import BESIDE_AN_EXPORT, UNRECOGNISED, Cursor, guarded
 from palace.importers.common.repository import repository_root
 from palace.importers.common.tree import File, Folder, disk_folder
-from palace.importers.mempalace import files as mempalace_files
-from palace.importers.project import files as project_files
+from palace.importers.mempalace.files import DRAWERS, GRAPH, is_palace, palace_files, palace_fingerprint
+from palace.importers.project.files import is_code
 
 if TYPE_CHECKING:
     from palace.importers.slack.workspace import Workspace
@@ -39,12 +39,12 @@ class Walk:
 
     def named_file(self, file: File) -> Iterator[Item]:
         """A file that the user named, with what belongs to it."""
-        is_code = project_files.is_code(file) and not unreadable.named_export(file)
-        if file.suffix != ".zip" and (self._mode == "projects" or (not self._mode and is_code)):
+        as_code = is_code(file) and not unreadable.named_export(file)
+        if file.suffix != ".zip" and (self._mode == "projects" or (not self._mode and as_code)):
             root = Path(repository_root(file.folder.location))
             walk = ProjectWalk(self._ledger, self._layout, disk_folder(root))
             yield from walk.one_file(file, Path(file.location).relative_to(root).as_posix())
-        elif file.name in (mempalace_files.DRAWERS, mempalace_files.GRAPH):
+        elif file.name in (DRAWERS, GRAPH):
             yield from self._palace(file.folder)
         else:
             yield from self._file(file, named=True)
@@ -57,7 +57,7 @@ class Walk:
             return
         if depth > FOLDER_DEPTH:
             yield from self._ledger.fail(Failure(folder.location, f"folders nest over {FOLDER_DEPTH} deep"))
-        elif self._mode != "projects" and mempalace_files.is_palace(folder):
+        elif self._mode != "projects" and is_palace(folder):
             yield from self._palace(folder)
         elif self._mode != "projects" and (parts := client_folders.chat_parts(folder)) is not None:
             yield from self._parts(folder, parts, depth)
@@ -94,7 +94,7 @@ class Walk:
             yield from self.folder(inner, depth + 1, in_export=in_export)
 
     def _file(self, file: File, *, in_export: bool = False, named: bool = False) -> Iterator[Item]:
-        if project_files.is_key_file(file):
+        if names.is_key_file(file):
             yield Skipped("key file")
         elif isinstance(kind := self._ledger.kind(file), Failure):
             yield from self._ledger.fail(kind)
@@ -105,7 +105,7 @@ class Walk:
         elif kind == Kind.ZIP and not named and not self._mode and self._layout.is_download(file):
             yield from self._ledger.unit(file.location, file.fingerprint, kind, lambda _: self._zip(file, stray=True))
         else:
-            fingerprint = mempalace_files.fingerprint(file)  # a database's newest rows lie in its write-ahead log
+            fingerprint = palace_fingerprint(file)  # a database's newest rows lie in its write-ahead log
             yield from self._ledger.unit(file.location, fingerprint, kind, partial(self._read, file, kind))
 
     def _read(self, file: File, kind: Kind, cursor: Cursor) -> Iterable[Item]:
@@ -131,18 +131,18 @@ class Walk:
         )
 
     def _read_channel(self, folder: Folder, days: list[File]) -> Iterator[Item]:
-        from palace.importers.slack import channels as slack  # deferred: start-up time
-        from palace.importers.slack import workspace as slack_workspace
+        from palace.importers.slack.channels import read_channel  # deferred: start-up time
+        from palace.importers.slack.workspace import Workspace
 
         if folder.parent not in self._workspaces:
-            self._workspaces[folder.parent] = slack_workspace.Workspace(folder.parent)
-        return slack.read_channel(folder.name, days, self._workspaces[folder.parent], folder.location)
+            self._workspaces[folder.parent] = Workspace(folder.parent)
+        return read_channel(folder.name, days, self._workspaces[folder.parent], folder.location)
 
     def _palace(self, folder: Folder) -> Iterator[Item]:
-        for file in mempalace_files.palace_files(folder):
+        for file in palace_files(folder):
             if self._is_new(file.location):
                 read = partial(self._read, file, Kind.MEMPALACE)
-                yield from self._ledger.unit(file.location, mempalace_files.fingerprint(file), Kind.MEMPALACE, read)
+                yield from self._ledger.unit(file.location, palace_fingerprint(file), Kind.MEMPALACE, read)
 
     def _project(self, root: Folder, depth: int) -> Iterator[Item]:
         """An export at the top of a project is mined with it, since its owner put it there."""

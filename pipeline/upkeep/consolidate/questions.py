@@ -16,11 +16,11 @@ from palace.formats.text import one_line, valid
 from palace.formats.times import to_seconds
 from palace.formats.tokens import count_tokens
 from palace.formats.words import terms
-from palace.pipeline.events import model_outcomes as outcomes
+from palace.pipeline.events import model_outcomes
 from palace.pipeline.events.fixes import REASON_CHARACTERS
 from palace.pipeline.events.outcomes import RESULT_CHARACTERS
 from palace.pipeline.events.session import read_work
-from palace.pipeline.extract import model_claims as claims
+from palace.pipeline.extract import model_claims
 from palace.pipeline.record.redact import redact
 
 _SHORTEST_QUOTE = 8
@@ -66,9 +66,9 @@ def conversations_to_ask(db: sqlite3.Connection) -> list[int]:
 def questions(db: sqlite3.Connection, conversation: int) -> Iterator[Question]:
     """One for each piece of work, and for each drawer in which a person speaks."""
     if db.execute("SELECT 1 FROM events WHERE conversation = ?", (conversation,)).fetchone():
-        for _, solved, text in outcomes.accounts(read_work(db, conversation)):
+        for _, solved, text in model_outcomes.accounts(read_work(db, conversation)):
             check = partial(_checked_work, text, len(solved))
-            yield Question(conversation, content_key(outcomes.TASK, text), _WORK, text, check)
+            yield Question(conversation, content_key(model_outcomes.TASK, text), _WORK, text, check)
     rows = db.execute(
         "SELECT n FROM drawers d WHERE conversation = ? AND EXISTS (SELECT 1 FROM json_each(d.spans) s JOIN messages m"
         " ON m.n = json_extract(s.value, '$[0]') WHERE m.role IN ('user', 'person')"
@@ -77,7 +77,7 @@ def questions(db: sqlite3.Connection, conversation: int) -> Iterator[Question]:
     )
     for drawer in drawers_by_number(db, [n for (n,) in rows]).values():
         time = to_seconds(drawer.date)
-        text, key = claims.dated(time, drawer.text), claims.claims_key(time, drawer.text)
+        text, key = model_claims.dated(time, drawer.text), model_claims.claims_key(time, drawer.text)
         yield Question(conversation, key, _CLAIMS, text, partial(_checked_claims, text))
 
 
