@@ -8,12 +8,18 @@ import tomllib
 import pytest
 from support import ROOT
 
+from palace.pipeline import mine
+
 MAY_IMPORT = {
     "formats": {"formats"},
     "importers": {"formats", "importers"},
     "wakeup": {"formats", "wakeup"},
     "pipeline": {"formats", "importers", "wakeup", "pipeline"},
 }
+STAGES = ["record", "split", "extract", "places", "facts", "closets", "events", "index"]
+PIPELINE = ["runner", *STAGES, "refine", "mine", "upkeep"]
+"""Each part of the pipeline may import those before it."""
+
 HEAVY = {"lancedb", "polars", "mcp", "tiktoken", "jinja2", "numpy", "onnxruntime", "pyarrow", "wordfreq"}
 
 
@@ -32,6 +38,37 @@ def test_imports_run_one_way(layer):
         for path in (ROOT / layer).rglob("*.py")
         for name in imported(path)
         if name.startswith("palace.") and name.split(".")[1] not in MAY_IMPORT[layer] | {"__version__"}
+    ]
+    assert wrong == []
+
+
+def imports_within(layer):
+    """Each import of the layer by itself: the file, and the importing and imported names below the layer."""
+    for path in (ROOT / layer).rglob("*.py"):
+        for name in imported(path):
+            if name.startswith(f"palace.{layer}."):
+                yield path.relative_to(ROOT), path.relative_to(ROOT / layer).with_suffix("").parts, name.split(".")[2:]
+
+
+def test_no_stage_imports_a_later_one():
+    assert {path.stem for path in (ROOT / "pipeline").glob("[a-z]*")} == set(PIPELINE)
+    order = PIPELINE.index
+    assert [(path, to) for path, own, to in imports_within("pipeline") if order(to[0]) > order(own[0])] == []
+
+
+def test_mine_names_the_stages_in_the_order_in_which_they_run():
+    assert " ─► ".join(STAGES) in mine.__doc__
+    stages = mine.conversation_stages()
+    for steps in ([*stages[:-1], *(analyser.analyse for analyser in stages.analysers)], mine.palace_stages()):
+        folders = [step.__module__.split(".")[2] for step in steps]
+        assert folders == sorted(folders, key=STAGES.index)
+
+
+def test_only_the_dispatcher_knows_the_sources_and_none_knows_it():
+    wrong = [
+        (path, to)
+        for path, own, to in imports_within("importers")
+        if "dispatch" not in own and ("dispatch" in to or to[0] not in (own[0], "common"))
     ]
     assert wrong == []
 
