@@ -24,6 +24,8 @@ from palace.pipeline.runner.collector import collect_less
 _START = (
     "import sys; sys.path[:] = sys.argv[3:]; from palace.pipeline.runner.children import serve; serve(*sys.argv[1:3])"
 )
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "VECLIB_MAXIMUM_THREADS": "1"}
+"""Each core has a process already. numpy's own threads spin as they wait for one, which tripled a mine's CPU time."""
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +42,9 @@ class Child:
         shared = [store.lock] if writes and store.lock is not None else []
         command = [sys.executable, "-P", "-c", _START, str(store.folder), "".join(map(str, shared)), *sys.path]
         shared = [] if os.name == "nt" else shared  # Windows passes on no descriptor; the child only needs its number
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, pass_fds=shared)
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, pass_fds=shared, env=os.environ | _ONE_THREAD
+        )
         self._writes = writes
         self._unanswered = 0
 
