@@ -159,6 +159,17 @@ def test_a_busy_child_lets_go_of_the_lock_when_its_parent_is_killed(store):
             assert store.meta("a") == ""
 
 
+def test_workers_need_no_main_guard_in_the_calling_script(tmp_path, export):
+    (tmp_path / "script.py").write_text(
+        "import sys; from palace import Palace; from palace.pipeline.runner import batches\n"
+        "batches._BATCH_MESSAGES, batches._WORKERS_FROM_BATCHES, batches.core_count = 1, 1, lambda: 2\n"
+        "print('started', Palace(sys.argv[1]).mine(sys.argv[2]).failed)"
+    )
+    command = [sys.executable, tmp_path / "script.py", tmp_path / "scripted", export]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert (done.stdout + done.stderr).count("started") == 1 and done.stdout == "started []\n"
+
+
 @pytest.mark.parametrize("limit", [20_000, 50_000, 200_000])
 def test_a_disk_that_fills_leaves_a_palace_that_the_next_run_completes(cli, home, export, clean, limit):
     Store(home, create=True).close()

@@ -1,7 +1,9 @@
 """Child processes that do a writer's work on the other cores.
 
-They end as soon as their pipe closes, even in the middle of a call. Unlike `multiprocessing`, that needs no
-`__main__` guard in the caller's script, and leaves nothing running, or holding the writer's lock, after a `kill -9`.
+They end as soon as their pipe closes, even in the middle of a call. The libraries' pools do not: after a `kill -9` of
+the parent, the workers of `concurrent.futures` and of loky were still running 20 seconds later, and one that writes
+would hold the writer's lock. The first also needs a `__main__` guard in the script that calls the Python API.
+tests/test_nothing_lost.py tests both needs.
 """
 
 import logging
