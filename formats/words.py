@@ -90,19 +90,27 @@ def keywords(text: str, limit: int = 12) -> list[str]:
 
 @cache
 def frequencies(language: str) -> dict[str, float]:
-    """Each listed word's `zipf`, from wordfreq's table. Importing wordfreq takes twenty times as long as this."""
-    import gzip  # deferred: start-up time
+    """Each listed word's `zipf`. The table is cached, since importing wordfreq takes six times as long as this."""
+    from palace.formats.cached_tables import cached_table  # deferred: start-up time
 
-    import msgpack
+    def bands() -> dict[str, str]:
+        from wordfreq import get_frequency_list
 
-    packed = (_package_folder("wordfreq") / "data" / f"small_{language}.msgpack.gz").read_bytes()
-    _, *bands = msgpack.unpackb(gzip.decompress(packed))
-    return {word: 9 - centibels / 100 for centibels, band in enumerate(bands) for word in band}
+        listed = enumerate(get_frequency_list(language, "small"))
+        return {str(centibels): "\n".join(band) for centibels, band in listed if band}
+
+    table: dict[str, float] = {}
+    for centibels, band in cached_table(f"frequencies-1-{language}", bands).items():
+        table |= dict.fromkeys(band.split("\n"), 9 - int(centibels) / 100)
+    return table
 
 
 @cache
 def _simplifications() -> dict[int, str]:
-    lines = (_package_folder("opencc") / "dictionary" / "TSCharacters.txt").read_text(encoding="utf-8").splitlines()
+    """Read from OpenCC's file, since making the same table through its API takes half a second, and hooks need it."""
+    spec = find_spec("opencc")
+    assert spec and spec.origin
+    lines = (Path(spec.origin).parent / "dictionary" / "TSCharacters.txt").read_text(encoding="utf-8").splitlines()
     return {ord(old): new[0] for old, _, new in (line.partition("\t") for line in lines) if len(old) == 1 and new}
 
 
@@ -112,10 +120,3 @@ def _stemmer() -> Callable[[str], str]:
 
     stem_word: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
     return stem_word
-
-
-def _package_folder(name: str) -> Path:
-    spec = find_spec(name)
-    if spec is None or spec.origin is None:
-        raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-    return Path(spec.origin).parent
