@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from palace.formats.chat import Chat, Cut, Trashed
+from palace.formats.chat import Chat, Cut
 from palace.formats.store.chats import load_chat
 from palace.formats.store.core import ANALYSED, Store
 from palace.formats.store.sql import LISTED, is_store_fault, listed
@@ -31,27 +31,30 @@ class Analysis(NamedTuple):
 
 
 def analyse_batch(store: Store, conversations: Sequence[int], stages: ConversationStages) -> list[Analysis]:
+    """Each stage does the whole batch before the next starts, which keeps its tables in the processor's cache."""
     db, texts = store.db, Texts(store.db)
     trashed: dict[tuple[str, str], list[tuple[int, int]]] = {}
     for key, version, start, end in db.execute("SELECT message, version, start, end FROM trash"):
         trashed.setdefault((key, version), []).append((start, end))
-    return [_analyse(db, load_chat(db, n, texts), trashed, stages) for n in conversations]
+    chats = [load_chat(db, n, texts) for n in conversations]
+    faults: dict[int, list[str]] = {chat.n: [] for chat in chats}
 
-
-def _analyse(db: sqlite3.Connection, chat: Chat, trashed: Trashed, stages: ConversationStages) -> Analysis:
-    faults = []
-
-    def attempt(step: Callable[[Chat], Any]) -> Any:
+    def attempt(step: Callable[[Chat], Any], chat: Chat) -> Any:
         try:
             return step(chat)
         except Exception as error:  # one odd conversation must not stop the rest; it is reported and tried again
-            faults.append(f"internal error in {step.__module__}: {error!r}")
+            faults[chat.n].append(f"internal error in {step.__module__}: {error!r}")
             return None
 
-    chat.drawers = stages.cut_drawers(chat, frozenset(attempt(stages.topic_starts) or ()), trashed)
-    chat.model_claims = stages.model_claims(db, chat)
-    results = [attempt(analyser.analyse) for analyser in stages.analysers]
-    return Analysis(chat.n, [_row(chat, cut) for cut in chat.drawers], results, "; ".join(faults))
+    starts = [frozenset(attempt(stages.topic_starts, chat) or ()) for chat in chats]
+    for chat, topic_starts in zip(chats, starts, strict=True):
+        chat.drawers = stages.cut_drawers(chat, topic_starts, trashed)
+        chat.model_claims = stages.model_claims(db, chat)
+    results = [[attempt(analyser.analyse, chat) for chat in chats] for analyser in stages.analysers]
+    return [
+        Analysis(chat.n, [_row(chat, cut) for cut in chat.drawers], list(own), "; ".join(faults[chat.n]))
+        for chat, *own in zip(chats, *results, strict=True)
+    ]
 
 
 def _row(chat: Chat, cut: Cut) -> DrawerRow:

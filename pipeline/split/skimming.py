@@ -56,7 +56,7 @@ def _is_short_quotation(text: str) -> bool:
     return text[0] in '"“「' and len(text) * (2 if has_cjk(text) else 1) < _LONG_QUOTATION
 
 
-@lru_cache(maxsize=512)  # a turn is read for the boundaries, the evidence and the summary
+@lru_cache(maxsize=2048)  # a batch's turns are read for the boundaries, the evidence and the summary
 def skim(text: str) -> Skimmed:
     known, wide = lexicon(), has_cjk(text)
     plain = text.isascii() or (not wide and not re.search(r"[^\W\x00-\x7f]", text))
