@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from palace.formats.cues import load_cues
+from palace.formats.cues import any_of, load_cues
 from palace.formats.text import CJK, language_of
 from palace.formats.words import UNLISTED, stop_words, zipf
 from palace.pipeline.extract.classifier import classifier
@@ -46,6 +46,10 @@ class _Language:
         for name, part in table["parts"].items():
             parts[name] = filled(part)
         self.frames = [(kind, re.compile(filled(p))) for kind, patterns in table["frames"].items() for p in patterns]
+        at_word = [pattern for _, pattern in self.frames if pattern.pattern.startswith(r"\b")]
+        self.any_at_word = any_of(re.sub(r"\(\?P<\w+>", "(?:", pattern.pattern) for pattern in at_word)
+        """Most sentences fit no frame, and one search rules out all that open at the edge of a word."""
+        self.others = [(kind, pattern) for kind, pattern in self.frames if pattern not in at_word]
         self.cues = {key: re.compile(table[key]) for key in ("unsure", "anew", "beside", "reason", "housing")}
         kinds = (("R", "roles"), ("K", "kin"))
         self.letters = {word.replace("_", " "): letter for letter, key in kinds for word in people[key].split()}
@@ -63,7 +67,7 @@ def find_frames(sentence: str, *, about_code: bool = False) -> Iterator[Frame]:
     language, folded = _language(language_of(sentence)), fold(sentence)
     masked, cues = _masked(sentence, folded, language), language.cues
     taken: list[Frame] = []
-    for kind, pattern in language.frames:
+    for kind, pattern in language.frames if language.any_at_word.search(masked) else language.others:
         for found in pattern.finditer(masked):
             start, end = found.end() - len(found[0].lstrip(",.;: ")), found.end()
             rivals = (frame for frame in taken if frame.kind == kind or frame.old or frame.kind == "lives_in")
