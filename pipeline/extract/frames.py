@@ -110,14 +110,19 @@ def _masked(sentence: str, folded: str, language: _Language) -> str:
 
     def mask(word: re.Match[str]) -> str:
         start, end = word.span()
-        letter = language.letters.get(word[0]) or "R" * (
-            word[0].endswith(language.role_endings) and sentence[start].islower()
-        )
-        letter = letter or "N" * is_name(sentence[start:end], opening=start == 0)
-        return letter * len(word[0]) or word[0]
+        return _masked_word(word[0], sentence[start:end], start == 0, language)
 
     folded = language.phrases.sub(lambda phrase: language.letters[phrase[0]] * len(phrase[0]), folded)
-    return _WORD.sub(lambda word: word[0] if word[0][0].isupper() else mask(word), folded)
+    return _WORD.sub(mask, folded)
+
+
+@lru_cache(maxsize=1 << 15)
+def _masked_word(folded: str, spelt: str, opening: bool, language: _Language) -> str:
+    if folded[0].isupper():
+        return folded
+    letter = language.letters.get(folded) or "R" * (folded.endswith(language.role_endings) and spelt[0].islower())
+    letter = letter or "N" * is_name(spelt, opening=opening)
+    return letter * len(folded) or folded
 
 
 @lru_cache(maxsize=1 << 15)
