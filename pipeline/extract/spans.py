@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -130,10 +130,14 @@ def words_of(chat: Chat, speeches: Sequence[Speech], lexicon: Lexicon) -> Words:
             sizes.append(len(tokens) - before)
             settings.append(setting)
             end = passage.end
-    row, shape, bits = np.array(list(map(lexicon.__getitem__, tokens)), np.int32).reshape(-1, 3).T
-    start, stop = np.array(bounds, np.int32).reshape(-1, 2).T
+    row, shape, bits = _columns(map(lexicon.__getitem__, tokens), 3)
+    start, stop = _columns(bounds, 2)
     number = np.repeat(np.arange(len(passages), dtype=np.int32), sizes)
     return Words(tokens, row, shape, np.array(settings, np.int32)[number], bits, start, stop, number, passages)
+
+
+def _columns(rows: Iterable[tuple[int, ...]], width: int) -> Ints:
+    return np.fromiter(chain.from_iterable(rows), np.int32).reshape(-1, width).T
 
 
 def _add_tokens(passage: Passage, text: str, tokens: list[str], bounds: list[tuple[int, int]]) -> None:
