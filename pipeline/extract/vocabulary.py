@@ -2,9 +2,12 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import cache, lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from palace.formats.chat import Chat
 from palace.formats.cues import load_cues
@@ -49,25 +52,28 @@ def vocabulary_of(chat: Chat, words: Words, untrashed: list[bool]) -> Vocabulary
     names: dict[str, None] = {}
     dropped: set[str] = set()
     own = []
-    rows = zip(words.passage.tolist(), words.token, words.shape.tolist(), (words.bits & LINK).tolist(), strict=True)
-    for number, group in groupby(rows, key=lambda row: row[0]):
-        turn, passage = words.passages[number]
-        if passage.voice != "own" or not untrashed[number]:
+    is_word = np.fromiter((token[0] != "<" for token in words.token), bool)
+    tokens = np.where(words.bits & LINK, "", np.array(words.token, object))[is_word].tolist()
+    shapes = words.shape[is_word].tolist()
+    edges = np.searchsorted(words.passage[is_word], np.arange(len(words.passages) + 1)).tolist()
+    for (turn, passage), stands, (low, high) in zip(words.passages, untrashed, pairwise(edges), strict=True):
+        if passage.voice != "own" or not stands:
             continue
-        tokens = [(token if not link else "", shape) for _, token, shape, link in group if token[0] != "<"]
-        found = [term_of(token) for token, _ in tokens]
-        terms.update(found)
-        for at in (at for at, (token, _) in enumerate(tokens) if token.lower() in _endings()):
-            dropped.update(found[max(0, at - _NEAR) : at + _NEAR + 1])
-        names |= dict.fromkeys(_names(tokens))
+        said = tokens[low:high]
+        found = list(map(term_of, said))
+        terms.update(filter(None, found))
+        if not _endings().isdisjoint(map(str.lower, said)):
+            for at in (at for at, token in enumerate(said) if token.lower() in _endings()):
+                dropped.update(found[max(0, at - _NEAR) : at + _NEAR + 1])
+        if any(shapes[low + 1 : high]) or (said and shapes[low] > 1):
+            names |= dict.fromkeys(_names(zip(said, shapes[low:high], strict=True)))
         own += [passage.text] * (chat.turns[turn].role == "user")
-    del terms[""]
     speakers = sorted({one_line(turn.speaker) for turn in chat.turns if turn.role == "person"} - {""})
     kept = sorted(term for term, _ in terms.most_common(_MOST_TERMS))
     return Vocabulary(_script(" ".join(own)), speakers, list(names)[:_MOST_TERMS], kept, sorted(dropped & terms.keys()))
 
 
-def _names(tokens: list[tuple[str, int]]) -> list[str]:
+def _names(tokens: Iterable[tuple[str, int]]) -> list[str]:
     """Runs of words with capitals. The capital that opens a sentence counts only inside a word."""
     named = [
         (token.removesuffix("'s").removesuffix("’s") if shape > (at == 0) and token and is_name(token) else "")
