@@ -3,6 +3,7 @@
 Times are seconds since 1970, or None when unknown. `n` is a row number, good only within one palace.
 """
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -67,9 +68,8 @@ class Chat:
 
     def drawer_at(self, turn: int, offset: int) -> int | None:
         """The position in `drawers` that holds this character of a turn, or None if it is in the trash."""
-        low, high = 0, len(self.drawers)
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if self.drawers[middle].spans[0][:2] <= (turn, offset) else (low, middle)
-        spans = self.drawers[low - 1].spans if low else []
-        return low - 1 if any(span.turn == turn and span.start <= offset < span.end for span in spans) else None
+        position = bisect_left(self.drawers, (turn, offset + 1), key=lambda cut: cut.spans[0]) - 1
+        for index, start, end in self.drawers[position].spans if position >= 0 else ():
+            if index == turn and start <= offset < end:
+                return position
+        return None
