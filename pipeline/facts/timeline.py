@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from palace.formats.cues import cue_pattern, load_cues
 from palace.formats.repeats import content_of, repeats
@@ -226,9 +226,12 @@ def _is_new_figure(new: Finding, old: Finding) -> bool:
 
 
 def _undated_words(finding: Finding) -> frozenset[str]:
-    text = finding.claim.text
-    days = " ".join(text[when.start : when.end] for when in find_dates(text, finding.start))
-    return finding.content.words - content_of(days).words
+    return finding.content.words - _date_words(finding.claim.text, finding.start)
+
+
+@lru_cache(maxsize=1 << 12)
+def _date_words(text: str, said: float | None) -> frozenset[str]:
+    return content_of(" ".join(text[when.start : when.end] for when in find_dates(text, said))).words
 
 
 def _close(old: Finding, new: Finding) -> None:
