@@ -86,6 +86,12 @@ def test_a_tool_that_one_channel_keeps_naming_is_no_project(store):
     assert set(places(store).values()) == {"work/atlas"}
 
 
+def test_a_recurring_word_that_no_chat_uses_as_a_name_is_no_project(store):
+    others = [asked(f"Sum {n}", f"what is {n} and {n}") for n in range(200)]
+    remember(store, *others, *(asked(f"old parchment {n}", "how was parchment made?") for n in range(4)))
+    assert not any(place.startswith("parchment/") for place in places(store).values())
+
+
 def test_a_project_draws_in_related_chats_but_not_those_that_only_share_its_tools(store):
     remember(store, *side_project())
     found = places(store)

@@ -180,7 +180,7 @@ class Projects:
             loose = [topic for topic in topics if self.members.get(topic, nameless) == nameless]
             unclaimed = name not in self.wings and 2 * len(loose) > len(topics)
             # What only one channel keeps naming is a part of that channel's subject.
-            spreads = len({channel_words(topic) for topic in topics}) > 1 or not channel_words(topics[0])
+            spreads = len({channel_words(topic) for topic in topics}) > 1 or not any(map(channel_words, topics))
             if unclaimed and spreads and _written_as_a_name(name, topics) and self._is_varied_work(loose, 3):
                 self.wings[name] = self._spelt(name)
                 self.members.update((t, self.wings[name]) for t in loose if not t.is_personal and t.kind != "diary")
