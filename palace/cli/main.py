@@ -9,7 +9,7 @@ from palace.formats.errors import PalaceError
 from palace.formats.home import find_palace
 from palace.formats.store.core import Store
 from palace.formats.text import printable
-from palace.pipeline.runner.collector import collect_less
+from palace.pipeline.runner.tuning import collect_less
 from palace.wakeup.wake import cached_wake_up, wake_up
 
 

@@ -21,7 +21,7 @@ from typing import Any, Self
 
 from palace.formats.errors import PalaceError
 from palace.formats.store.core import Store
-from palace.pipeline.runner.collector import collect_less
+from palace.pipeline.runner.tuning import collect_less
 
 _START = (
     "import sys; sys.path[:] = sys.argv[3:]; from palace.pipeline.runner.children import serve; serve(*sys.argv[1:3])"
