@@ -20,6 +20,7 @@ from palace.pipeline.mine import compress, mine, rebuild
 from palace.pipeline.record.report import MineReport
 from palace.pipeline.record.sources import has_sources
 from palace.pipeline.runner.stage import Progress
+from palace.pipeline.runner.tuning import use_one_blas_thread
 from palace.wakeup.live.start import warm_wake_ups
 
 app = typer.Typer()
@@ -55,6 +56,7 @@ def mine_command(
 
     Example: palace mine ~/exports/chatgpt.zip ~/exports/slack
     """
+    use_one_blas_thread()
     found = _local_chats(bool(paths), silent=quiet or as_json) if local else []
     may_create = not dry_run and (bool(found) or any(path.expanduser().exists() for path in paths or ()))
     with _palace_or_scratch(ctx, may_create) as store, progress_bar(quiet) as progress:
@@ -149,6 +151,7 @@ def rebuild_command(ctx: typer.Context, quiet: Quiet = False, as_json: Json = Fa
 
 
 def _remake(ctx: typer.Context, work: Callable[[Store, Progress], list[Failure]], quiet: bool, as_json: bool) -> None:
+    use_one_blas_thread()
     with opened(ctx) as store, progress_bar(quiet) as progress:
         failed = work(store, progress)
         warm_wake_ups(store)

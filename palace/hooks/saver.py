@@ -16,6 +16,7 @@ from palace.hooks.faults import log_fault
 from palace.hooks.saving import queue_folder, request_refresh, saver_lock
 from palace.pipeline.events.live.working import editing
 from palace.pipeline.mine import derive, mine
+from palace.pipeline.runner.tuning import use_one_blas_thread
 from palace.pipeline.upkeep.consolidate.run import consolidate_light
 from palace.pipeline.upkeep.notes import catch_up
 from palace.wakeup.live.start import warm_wake_ups
@@ -37,6 +38,7 @@ def finish_soon(store: Store) -> bool:
 
 def main() -> None:
     """The lock arrives as stdin. A request made just before it is let go starts no saver, so we look again."""
+    use_one_blas_thread()
     palace = Path(sys.argv[1])
     handed = os.dup(0)
     with open(os.devnull, "rb") as nothing:

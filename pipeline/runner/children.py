@@ -21,14 +21,11 @@ from typing import Any, Self
 
 from palace.formats.errors import PalaceError
 from palace.formats.store.core import Store
-from palace.pipeline.runner.tuning import collect_less
+from palace.pipeline.runner.tuning import collect_less, use_one_blas_thread
 
 _START = (
     "import sys; sys.path[:] = sys.argv[3:]; from palace.pipeline.runner.children import serve; serve(*sys.argv[1:3])"
 )
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "VECLIB_MAXIMUM_THREADS": "1"}
-"""Each core has a process already. numpy's own threads spin as they wait for one, which tripled a mine's CPU time."""
-
 log = logging.getLogger(__name__)
 
 
@@ -44,9 +41,7 @@ class Child:
         shared = [store.lock] if writes and store.lock is not None else []
         command = [sys.executable, "-P", "-c", _START, str(store.folder), "".join(map(str, shared)), *sys.path]
         shared = [] if os.name == "nt" else shared  # Windows passes on no descriptor; the child only needs its number
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, pass_fds=shared, env=os.environ | _ONE_THREAD
-        )
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, pass_fds=shared)
         self._writes = writes
         self._unanswered = 0
 
@@ -96,6 +91,7 @@ def serve(folder: str, lock: str) -> None:
     """A child's life: answer each call on stdin with its result on stdout."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     collect_less()
+    use_one_blas_thread()
     logging.getLogger("palace").addHandler(notices := _Notices())
     requests, replies = SimpleQueue[bytes](), os.fdopen(os.dup(1), "wb")
     Thread(target=_listen, args=(requests,), daemon=True).start()
