@@ -21,7 +21,7 @@ from palace.pipeline.mine import derive, mine, rebuild
 from palace.pipeline.record import intake
 from palace.pipeline.record.freezing import freeze
 from palace.pipeline.refine.refining import apply_answer, print_prompt
-from palace.pipeline.runner import batches
+from palace.pipeline.runner import backlog
 from palace.pipeline.runner.stage import no_progress
 from palace.pipeline.upkeep.backups import back_up
 from palace.pipeline.upkeep.forget.forget import forget, scrub
@@ -160,7 +160,7 @@ SCENARIOS = {
         "new",
         lambda store, exports: mine(store, [exports]),
         share=1,
-        with_children=lambda: patch.multiple(batches, _BATCH_MESSAGES=10, _WORKERS_FROM_BATCHES=1),
+        with_children=lambda: patch.multiple(backlog, _BATCH_MESSAGES=10, _WORKERS_FROM_BATCHES=1),
     ),
     "embedding": Scenario(
         "new",

@@ -68,7 +68,7 @@ class Chat:
 
     def drawer_at(self, turn: int, offset: int) -> int | None:
         """The position in `drawers` that holds this character of a turn, or None if it is in the trash."""
-        position = bisect_left(self.drawers, (turn, offset + 1), key=lambda cut: cut.spans[0]) - 1
+        position = bisect_left(self.drawers, Span(turn, offset + 1, 0), key=lambda cut: cut.spans[0]) - 1
         for index, start, end in self.drawers[position].spans if position >= 0 else ():
             if index == turn and start <= offset < end:
                 return position

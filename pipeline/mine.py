@@ -20,6 +20,7 @@ from palace.pipeline.record.report import MineReport, counting_tokens
 from palace.pipeline.runner.backlog import notice_changes, notice_new_zone, settle, unanalysed, unsettled
 from palace.pipeline.runner.batches import analyse
 from palace.pipeline.runner.stage import ConversationStages, PalaceStage, Progress, no_progress
+from palace.pipeline.runner.workers import Workers
 
 RULES_VERSION = 2
 """Raise this when a release derives differently: the next run then rebuilds."""
@@ -47,8 +48,7 @@ def palace_stages() -> tuple[PalaceStage, ...]:
     return settle_places, settle_facts, settle_closets, settle_events
 
 
-def derive(store: Store, progress: Progress = no_progress, *, vectors: bool = True) -> list[Failure]:
-    """Bring everything derived up to date with the record. Without `vectors`, those are left for a later run."""
+def _run_stages(store: Store, workers: Workers, progress: Progress, vectors: bool) -> list[Failure]:
     assert not store.db.in_transaction, "workers read the record through connections of their own"
     with store.writer():
         finish_erasing(store)
@@ -59,7 +59,7 @@ def derive(store: Store, progress: Progress = no_progress, *, vectors: bool = Tr
             notice_new_zone(store)
         batches = unanalysed(store)
         with embedder(store, batches, wanted=vectors) as embedding:
-            faults = analyse(store, batches, conversation_stages(), progress, embedding.head_start) if batches else {}
+            faults = analyse(store, batches, workers, progress, embedding.head_start) if batches else {}
             run = unsettled(store, progress)
             embedding.start_on_drawers(run)
             if run.conversations or store.meta("rebuilding"):
@@ -84,16 +84,24 @@ def mine(
 
     Unless `remember` is false, they become such sources.
     """
+    from palace.pipeline.record.intake import Intake
     from palace.pipeline.record.sources import choose_sources, record_sources
 
-    with nullcontext() if dry_run else store.writer():
+    with nullcontext() if dry_run else store.writer(), Workers(store, conversation_stages) as workers:
         sources = choose_sources(store, paths, list(local), wing, mode)
-        report = record_sources(store, sources, dry_run=dry_run, remember=remember, progress=progress)
+        intake = Intake(store, dry_run=dry_run, progress=progress, on_saved=workers.work_ahead)
+        report = record_sources(store, sources, intake, remember=remember and not dry_run)
         if not dry_run:
             with counting_tokens(store, report):
-                report.failed += derive(store, progress, vectors=vectors)
+                report.failed += _run_stages(store, workers, progress, vectors)
     report.estimated = bool(report.added) and not is_exact()
     return report
+
+
+def derive(store: Store, progress: Progress = no_progress, *, vectors: bool = True) -> list[Failure]:
+    """Bring everything derived up to date with the record. Without `vectors`, those are left for a later run."""
+    with Workers(store, conversation_stages) as workers:
+        return _run_stages(store, workers, progress, vectors)
 
 
 def compress(store: Store, progress: Progress = no_progress) -> list[Failure]:

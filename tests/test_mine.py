@@ -11,8 +11,9 @@ from palace import Palace
 from palace.formats.store.drawers import all_drawers
 from palace.pipeline import mine
 from palace.pipeline.record.intake import Intake
-from palace.pipeline.runner import batches
+from palace.pipeline.runner import backlog
 from palace.pipeline.runner.stage import Analyser
+from palace.pipeline.runner.workers import Workers
 
 FIRST = chat("a", "2026-03-01", "user: I run a pottery studio in Porto.", "assistant: How can I help?")
 SECOND = chat("b", "2026-03-02", "user: I bought a 60 litre kiln yesterday.", "assistant: Fire it empty first.")
@@ -105,11 +106,32 @@ def test_workers_give_what_one_process_gives(tmp_path, monkeypatch):
     export = write_claude_export(tmp_path / "export", *chats)
     results = []
     for batch in (1000, 2):
-        monkeypatch.setattr(batches, "_BATCH_MESSAGES", batch)
+        monkeypatch.setattr(backlog, "_BATCH_MESSAGES", batch)
         with Palace(tmp_path / str(batch), now=NOW) as palace:
             assert palace.mine(export).failed == []
             results.append((palace.drawers(), palace.closets(), palace.wake_up()))
     assert results[0] == results[1] and results[0][1]
+
+
+def test_a_chat_that_changes_after_a_worker_has_read_it_is_read_again(tmp_path, monkeypatch):
+    said = [f"user: I fired {n + 2} bowls in my Rohde kiln." for n in range(6)]
+    early = write_claude_export(tmp_path / "early", *(chat(f"c{n}", "2026-03-01", said[n]) for n in range(6)))
+    later = write_claude_export(tmp_path / "later", chat("c0", "2026-03-01", said[0], "user: I live in Porto."))
+    work_ahead, read = Workers.work_ahead, []
+
+    def work_ahead_and_wait(workers):
+        work_ahead(workers)
+        read.extend(analysis.conversation for future in workers._ahead for analysis in future.result())
+
+    monkeypatch.setattr(Workers, "work_ahead", work_ahead_and_wait)
+    monkeypatch.setattr(backlog, "core_count", lambda: 2)
+    results = []
+    for batch in (1000, 2):
+        monkeypatch.setattr(backlog, "_BATCH_MESSAGES", batch)
+        with Palace(tmp_path / str(batch), now=NOW) as palace:
+            assert palace.mine([early, later]).failed == []
+            results.append((palace.drawers(), palace.closets()))
+    assert len(set(read)) == 6 and results[0] == results[1] and "Porto" in str(results[1][0])
 
 
 def test_it_runs_in_the_bare_environment_of_cron(tmp_path):

@@ -161,8 +161,8 @@ def test_a_busy_child_lets_go_of_the_lock_when_its_parent_is_killed(store):
 
 def test_workers_need_no_main_guard_in_the_calling_script(tmp_path, export):
     (tmp_path / "script.py").write_text(
-        "import sys; from palace import Palace; from palace.pipeline.runner import batches\n"
-        "batches._BATCH_MESSAGES, batches._WORKERS_FROM_BATCHES, batches.core_count = 1, 1, lambda: 2\n"
+        "import sys; from palace import Palace; from palace.pipeline.runner import backlog\n"
+        "backlog._BATCH_MESSAGES, backlog._WORKERS_FROM_BATCHES, backlog.core_count = 1, 1, lambda: 2\n"
         "print('started', Palace(sys.argv[1]).mine(sys.argv[2]).failed)"
     )
     command = [sys.executable, tmp_path / "script.py", tmp_path / "scripted", export]

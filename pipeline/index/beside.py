@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from palace.formats.settings import NO_MODEL
 from palace.formats.store.core import Store
 from palace.pipeline.index.vectors import preload_vectors, update_vectors
-from palace.pipeline.runner.batches import Batch, is_large
+from palace.pipeline.runner.backlog import Batch, is_large
 from palace.pipeline.runner.children import Child, core_count
 from palace.pipeline.runner.stage import Run, no_progress
 
@@ -46,7 +46,7 @@ def embedder(store: Store, batches: list[Batch], *, wanted: bool) -> Iterator[Em
     A process that mines again does better to import LanceDB once than to have a new child import it each time.
     """
     possible = store.settings.search.model != NO_MODEL and core_count() > 1 and os.name == "posix"
-    first = "lancedb" not in sys.modules and "palace.pipeline.runner.analysis" not in sys.modules
+    first = "lancedb" not in sys.modules and "palace.pipeline.extract.stage" not in sys.modules
     if not (wanted and batches and possible and (first or is_large(batches))):
         yield Embedder(None, wanted=wanted)
         return

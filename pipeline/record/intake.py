@@ -1,6 +1,6 @@
 """Taking what importers yield into the record: redacted first, and in short transactions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import assert_never
@@ -51,11 +51,19 @@ class Intake:
     The caller holds the writer's lock, unless this is a dry run or the conversations cannot exist yet.
     """
 
-    def __init__(self, store: Store, *, dry_run: bool = False, progress: Progress = no_progress) -> None:
+    def __init__(
+        self,
+        store: Store,
+        *,
+        dry_run: bool = False,
+        progress: Progress = no_progress,
+        on_saved: Callable[[], None] | None = None,
+    ) -> None:
         self.report = MineReport()
         self._store = store
         self._dry_run = dry_run
         self._progress = progress
+        self._on_saved = None if dry_run else on_saved
         self._tombstones = Tombstones(store)
         self._channels = Channels(store.db)
         self._branches = Branches(store.db)
@@ -82,6 +90,8 @@ class Intake:
             for item in batch:
                 self._take_item(item, source, wing)
         self._progress("Reading conversations", self.report.added + self.report.unchanged, None)
+        if self._on_saved:
+            self._on_saved()
 
     def _take_item(self, item: Item, source: str, wing: str) -> None:
         match item:

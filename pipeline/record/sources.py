@@ -13,7 +13,6 @@ from palace.importers.common.dispatch.ledger import to_read_again
 from palace.importers.common.dispatch.read_path import read_path
 from palace.pipeline.record.intake import Intake
 from palace.pipeline.record.report import MineReport
-from palace.pipeline.runner.stage import Progress
 
 
 class Source(NamedTuple):
@@ -52,12 +51,9 @@ def choose_sources(
     return sources
 
 
-def record_sources(
-    store: Store, sources: Iterable[Source], *, dry_run: bool, remember: bool, progress: Progress
-) -> MineReport:
-    intake = Intake(store, dry_run=dry_run, progress=progress)
+def record_sources(store: Store, sources: Iterable[Source], intake: Intake, *, remember: bool) -> MineReport:
     for source in sources:
-        _read(store, intake, source, remember=remember and not dry_run)
+        _read(store, intake, source, remember=remember)
     return intake.report
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from palace.formats.chat import Chat, Cut
+from palace.formats.ids import digest
 from palace.formats.store.chats import load_chat
 from palace.formats.store.core import ANALYSED, Store
 from palace.formats.store.sql import LISTED, is_store_fault, listed
@@ -23,6 +24,8 @@ class DrawerRow(NamedTuple):
 
 class Analysis(NamedTuple):
     conversation: int
+    fingerprint: str
+    """Of the chat as it was read."""
     drawers: list[DrawerRow]
     results: list[Any]
     """Each analyser's result, or None where it failed."""
@@ -52,9 +55,16 @@ def analyse_batch(store: Store, conversations: Sequence[int], stages: Conversati
         chat.model_claims = stages.model_claims(db, chat)
     results = [[attempt(analyser.analyse, chat) for chat in chats] for analyser in stages.analysers]
     return [
-        Analysis(chat.n, [_row(chat, cut) for cut in chat.drawers], list(own), "; ".join(faults[chat.n]))
+        Analysis(
+            chat.n, fingerprint(chat), [_row(chat, cut) for cut in chat.drawers], list(own), "; ".join(faults[chat.n])
+        )
         for chat, *own in zip(chats, *results, strict=True)
     ]
+
+
+def fingerprint(chat: Chat) -> str:
+    """A turn's `version` is a hash of its text."""
+    return digest(chat.id, chat.source, chat.kind, chat.title, chat.group, chat.project, *(t[:-1] for t in chat.turns))
 
 
 def _row(chat: Chat, cut: Cut) -> DrawerRow:

@@ -1,13 +1,19 @@
 """What is left to do. A conversation is recorded, then analysed by itself, then settled among the others."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from palace.formats.ids import digest
 from palace.formats.store.core import ANALYSED, RECORDED, SETTLED, Store
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.times import zone_offsets
-from palace.pipeline.runner.batches import Batch, in_batches
+from palace.pipeline.runner.children import core_count
 from palace.pipeline.runner.stage import PalaceStage, Progress, Run
+
+Batch = list[int]
+"""The row numbers of conversations that are analysed together and saved in one transaction."""
+
+_BATCH_MESSAGES = 600
+_WORKERS_FROM_BATCHES = 4
 
 
 def notice_changes(store: Store, rules_version: int) -> None:
@@ -32,6 +38,25 @@ def notice_new_zone(store: Store) -> None:
 
 def unanalysed(store: Store) -> list[Batch]:
     return list(in_batches(store, _in_state(store, RECORDED)))
+
+
+def in_batches(store: Store, conversations: list[int]) -> Iterator[Batch]:
+    query = f"SELECT conversation, count(*) FROM messages WHERE conversation IN {LISTED} GROUP BY conversation"
+    sizes = dict(store.db.execute(query, (listed(conversations),)))
+    batch, size = [], 0
+    for n in conversations:
+        batch.append(n)
+        size += sizes.get(n, 0) + 1
+        if size >= _BATCH_MESSAGES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def is_large(batches: Sequence[Batch]) -> bool:
+    """Whether worker processes would repay the time that they take to start."""
+    return len(batches) >= _WORKERS_FROM_BATCHES and core_count() > 1
 
 
 def unsettled(store: Store, progress: Progress) -> Run:
