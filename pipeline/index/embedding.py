@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
 from math import inf
 
 import numpy as np
@@ -10,6 +11,7 @@ from palace.formats.ids import digest
 from palace.formats.store.parts import parts_by_drawer
 from palace.formats.store.vector_index import CLOSETS, DRAWERS, VectorIndex
 from palace.formats.store.vector_state import FOLDER, VectorState, closets_mark, files_mark, write_state
+from palace.pipeline.runner.children import core_count
 from palace.pipeline.runner.stage import Run
 from palace.wakeup.search.model.embedding import Floats, Model, pooled
 from palace.wakeup.search.model.static_vectors import Encoder
@@ -18,15 +20,17 @@ CLOSET_PIECES = 5000
 """How much the full model reads in one `mine`: about a second's work."""
 
 _PIECES_PER_CLOSET = 160
+_MOST_THREADS = 4
 _CLOSETS_PER_WRITE = 512
 _DRAWERS_PER_READ = 500
 _DRAWERS_PER_WRITE = 20_000
+_WEIGHTIEST_FIRST = "ORDER BY weight DESC, time DESC, id"
 
 
 def embed(run: Run, encoder: Encoder, state: VectorState | None, finish: bool) -> None:
     """The state is saved after the vectors. A run killed between the two leaves an index that is made again."""
     store, folder = run.store, run.store.folder / FOLDER
-    rows = store.db.execute("SELECT n, text FROM closets ORDER BY weight DESC, time DESC, id").fetchall()
+    rows = store.db.execute(f"SELECT n, text FROM closets {_WEIGHTIEST_FIRST}").fetchall()
     keys = {n: _key(text) for n, text in rows}
     saved = set(store.db.execute("SELECT key, closet FROM closet_vectors"))
     embedded = {key for key, _ in saved}
@@ -55,6 +59,10 @@ def embed_drawers(run: Run, encoder: Encoder, state: VectorState | None) -> None
     """As `embed`, leaving the closets marked as not looked at."""
     _, last = _with_drawers(run, encoder, state)
     write_state(run.store, VectorState(encoder.model.fingerprint, last, "", 0, files_mark(run.store.folder / FOLDER)))
+    # Closets are still being made. Most of those that wait now will wait then, and `embed` finds their vectors cached.
+    waiting = f"SELECT text FROM closets WHERE n NOT IN (SELECT closet FROM closet_vectors) {_WEIGHTIEST_FIRST} LIMIT ?"
+    texts = [text for (text,) in run.store.db.execute(waiting, (_CLOSETS_PER_WRITE,))]
+    _closet_vectors(encoder.model, texts, CLOSET_PIECES, threads=1)
 
 
 def _key(text: str) -> int:
@@ -62,15 +70,21 @@ def _key(text: str) -> int:
     return int(digest(text, size=7), 16)
 
 
-def _closet_vectors(model: Model, texts: Sequence[str], allowance: float) -> list[Floats]:
+def _closet_vectors(model: Model, texts: Sequence[str], allowance: float, threads: int = _MOST_THREADS) -> list[Floats]:
     """The vectors of as many of the first texts as the allowance of pieces covers."""
     rows = []
     for text in texts:
         if allowance <= 0:
             break
-        rows.append(model.pieces(model.readable(text))[:_PIECES_PER_CLOSET])
+        rows.append(tuple(model.pieces(model.readable(text))[:_PIECES_PER_CLOSET]))
         allowance -= len(rows[-1]) + 2
-    return [pooled(vectors) for vectors in model.encode(rows)]
+    with ThreadPoolExecutor(min(threads, core_count())) as pool:
+        return list(pool.map(partial(_closet_vector, model), rows))
+
+
+@lru_cache(maxsize=_CLOSETS_PER_WRITE)
+def _closet_vector(model: Model, pieces: tuple[int, ...]) -> Floats:
+    return pooled(model.run([pieces])[0])
 
 
 def _with_drawers(run: Run, encoder: Encoder, state: VectorState | None) -> tuple[VectorIndex, int]:
