@@ -51,7 +51,7 @@ class Encoder:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        table = _cached_table(model)
+        self._table = table = _cached_table(model)
         self.weights: Floats = table[:, 0].copy()
         """How much each piece tells, from 0 to 1."""
         self.vectors: Floats = table[:, 1:]
@@ -67,7 +67,7 @@ class Encoder:
         return np.frombuffer(b"".join(map(self._words.__getitem__, words)), dtype=np.int32)
 
     def vector(self, pieces: Pieces) -> Floats:
-        total: Floats = self.weights[pieces] @ self.vectors[pieces]
+        total: Floats = self.weights.take(pieces) @ self._table.take(pieces, axis=0)[:, 1:]  # whole rows copy quickest
         return total / np.float32(float(total @ total) ** 0.5 or 1)
 
     def drawer_vector(self, title: str, parts: Sequence[Part]) -> Floats:
