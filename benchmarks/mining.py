@@ -8,6 +8,7 @@ A corpus is a folder of ChatGPT `conversations-NNN.json` files. The search model
 import argparse
 import json
 import shutil
+import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,6 +48,21 @@ def earlier_export(corpus: Path, folder: Path) -> Path:
     return folder
 
 
+def one_new_chat(corpus: Path, home: Path, folder: Path) -> float:
+    """The time to mine one more chat into the palace, against that to import lancedb."""
+    chats = iter(json.loads(min(corpus.glob("conversations*.json")).read_bytes()))
+    folder.mkdir()
+
+    def export_another() -> None:
+        chat = next(chats)
+        key = chat.get("conversation_id") or chat["id"]
+        (folder / "conversations.json").write_text(json.dumps([chat]).replace(key, f"new-{key}"))
+
+    commands = palace(home, "mine", folder), [sys.executable, "-c", "import lancedb"]
+    mining, importing = median_seconds(*commands, before=export_another)
+    return mining / importing
+
+
 def run(corpus: Path, larger: Path | None, keep: Path | None, scratch: Path) -> dict[str, float]:
     tokens, size, tiktoken = count(corpus)
     home, other = scratch / "palace", scratch / "other"
@@ -59,6 +75,7 @@ def run(corpus: Path, larger: Path | None, keep: Path | None, scratch: Path) -> 
         "first_mine_s": first.seconds,
         "tokens_per_s": tokens / first.seconds,
         "first_mine_to_tiktoken": first.seconds / tiktoken,
+        "first_mine_cores_busy": first.cpu_seconds / first.seconds,
         "peak_gb": first.peak_bytes / 1e9,
         "disk_to_text": disk / size,
         "growth_over_idle_nights_bytes": folder_bytes(home) - disk,
@@ -68,6 +85,7 @@ def run(corpus: Path, larger: Path | None, keep: Path | None, scratch: Path) -> 
     }
     measure(palace(other, "mine", earlier_export(corpus, scratch / "earlier")))
     figures["one_percent_new_to_first"] = measure(palace(other, "mine", corpus)).seconds / first.seconds
+    figures["one_new_chat_to_lancedb"] = one_new_chat(corpus, other, scratch / "one")
     if keep:
         shutil.move(home, keep)
     if larger:
