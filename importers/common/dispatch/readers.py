@@ -36,7 +36,7 @@ def read_file(file: File, kind: Kind, position: Cursor) -> Iterable[Item]:
         case Kind.GEMINI:
             return gemini.read_session(file, position)
         case Kind.DSH:
-            return dsh.read_session(file, cursor)
+            return dsh.read_session(file, position)
         case Kind.COPILOT:
             return copilot.read_session(file)
         case Kind.CURSOR:
