@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from palace.formats.store.core import Store
-from palace.pipeline.derive import derive
 from palace.pipeline.facts.stage import update_facts
+from palace.pipeline.mine import derive
 
 _UNREAD = "SELECT 1 FROM conversations WHERE state < 2 AND NOT EXISTS (SELECT 1 FROM claims) LIMIT 1"
 
