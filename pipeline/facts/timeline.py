@@ -91,7 +91,7 @@ class _Timeline:
             if claim.old:
                 self._retire(claim.old, new)
         for old in related:
-            if _is_earlier(old, new) and _outranks(new, old) and (_is_denial(new, old) or _is_new_figure(new, old)):
+            if (_is_denial(new, old) or _is_new_figure(new, old)) and _is_earlier(old, new) and _outranks(new, old):
                 _close(old, new)
 
     def _related(self, new: Finding) -> Iterator[Finding]:
