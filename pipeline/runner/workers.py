@@ -15,7 +15,7 @@ from palace.pipeline.runner.stage import ConversationStages
 
 _MOST_WORKERS = 4  # the one writer cannot keep up with more
 _MOST_AHEAD = 64
-"""The batches that may be analysed during recording. Each is held in memory, at about half a megabyte."""
+"""The batches that may be analysed during recording. Each is held in memory, at about a megabyte."""
 
 
 class Workers(ExitStack):
@@ -26,7 +26,8 @@ class Workers(ExitStack):
         self.stages = stages
         self._store = store
         self._count = min(core_count(), _MOST_WORKERS)
-        self._threads: ThreadPoolExecutor | None = None
+        self._threads_ahead: ThreadPoolExecutor | None = None
+        self._children = ExitStack()
         self._idle = SimpleQueue[Child]()
         self._ahead: list[Future[list[Analysis]]] = []
         self._last_ahead = 0
@@ -42,8 +43,9 @@ class Workers(ExitStack):
         new = db.execute("SELECT n FROM conversations WHERE n > ? ORDER BY n", (self._last_ahead,))
         batches = list(in_batches(self._store, [n for (n,) in new]))
         if self._ahead or is_large(batches):
+            self._threads_ahead = self._threads_ahead or self._start(max(1, self._count - 1))
             for batch in batches[: _MOST_AHEAD - len(self._ahead)]:
-                self._ahead.append(self._submit(batch))
+                self._ahead.append(self._threads_ahead.submit(self._in_a_worker, batch, self.stages()))
                 self._last_ahead = batch[-1]
 
     def analyses(self, batches: Sequence[Batch]) -> Iterator[list[Analysis]]:
@@ -52,10 +54,11 @@ class Workers(ExitStack):
             self.close()
             yield from (analyse_batch(self._store, batch, self.stages()) for batch in batches)
             return
-        done = self._done_ahead()
+        done, threads = self._done_ahead(), self._start(self._count)
         waiting: deque[tuple[Batch, Future[list[Analysis]]]] = deque()
         for position, batch in enumerate(batches, 1):
-            waiting.append((batch, self._submit([n for n in batch if n not in done])))
+            left = [n for n in batch if n not in done]
+            waiting.append((batch, threads.submit(self._in_a_worker, left, self.stages())))
             while len(waiting) > (2 * self._count if position < len(batches) else 0):
                 wanted, future = waiting.popleft()
                 done |= {analysis.conversation: analysis for analysis in future.result()}
@@ -76,13 +79,14 @@ class Workers(ExitStack):
             and analysis.fingerprint == fingerprint(load_chat(db, analysis.conversation))
         }
 
-    def _submit(self, batch: Batch) -> Future[list[Analysis]]:
-        if self._threads is None:
-            self._threads = ThreadPoolExecutor(self._count)
-            self.callback(self._threads.shutdown, cancel_futures=True)
-            for _ in range(self._count):
-                self._idle.put(self.enter_context(Child(self._store)))
-        return self._threads.submit(self._in_a_worker, batch, self.stages())
+    def _start(self, at_once: int) -> ThreadPoolExecutor:
+        """Threads that keep so many workers busy. On closing, the workers are killed first, which frees the threads."""
+        threads = ThreadPoolExecutor(at_once)
+        self.callback(threads.shutdown, cancel_futures=True)
+        self.push(self._children)
+        for _ in range(0 if self._threads_ahead else self._count):
+            self._idle.put(self._children.enter_context(Child(self._store)))
+        return threads
 
     def _in_a_worker(self, batch: Batch, stages: ConversationStages) -> list[Analysis]:
         worker = self._idle.get()
