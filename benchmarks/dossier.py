@@ -23,7 +23,7 @@ from histories import load_history, mined, prompts, records
 
 from palace.formats.store.core import Store
 from palace.formats.tokens import count_tokens
-from palace.pipeline.derive import derive
+from palace.pipeline.mine import derive
 from palace.pipeline.record.intake import Intake
 from palace.pipeline.refine.dossier import make_dossier
 

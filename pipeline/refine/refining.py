@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from palace.formats.errors import PalaceError
 from palace.formats.store.core import Store
 from palace.formats.store.sql import LIVE
-from palace.pipeline.derive import derive
 from palace.pipeline.facts.stage import update_facts
+from palace.pipeline.mine import derive
 from palace.pipeline.refine.answer import Answer, read_answer
 from palace.pipeline.refine.checking import Checked, Dropped, check
 from palace.pipeline.refine.dossier import has_news, make_dossier
