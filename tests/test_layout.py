@@ -17,8 +17,8 @@ MAY_IMPORT = {
     "pipeline": {"formats", "importers", "wakeup", "pipeline"},
 }
 STAGES = ["record", "split", "extract", "places", "facts", "closets", "events", "index"]
-PIPELINE = ["runner", *STAGES, "refine", "mine", "upkeep"]
-"""Each part of the pipeline may import those before it."""
+PIPELINE = ["runner", *STAGES, "mine", "refine", "upkeep"]
+"""Each part may import those before it. The last two are no stages: the user runs them between mines."""
 
 HEAVY = {"lancedb", "polars", "mcp", "tiktoken", "jinja2", "numpy", "onnxruntime", "pyarrow", "wordfreq"}
 
