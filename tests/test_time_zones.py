@@ -15,9 +15,9 @@ from palace.formats.store.core import Store
 from palace.formats.times import day_start, days_later, iso_day, parse_moment, use_zone
 from palace.hooks.main import answer
 from palace.mcp.server import build_server
-from palace.pipeline.mine import derive
+from palace.pipeline.mine import conversation_stages, derive
 from palace.pipeline.runner.analysis import analyse_batch
-from palace.pipeline.runner.workers import analyse_in_workers
+from palace.pipeline.runner.children import Child
 from palace.wakeup.search.periods import find_period
 from palace.wakeup.wake import cached_wake_up, wake_up
 
@@ -114,9 +114,11 @@ def test_workers_read_by_the_same_zone(home, move_to):
     move_to(WEST)
     with Store(home, create=True) as store:
         remember(store, interview())
-        (there,) = analyse_in_workers(store, [[1]])
+        with Child(store) as worker:
+            worker.start(analyse_batch, [1], conversation_stages())
+            there = worker.result()
         assert "tomorrow (Jun 10)" in repr(there)
-        assert there[0].drawers == analyse_batch(store, [1])[0].drawers
+        assert there[0].drawers == analyse_batch(store, [1], conversation_stages())[0].drawers
 
 
 def test_yesterday_is_the_day_before_a_short_day(cli, home, tmp_path, monkeypatch):

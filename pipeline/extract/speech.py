@@ -206,6 +206,8 @@ def is_sure(frame: Frame) -> bool:
 def with_frame(claim: Claim, frame: Frame, start: int, end: int) -> Iterator[Claim]:
     """The claim with what the frame found, and in its compact form if it has one."""
     what = shorten(frame.what)
+    if frame.kind == "lives_in" and what.islower():
+        what = what.title()
     if frame.kind == "tie":
         what = load_cues("frames")[language_of(what)]["written"].get(what, what)
     claim = claim._replace(
