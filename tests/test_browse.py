@@ -8,7 +8,7 @@ from palace.wakeup import browse
 from palace.wakeup.recall import recall
 
 OLD = "I decided to use NATS for the job queue because it is one binary."
-NEW = "hmm, why has the consumer lagged again?"
+NEW = "hmm, the consumer lagged again this morning"
 
 
 @pytest.fixture(autouse=True)

@@ -45,7 +45,9 @@ _LEAST_FRAMED = 0.08
 """A sentence is tried against the frames if it may state something, or has a sign of a mention or a denial."""
 
 _RUN_ON = 0.7
-_PRONOUN_CLAUSE = re.compile(r"(?i),? (?:and )?s?he\b|[，, ][他她](?!们)")
+_LEANING_CLAUSE = re.compile(
+    r"(?i),? (?:(?:and )?s?he|because|since (?:our|the|we|it))\b|[，, ](?:[他她](?!们)|因[为為])"
+)
 _NEARBY = 80
 _MENTION = re.compile(r"(?i)(?<=\bmy )\w+|(?<=我)[\u4e00-\u9fff]")
 _FRAME_SIGN = re.compile(
@@ -120,9 +122,9 @@ class Scored:
                     yield from self._of_frame(frame, turn, passage, low, high)
 
     def _run_on(self, span: int) -> list[int]:
-        """The stretch that also holds the next clause, if that says "she" or "he" and so cannot stand alone."""
+        """The stretch that also holds the next clause, if that gives the reason or says "she" or "he"."""
         passage = self._words.passages[self._passage[span]][1]
-        if not _PRONOUN_CLAUSE.match(passage.text, self._end[span] - passage.start):
+        if not _LEANING_CLAUSE.match(passage.text, self._end[span] - passage.start):
             return []
         longer = np.flatnonzero((self._first == self._first[span]) & (self._last > self._last[span] + 2))
         whole = (each for each in longer.tolist() if self._closes[each] and self._is_whole(each))
