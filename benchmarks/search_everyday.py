@@ -1,8 +1,8 @@
 """Everyday questions: is the right chat or fact first, and is a question with no answer told so?
 
-    python benchmarks/search_everyday.py QUESTIONS.jsonl... --histories FOLDER... [--fast]
+    python benchmarks/search_everyday.py QUESTIONS.jsonl... [--histories FOLDER...] [--keep DIR] [--fast]
 
-Each question names its `history`, which is a story NAME.json or a palace NAME in one of the folders. Its `chats` are
+Each question names its `history`, which is a story NAME.json or a history NAME in one of the folders. Its `chats` are
 titles of the chats that answer it, or words that only they hold; with none, it has no answer. Misses are printed, and
 then the result as JSON.
 """
@@ -10,39 +10,28 @@ then the result as JSON.
 import argparse
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from search_filters import story
+from histories import load_history, mined
 
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import all_drawers
-from palace.pipeline.mine import derive
-from palace.pipeline.record.intake import Intake
 from palace.wakeup.search.searcher import Searcher
 
 
-@contextmanager
-def opened(name: str, folders: list[Path]) -> Iterator[Store]:
+def opened(name: str, folders: list[Path], palaces: Path) -> Store:
+    """The history's palace, which is mined unless `palaces` already holds it."""
     path = next(path for folder in folders for path in (folder / name, folder / f"{name}.json") if path.exists())
-    if path.is_dir():
-        with Store(path) as store:
-            yield store
-        return
-    chats, now, _ = next(story(path))
-    with TemporaryDirectory() as scratch, Store(Path(scratch), now, create=True) as store:
-        with store.writer():
-            Intake(store).take(chats)
-            derive(store, vectors=False)
-        yield store
+    history = load_history(path)
+    return Store(palaces / name, history["now"]) if (palaces / name).exists() else mined(history, palaces / name)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("questions", nargs="+", type=Path)
     parser.add_argument("--histories", nargs="+", type=Path, default=[Path(__file__).with_name("messy")])
+    parser.add_argument("--keep", type=Path, help="a folder in which the palaces are kept between runs")
     parser.add_argument("--fast", action="store_true", help="keywords alone")
     args = parser.parse_args()
     questions, tally = defaultdict(list), Counter()
@@ -50,7 +39,7 @@ def main() -> None:
         item = json.loads(line)
         questions[item["history"]].append((item["question"], item["chats"]))
     for name, asked in questions.items():
-        with opened(name, args.histories) as store:
+        with TemporaryDirectory() as scratch, opened(name, args.histories, args.keep or Path(scratch)) as store:
             searcher, drawers = Searcher(store), list(all_drawers(store.db))
             for text, chats in asked:
                 right = {d.conversation_id for d in drawers if any(c == d.title or c in d.text for c in chats)}
