@@ -11,13 +11,7 @@ from palace.formats.text import CJK, has_cjk
 from palace.formats.words import UNLISTED, segment, simplified, zipf
 from palace.pipeline.split.lexicon import empty_words, lexicon, listed_words, slug
 
-ORGANISATION, PROJECT, PROJECT_USE, PERSON, OWNER = KINDS = (
-    "organisations",
-    "projects",
-    "project_uses",
-    "people",
-    "owner",
-)
+ORGANISATION, PROJECT, PROJECT_USE, PERSON = KINDS = ("organisations", "projects", "project_uses", "people")
 RARE = 3.4
 """The `zipf` under which a word can be a name without a capital."""
 

@@ -12,15 +12,16 @@ from palace.formats.records import Conversation, Failure, Item, Owner
 from palace.formats.store.chats import load_chat
 from palace.formats.store.core import Store
 from palace.importers.common.dispatch.read_path import read_path
-from palace.pipeline.places.evidence import gather, own_title
+from palace.pipeline.facts.finding import load_findings
+from palace.pipeline.facts.people import owner_names
 from palace.pipeline.places.history import Topic, conversation_count, load_topics
 from palace.pipeline.places.mentions import Mentions
-from palace.pipeline.places.names import OWNER, PERSON
+from palace.pipeline.places.names import PERSON
 from palace.pipeline.places.projects import Projects
-from palace.pipeline.places.stage import Reading, palace_language, save
+from palace.pipeline.places.stage import palace_language
 from palace.pipeline.places.workspaces import is_owner
 from palace.pipeline.record.intake import Intake
-from palace.pipeline.runner.stage import Saved
+from palace.pipeline.runner.analysis import analyse_batch, save_batch
 from palace.pipeline.split.lexicon import slug
 
 _SAMPLE = 1000
@@ -44,13 +45,13 @@ def propose(path: Path, ignore: Path) -> Proposal:
     with TemporaryDirectory() as scratch, Store(Path(scratch), create=True) as store:
         intake = Intake(store)
         intake.take(_sample(read_path(path.resolve(), mode=None, seen={}, ignore=ignore)))
-        mentions = Mentions(_topics(store))
-        owner = [name for (name,) in store.db.execute("SELECT name FROM owner_names ORDER BY name")]
-        owner = owner or [_spelling(store, name, mentions) for name in _most_used(mentions.cued[OWNER], 1)[:1]]
+        save_batch(store, analyse_batch(store, [n for (n,) in store.db.execute("SELECT n FROM conversations")]))
+        mentions = Mentions(load_topics(store.db))
+        owner = list(dict.fromkeys(owner_names(store.db, store.settings, load_findings(store.db))))
         owners = {slug(name) for name in owner}
         speakers = _speakers(store)
         owner += [name for name in speakers if is_owner(slug(name), owners) and name not in owner]
-        introduced = [_spelling(store, name, mentions) for name in _most_used(mentions.cued[PERSON], 2)]
+        introduced = [_spelling(store, name, mentions) for name in _most_used(mentions.cued[PERSON])]
         people = [name for name in dict.fromkeys(speakers + introduced) if not is_owner(slug(name), owners)]
         found = Projects(mentions, owners, palace_language(store.db))
         sizes = Counter(found.members.values())
@@ -70,15 +71,6 @@ def _sample(items: Iterable[Item]) -> Iterator[Item]:
             yield item
 
 
-def _topics(store: Store) -> list[Topic]:
-    """Each conversation as one topic."""
-    with store.transaction() as db:
-        for (n,) in db.execute("SELECT n FROM conversations").fetchall():
-            if (chat := load_chat(db, n)).turns:
-                save(store, Saved(n, []), Reading("", [gather(0, own_title(chat), chat.turns)]))
-        return load_topics(db)
-
-
 def _speakers(store: Store) -> list[str]:
     query = (
         "SELECT speaker FROM messages WHERE role = 'person' GROUP BY 1 HAVING count(*) > 1 ORDER BY count(*) DESC, 1"
@@ -86,9 +78,9 @@ def _speakers(store: Store) -> list[str]:
     return [name for (name,) in store.db.execute(query)]
 
 
-def _most_used(cued: dict[str, list[Topic]], least: int) -> list[str]:
+def _most_used(cued: dict[str, list[Topic]]) -> list[str]:
     counts = {name: conversation_count(topics) for name, topics in cued.items()}
-    return sorted((name for name in counts if counts[name] >= least), key=lambda name: (-counts[name], name))[:_MOST]
+    return sorted((name for name in counts if counts[name] > 1), key=lambda name: (-counts[name], name))[:_MOST]
 
 
 def _spelling(store: Store, name: str, mentions: Mentions) -> str:
