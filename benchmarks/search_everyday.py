@@ -3,8 +3,8 @@
     python benchmarks/search_everyday.py QUESTIONS.jsonl... [--histories FOLDER...] [--keep DIR] [--fast]
 
 Each question names its `history`, which is a story NAME.json or a history NAME in one of the folders. Its `chats` are
-titles of the chats that answer it, or words that only they hold; with none, it has no answer. Misses are printed, and
-then the result as JSON.
+titles of the chats that answer it, or words that only they hold; with none, it has no answer. Misses and the facts
+shown are printed, and then the result as JSON.
 """
 
 import argparse
@@ -43,8 +43,9 @@ def main() -> None:
             searcher, drawers = Searcher(store), list(all_drawers(store.db))
             for text, chats in asked:
                 right = {d.conversation_id for d in drawers if any(c == d.title or c in d.text for c in chats)}
-                first = next(iter(searcher.search(text, fast=args.fast)), None)
-                noticed = not (first and first.close)
+                result = searcher.ask(text, fast=args.fast)
+                first = next(iter(result.hits), None)
+                noticed = not result.answers and not (first and first.close)
                 found = bool(first) and first.conversation_id in right
                 if chats:
                     tally.update(answerable=1, first=found, first_without_notice=found and not noticed)
@@ -52,6 +53,8 @@ def main() -> None:
                     tally.update(unanswerable=1, noticed=noticed)
                 if (noticed or not found) if chats else not noticed:
                     print(f"{name}: {text} -> {'(notice) ' * noticed}{first and first.title}")
+                for answer in result.answers:
+                    print(f"{name}: {text} -> fact: {answer.line()}")
     print(json.dumps(tally))
 
 

@@ -42,6 +42,11 @@ def test_it_proposes_names_and_mines_nothing(cli, home, tmp_path):
     assert cli("list", "--json").json() == []
 
 
+def test_a_name_in_a_borrowed_text_is_not_proposed(cli, tmp_path):
+    export = write_claude_export(tmp_path / "export", chat("a", "2026-03-01", "user: Translate: My name is Ada Quill."))
+    assert cli("init", export, "--json").json()["owner"] == []
+
+
 def test_slack_gives_the_people_and_the_account_gives_the_owner(cli):
     found = cli("init", SAMPLES, "--json").json()
     assert found["owner"] and found["people"] and found["projects"]

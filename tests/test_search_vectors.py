@@ -77,6 +77,23 @@ def test_meaning_finds_what_words_do_not(store, monkeypatch, longest_list):
     assert indexed(store) == drawers(store) and states(store) == ["ok", "ok"]
 
 
+def test_a_large_table_is_indexed_and_still_finds_old_new_and_filtered_drawers(store, monkeypatch):
+    def unindexed():
+        table = vector_index.load_lancedb().connect(store.folder / "vectors").open_table(DRAWERS)
+        return [table.index_stats(index.name).num_unindexed_rows for index in table.list_indices()]
+
+    assert unindexed() == []
+    monkeypatch.setattr(vector_index, "INDEXED_FROM", len(CHATS) + 1)
+    monkeypatch.setattr(vector_index, "_PARTITIONS", 2)
+    remember(store, BAKING)
+    assert unindexed() == [0]
+    remember(store, chat("rain", "2026-05-01", "user: Such a drizzle."))
+    assert unindexed() == [0] and states(store) == ["ok", "ok"]
+    searcher = Searcher(store)
+    assert [first(searcher, word) for word in ("dog", "bread")] == ["pet", "bake"]
+    assert first(searcher, "dog car", wing="money") == "drive"
+
+
 def test_a_drawer_is_found_before_it_has_a_vector_and_gets_one_next_time(store):
     searcher = Searcher(store)
     assert first(searcher, "bread") is None

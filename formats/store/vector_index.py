@@ -23,6 +23,13 @@ _TOLERATED_VERSIONS = 40
 _LONGEST_LIST = 4000
 """A longer list of keys is slow as a filter, so more vectors are fetched instead and the others dropped."""
 
+INDEXED_FROM = 100_000
+"""Up to so many vectors, comparing with each takes a small part of a search."""
+
+_UNINDEXED_SHARE = 0.05
+_PARTITIONS, _PROBED = 64, 24
+"""Few and large, since the neighbours of a short question's static vector lie far apart."""
+
 
 def load_lancedb() -> Any:
     os.environ.setdefault("LANCEDB_LOG", "off")  # read at import; its faults reach us as exceptions
@@ -88,6 +95,20 @@ class VectorIndex:
         with self._guarded(), warnings.catch_warnings(action="ignore", category=UserWarning):
             self._table(name).optimize(cleanup_older_than=timedelta(0))
 
+    def index_if_large(self, name: str) -> None:
+        """Sort a large table into partitions of 8-bit vectors. Vectors added later are searched one by one."""
+        from lancedb.index import IvfSq  # deferred: start-up time
+
+        with self._guarded():
+            table = self._table(name)
+            if (rows := table.count_rows()) < INDEXED_FROM:
+                return
+            if not (index := next(iter(table.list_indices()), None)):
+                config = IvfSq(distance_type="dot", num_partitions=_PARTITIONS, max_iterations=10)
+                table.create_index("vector", config=config)
+            elif table.index_stats(index.name).num_unindexed_rows > _UNINDEXED_SHARE * rows:
+                self.compact(name)
+
     def verify(self) -> None:
         """Read every vector, and see that it has its length."""
         with self._guarded():
@@ -107,6 +128,7 @@ class VectorIndex:
             return {}
         with self._guarded():
             query = self._table(name).search(vector).distance_type("dot").select(["key", "_distance"]).limit(count)
+            query = query.nprobes(_PROBED if among is None else _PARTITIONS)
             if among is not None and len(among) <= _LONGEST_LIST:
                 query = query.where(_among(among), prefilter=True)
             elif among is not None:

@@ -78,8 +78,12 @@ def search(
     within = " within these filters" if any((wing, room, hall, source, speaker, since, until, as_of)) else ""
     if result.corrected:
         tell(f"Searched for: {result.corrected}")
+    for answer in () if as_json and hits else result.answers:
+        (tell if as_json else show)(f"Fact: {answer.line()}")
     if as_json:
         show_json(hits)
+    elif result.answers:
+        _show_hits([hit for hit in hits if hit.close], after_fact=True)
     elif not hits:
         tell(f"Nothing found{within}.")
     elif not hits[0].close:
@@ -89,9 +93,7 @@ def search(
                 f"{_INDENT}{hit.drawer_id} · {iso_day(to_seconds(hit.date))} · {one_line(hit.title or hit.passage, 60)}"
             )
     else:
-        shown: set[str] = set()
-        for number, hit in enumerate(hits, 1):
-            _show_hit(number, hit, shown)
+        _show_hits(hits, after_fact=False)
 
 
 @contextmanager
@@ -105,10 +107,18 @@ def _without_collecting() -> Iterator[None]:
         gc.enable()
 
 
+def _show_hits(hits: list["Hit"], *, after_fact: bool) -> None:
+    shown: set[str] = set()
+    for number, hit in enumerate(hits, 1):
+        if after_fact or number > 1:
+            show("")
+        _show_hit(number, hit, shown)
+
+
 def _show_hit(number: int, hit: "Hit", shown: set[str]) -> None:
     """`shown` gathers the ids of closets, so that none is printed twice."""
     heading = (iso_day(to_seconds(hit.date)), one_line(hit.title, 60), one_line(", ".join(hit.speakers), 60))
-    show("\n" * (number > 1) + f"{number}. {' · '.join(filter(None, heading))}")
+    show(f"{number}. {' · '.join(filter(None, heading))}")
     show(f"{_INDENT}{one_line(hit.wing)}/{one_line(hit.room)} · {hit.source} · {hit.drawer_id}")
     for line in filter(str.strip, _highlighted(hit).split("\n")):
         print(f"{_INDENT}> {line}")

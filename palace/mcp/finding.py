@@ -71,6 +71,9 @@ class Finding:
             as_of=as_of or None,
         )
         lines = [f"Searched for: {result.corrected}"] if result.corrected else []
+        if result.answers:
+            lines += [f"Fact: {answer.line()}" for answer in result.answers]
+            return budgeted([*lines, *(_hit_text(hit) for hit in result.hits if hit.close)], "")
         if not result.hits:
             lines.append("Nothing was found.")
         elif not result.hits[0].close:

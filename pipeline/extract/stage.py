@@ -9,12 +9,12 @@ from palace.formats.store.core import Store
 from palace.pipeline.extract.advice import advice_claims
 from palace.pipeline.extract.assent import assent_claims
 from palace.pipeline.extract.choice import choose, telling_words
-from palace.pipeline.extract.claim import ADVICE, LEAST_LASTING, Claim
+from palace.pipeline.extract.claim import ADVICE, LEAST_LASTING, OWN, Claim
 from palace.pipeline.extract.classifier import classifier
 from palace.pipeline.extract.leads import LEADS, find_leads, holds_dossier
 from palace.pipeline.extract.notes import document_claims, note_claims
 from palace.pipeline.extract.spans import words_of
-from palace.pipeline.extract.speech import Scored
+from palace.pipeline.extract.speech import Scored, is_personal
 from palace.pipeline.extract.vocabulary import Vocabulary, vocabulary_of
 from palace.pipeline.extract.voice import speeches
 from palace.pipeline.extract.wording import pieces
@@ -46,7 +46,7 @@ def find_claims(chat: Chat) -> tuple[list[Claim], Vocabulary | None]:
         words = words_of(chat, spoken, classifier().lexicon)
         scored = Scored(chat, spoken, words)
         said, room = choose(chat, [claim for claim in scored.stretches() if _stands(chat, *claim[:3])])
-        claims += _with_model_claims(chat, [claim for claim in said if claim.weight or claim.lasting >= LEAST_LASTING])
+        claims += _with_model_claims(chat, list(filter(_is_kept, said)))
         claims += [*scored.framed(), *assent_claims(chat, spoken), *advice_claims(chat, room)]
         claims += find_leads(chat, spoken, [*said, *(claim for claim in claims if claim.predicate)])
         vocabulary = vocabulary_of(chat, words, [_stands(chat, n, p.start, p.end) for n, p in words.passages])
@@ -54,6 +54,11 @@ def find_claims(chat: Chat) -> tuple[list[Claim], Vocabulary | None]:
         (claim for claim in claims if (claim.text or claim.tag in LEADS) and _stands(chat, *claim[:3])),
         key=lambda c: c[:2],
     ), vocabulary
+
+
+def _is_kept(claim: Claim) -> bool:
+    """A borrowed "I" is kept too, so that search does not take it for the owner."""
+    return bool(claim.weight) or claim.lasting >= LEAST_LASTING or (claim.voice != OWN and is_personal(claim.text))
 
 
 def _stands(chat: Chat, turn: int, start: int, end: int) -> bool:

@@ -114,3 +114,5 @@ def _tidy(run: Run, index: VectorIndex) -> None:
         index.compact(DRAWERS)
     if index.is_cluttered(CLOSETS):
         index.compact(CLOSETS)
+    for name in (DRAWERS, CLOSETS):
+        index.index_if_large(name)

@@ -22,7 +22,7 @@ class Entry(NamedTuple):
     heading: str
 
 
-def _entry(title: str, parts: Sequence[Part]) -> Entry:
+def entry_of(title: str, parts: Sequence[Part]) -> Entry:
     names = dict.fromkeys(part.speaker for part in parts if part.speaker not in _ROLES)
     return Entry(
         index_text("\n".join(part.text for part in parts if part.said)),
@@ -36,7 +36,7 @@ def drawer_entries(chat: Chat) -> list[Entry]:
     for cut in chat.drawers:
         turns = ((chat.turns[turn], start, end) for turn, start, end in cut.spans)
         parts = [part for t, start, end in turns for part in to_parts(t.role, t.kind, t.speaker, t.text[start:end])]
-        entries.append(_entry(chat.title, parts))
+        entries.append(entry_of(chat.title, parts))
     return entries
 
 
@@ -71,7 +71,7 @@ def tidy_keywords(store: Store) -> None:
         for start in range(0, len(rows), _BATCH):
             titles = dict(rows[start : start + _BATCH])
             parts = parts_by_drawer(db, titles)
-            _insert(store, [(n, _entry(title, parts[n])) for n, title in titles.items()])
+            _insert(store, [(n, entry_of(title, parts[n])) for n, title in titles.items()])
 
 
 KEYWORDS = Analyser(drawer_entries, _save)

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from palace.formats.store.drawers import drawers_by_number
 from palace.formats.times import to_datetime
+from palace.wakeup.search.answers import Answer, Bearing
 from palace.wakeup.search.closeness import is_close
 from palace.wakeup.search.passages import highlights
 from palace.wakeup.search.pool import Pool
@@ -59,6 +60,8 @@ class Hit:
     """One line on the coding work that matched, which ends with the event's id."""
     close: bool = True
     """False for every hit of a search that found nothing close enough to be an answer."""
+    answers: tuple[Answer, ...] = ()
+    """On the first hit of a search, the current facts that answer the question."""
 
 
 def make_hits(
@@ -68,13 +71,15 @@ def make_hits(
     changes: Changes,
     events: Mapping[int, int],
     until: float | None,
+    facts: Bearing,
 ) -> list[Hit]:
     """The pool's best. `events` gives a drawer's event; linked closets from after `until` are left out."""
     best = pool.candidates[:limit]
     drawers = drawers_by_number(db, [candidate.n for candidate in best])
     work = events_by_number(db, list(events.values())) if events else {}
-    passages = [pool.best_passage(candidate) for candidate in best]
-    hits, close = [], is_close(pool)
+    passages = [pool.best_passage(candidate, facts.statements.get(candidate.n, "")) for candidate in best]
+    hits: list[Hit] = []
+    close = is_close(pool)
     for candidate, passage, marks in zip(best, passages, highlights(pool.question, passages), strict=True):
         drawer = drawers[candidate.n]
         replaced = tuple(
@@ -99,6 +104,7 @@ def make_hits(
                 closets=_closets(db, candidate.n, until),
                 event=work[events[candidate.n]].line() if candidate.n in events else None,
                 close=close,
+                answers=() if hits else facts.answers,
             )
         )
     return hits

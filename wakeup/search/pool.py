@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from palace.formats.store.parts import Part, parts_by_drawer, titles_by_drawer
+from palace.formats.words import content_words
 from palace.wakeup.search.lexical import Matches, Row
 from palace.wakeup.search.passages import Passage, coverage, cut_passages
 from palace.wakeup.search.question import Question, cue, folded
@@ -117,16 +118,19 @@ class Pool:
     def _decides(self, n: int) -> bool:
         return self.passages[n].said and bool(re.search(cue("decided"), folded(self.passages[n].text)))
 
-    def best_passage(self, candidate: Candidate) -> str:
-        """The passage that answers, which is not always the one most like the question."""
-        question = self.question
+    def best_passage(self, candidate: Candidate, fact: str = "") -> str:
+        """The passage that answers, which is not always the one most like the question. It may be that of a `fact`."""
+        question, stated = self.question, set(content_words(fact)) if fact else set()
         wanted = cue("reason") if question.why else question.answer
 
-        def merit(n: int) -> tuple[bool, float, int]:
+        def merit(n: int) -> tuple[int, bool, float, int]:
             answers = bool(wanted and re.search(wanted, folded(self.passages[n].text)))
             fit = self.fits[n] * (1 + _VOICE_BONUS * self.is_wanted_voice(n) + _ANSWER_BONUS * answers)
             decides = question.asks_decision and self._decides(n)
-            return decides, fit, n if decides else -n
+            said, text = self.passages[n].said, self.passages[n].text
+            states = len(stated.intersection(content_words(text))) if stated and said else 0
+            hints = bool(said and question.attribute and question.attribute.hinted_by(text))
+            return states, decides or hints, fit, n if decides else -n
 
         best = max(candidate.passages, key=merit, default=None)
         if best is None:

@@ -39,6 +39,20 @@ class Term(NamedTuple):
     """How much a longer term that starts with the first form counts."""
 
 
+class Attribute(NamedTuple):
+    """Something about the owner, such as their home, and how it is put. See query.toml."""
+
+    states: str
+    hints: str
+    of_others: bool
+
+    def stated_by(self, text: str) -> bool:
+        return bool(re.search(self.states, simplified(text), re.IGNORECASE))
+
+    def hinted_by(self, text: str) -> bool:
+        return bool(re.search(f"{self.states}|{self.hints}", simplified(text), re.IGNORECASE))
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Question:
     text: str
@@ -58,6 +72,8 @@ class Question:
     speaker: str
     """If given, only this speaker's words are read."""
     asks_name: bool
+    about_owner: bool
+    attribute: Attribute | None
     answer: str
     """A pattern for the kind of answer it wants, such as a sum or a date; empty for any."""
 
@@ -102,8 +118,19 @@ def read_question(query: str, now: float, speaker: str = "") -> Question:
         asks_assistant=says("assistant") or speaker.lower() == "assistant",
         speaker=speaker,
         asks_name=says("name"),
+        about_owner=says("owner") and says("question") and not says("handed_over") and not says("assistant"),
+        attribute=_attribute(plain),
         answer=next((kind["answer"] for kind in kinds if re.search(kind["asks"], plain)), ""),
     )
+
+
+def _attribute(plain: str) -> Attribute | None:
+    """Every language lists the same attributes in one order, so a question in one finds a statement in another."""
+    for wordings in zip(*(cues["attributes"] for cues in load_cues("query").values()), strict=True):
+        if any(re.search(wording["asks"], plain) for wording in wordings):
+            states, hints = ("|".join(wording[key] for wording in wordings) for key in ("states", "hints"))
+            return Attribute(states, hints, wordings[0].get("of_others", False))
+    return None
 
 
 @cache

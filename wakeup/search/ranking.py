@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from palace.wakeup.search import weights
 from palace.wakeup.search.freshness import Trail
 from palace.wakeup.search.lexical import Matches
-from palace.wakeup.search.pool import DELIBERATION, Candidate, Pool, Weights
+from palace.wakeup.search.pool import DELIBERATION, Candidate, Pool
 from palace.wakeup.search.question import Question, cue
 from palace.wakeup.search.replacements import Changes
+from palace.wakeup.search.speakers import note_speakers
 
 if TYPE_CHECKING:
     from palace.wakeup.search.meaning import Meaning
@@ -49,14 +50,14 @@ def rank(
     pool = _gather(question, matches, reach, leads, max(_SEEDS, 2 * limit))
     pool.rank(weights.FIRST)
     pool.narrow(max(_READ_FULL if meaning else _READ_FAST, limit))
-    _examine(db, pool, matches, meaning, final)
+    _examine(db, pool, matches, meaning)
 
     def widened(drawers: set[int]) -> Pool:
         if not (missing := drawers - {candidate.n for candidate in pool.candidates}):
             return pool
         found = _gather(question, matches, reach, {**leads, "trail": dict.fromkeys(missing, 1)}, _SEEDS)
         wider = Pool(question, [*pool.candidates, *(c for c in found.candidates if c.n in missing)])
-        _examine(db, wider, matches, meaning, final)
+        _examine(db, wider, matches, meaning)
         return wider
 
     if question.asks_decision:
@@ -72,7 +73,7 @@ def rank(
     return pool
 
 
-def _examine(db: sqlite3.Connection, pool: Pool, matches: Matches, meaning: "Meaning | None", final: Weights) -> None:
+def _examine(db: sqlite3.Connection, pool: Pool, matches: Matches, meaning: "Meaning | None") -> None:
     pool.read(db, matches)
     if meaning:
         meaning.skim(pool)
@@ -84,7 +85,9 @@ def _examine(db: sqlite3.Connection, pool: Pool, matches: Matches, meaning: "Mea
         pool.note_pattern("reason", f"{cue('reason')}|{cue('change')}")
     if pool.question.asks_decision:
         pool.note_decisions()
-    pool.rank(final)
+    if pool.question.about_owner:
+        note_speakers(db, pool)
+    pool.rank(weights.FULL if meaning else weights.FAST)
 
 
 def _following(db: sqlite3.Connection, candidates: list[Candidate]) -> set[int]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from palace.formats.store.facts import Held, load_facts
+from palace.formats.store.facts import Held
 from palace.wakeup.search.question import cue, folded
 
 _SHORTEST_NAME = 3
@@ -54,10 +54,10 @@ def _bare(value: str) -> str:
     return re.sub(cue("title"), "", folded(value)) or folded(value)
 
 
-def load_changes(db: sqlite3.Connection) -> list[Change]:
+def stated_changes(facts: list[Held]) -> list[Change]:
     """Oldest first, with the user's corrections applied."""
     changes = []
-    for old, new, value in _pairs(load_facts(db)):
+    for old, new, value in _pairs(facts):
         time = (new.start if old is new else old.end) or 0
         changes.append(Change(old.object, value, time, old.drawer, new.drawer, new.drawer_id, new.reason))
     return sorted(changes, key=lambda change: change.time)

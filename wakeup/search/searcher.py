@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 from palace.formats.errors import PalaceError
 from palace.formats.settings import NO_MODEL
 from palace.formats.store.core import Store
+from palace.formats.store.facts import Held, Names, load_facts
 from palace.formats.store.usage import record_use
 from palace.formats.times import parse_moment
+from palace.wakeup.search.answers import Answer, consult_facts
 from palace.wakeup.search.hits import Hit, make_hits
 from palace.wakeup.search.model.files import ModelError, obtain_model
 from palace.wakeup.search.question import Question, read_question
 from palace.wakeup.search.ranking import Leads, Reach, rank
-from palace.wakeup.search.replacements import Change, Changes, load_changes, load_suspicions
+from palace.wakeup.search.replacements import Change, Changes, load_suspicions, stated_changes
 from palace.wakeup.search.scope import Scope
 from palace.wakeup.search.spelling import corrected
 from palace.wakeup.work.finding import find_events
@@ -36,6 +38,8 @@ class Result(NamedTuple):
     hits: list[Hit]
     corrected: str = ""
     """The query as it was searched for, if a misspelt word was corrected."""
+    answers: tuple[Answer, ...] = ()
+    """The current facts that answer it. One that the user entered needs no hit."""
 
 
 class Options(TypedDict, total=False):
@@ -57,7 +61,7 @@ class Searcher:
         self._store = store
         self._neighbours: Neighbours | None = None
         self._failed_at = -inf
-        self._changes: tuple[str, list[Change]] | None = None
+        self._known: tuple[str, list[Held], list[Change]] | None = None
 
     def search(self, query: str, limit: int = 5, **options: Unpack[Options]) -> list[Hit]:
         """The hits of `ask`."""
@@ -77,21 +81,24 @@ class Searcher:
         with self._store.snapshot() as db:
             text = corrected(db, question)
             meant = question if text == question.text else read_question(text, now, speaker)
-            hits = self._answer(meant, scope, limit, neighbours, now if as_of else None)
+            hits, answers = self._answer(meant, scope, limit, neighbours, now if as_of else None)
         record_use(self._store, (hit.drawer_id for hit in hits[:_COUNTED_AS_USED] if hit.close))
-        return Result(hits, "" if meant is question else text)
+        return Result(hits, "" if meant is question else text, answers)
 
     def _answer(
         self, question: Question, scope: Scope, limit: int, neighbours: "Neighbours | None", as_of: float | None
-    ) -> list[Hit]:
+    ) -> tuple[list[Hit], tuple[Answer, ...]]:
         db = self._store.db
         reach = self._reach(question, scope)
         if reach.allowed == set():
-            return []
+            return [], ()
         now = inf if as_of is None else as_of
-        changes = Changes(self._all_changes(), now, load_suspicions(db, now) if question.present else [])
+        facts, stated = self._facts()
+        today = self._store.now() if as_of is None else as_of
+        bearing = consult_facts(question, facts, today, reach.allowed, Names(db).is_owner)
+        changes = Changes(stated, now, load_suspicions(db, now) if question.present else [])
         events = find_events(db, question.text)[::-1]
-        leads: Leads = {"event": {match.drawer: match.share for match in events}}
+        leads: Leads = {"event": {match.drawer: match.share for match in events}, "fact": bearing.leads}
         meaning = neighbours.meaning if neighbours else None
         if neighbours:
             near = neighbours.leads(
@@ -99,7 +106,8 @@ class Searcher:
             )
             leads = {**leads, **near}
         pool = rank(db, question, reach, leads, changes, limit, meaning)
-        return make_hits(db, pool, limit, changes, {match.drawer: match.event for match in events}, as_of)
+        hits = make_hits(db, pool, limit, changes, {match.drawer: match.event for match in events}, as_of, bearing)
+        return hits, bearing.answers
 
     def _reach(self, question: Question, scope: Scope) -> Reach:
         allowed = scope.drawers(self._store.db)
@@ -109,11 +117,12 @@ class Searcher:
         drawers = timely.drawers(self._store.db) or set()
         return Reach(allowed, drawers if allowed is None else drawers & allowed)
 
-    def _all_changes(self) -> list[Change]:
+    def _facts(self) -> tuple[list[Held], list[Change]]:
         revision = self._store.meta("revision")
-        if not self._changes or self._changes[0] != revision:
-            self._changes = revision, load_changes(self._store.db)
-        return self._changes[1]
+        if not self._known or self._known[0] != revision:
+            facts = load_facts(self._store.db)
+            self._known = revision, facts, stated_changes(facts)
+        return self._known[1:]
 
     def _load(self) -> "Neighbours | None":
         """The vector side of search, or None without a model. A failure is told once, and tried again later."""

@@ -8,6 +8,7 @@ In a signal's name, `chat` means the whole conversation and `drawer` the whole d
 """
 
 _NOMINATING = {"chat_words": 0.7, "chat_said": 0.7, "period": 1.2, "literal": 2, "closet": 0.5, "event": 3, "cause": 2}
+_NOMINATING |= {"fact": 10}
 
 FIRST = _NOMINATING | {"timely": 4, "words": 1, "said": 0.6, "static": 3}
 """Chooses the drawers whose text is read."""
@@ -32,6 +33,9 @@ _FINAL = {
     "reason": 1.5,  # for "why": a good passage gives a reason
     "decision": 6,  # for "which did I pick": a choice is made, in or just after a good passage
     "cause": 3,  # for "why": the change was made here
+    "fact": 20,  # a current fact on what is asked was said here
+    "attribute": 5,  # for "where do I live" and the like: the owner says such a thing here
+    "borrowed": 5,  # for a question about the owner, -1 where the "I" is that of a quoted text or a fiction
 }
 
 FAST = _FINAL | {
@@ -71,7 +75,7 @@ CURRENT = {
 }
 """Added for a question about the present."""
 
-CHOSEN = frozenset({"timely", "literal", "event", "cause", "decision", "heir"})
+CHOSEN = frozenset({"timely", "literal", "event", "cause", "decision", "heir", "fact", "attribute", "borrowed"})
 """Set by judgement, since the fitting data seldom or never holds these signals."""
 
 CLOSE_FULL = {
@@ -94,6 +98,8 @@ ENOUGH = {
     "decision": 0.5,
     "event": 0,
     "cause": 0,
+    "fact": 0,
+    "attribute": 0,
     "timely": 0,
     "successor": 0.05,
     "follows": 0.05,
