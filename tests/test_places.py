@@ -253,3 +253,10 @@ def test_any_text_gets_a_place_with_a_tidy_name(store):
     found = places(store)
     assert len(found) == len(chats)
     assert all(place == tidy_path(place) and "/" in place for place in found.values())
+
+
+def test_a_recurring_subject_that_no_chat_uses_as_a_name_is_no_project(store):
+    others = (chat(f"o{n}", "2026-01-01", f"user: hello {n}") for n in range(150))
+    about = (chat(f"s{n}", "2026-02-01", f"user: what is a pendulum {n}", title="pendulum") for n in range(3))
+    remember(store, *others, *about)
+    assert {wing for (wing,) in store.db.execute("SELECT wing FROM drawers")} == {"misc", "interests"}

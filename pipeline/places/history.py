@@ -47,6 +47,11 @@ class Topic:
         return bool(self.room) and self.score >= CLEAR
 
     @property
+    def wanders(self) -> bool:
+        """It touches on so many rooms of its area that no one word is its subject."""
+        return self.room.endswith("/")
+
+    @property
     def is_work(self) -> bool:
         return self.work_score >= max(CLEAR, 0.75 * self.score)
 

@@ -125,7 +125,8 @@ def _grow_rooms(places: dict[Topic, Place], taken: Collection[str], language: st
     for (wing, room), topics in together.items():
         if not room:
             new_wing = label("interests", language) if wing == MISC else wing
-            for topic, subject in _recurring(topics, taken, _RECURRING):
+            steady = [topic for topic in topics if not topic.wanders]
+            for topic, subject in _recurring(steady, taken, _RECURRING):
                 places[topic] = Place(new_wing, in_script(subject, language))
         elif len(topics) >= _CROWDED and "/" not in room:
             least = max(_NESTED, len(topics) // 25)

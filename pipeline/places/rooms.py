@@ -21,6 +21,11 @@ _RIVAL = 0.8
 _LEAST_SHARE = 0.25
 """Of its area's score. A long chat that touches on many rooms belongs in none of them."""
 
+_TITLED = 0.6
+"""A room that the title names goes before a better one of another area, if it has this share of that one's score."""
+
+_UNTITLED_SCORE, _UNTITLED_SHARE = 1.6, 0.45
+
 _FAMILY = "family/"
 """Relatives come up in requests about anything, so one that the title leaves out is not the subject."""
 
@@ -78,15 +83,29 @@ def _choose(own: Mapping[str, float], wording: Wording) -> Choice:
         areas[_area(key)] += score
     scores = {key: score + min(score, _SAME_AREA * (areas[_area(key)] - score)) for key, score in own.items()}
     best = _best(scores)
+    titled = {key for word in wording.title for key, strength in lexicon().rooms.get(word, ()) if strength == 1}
+    if _area(best) not in map(_area, titled):
+        best = (
+            _best({key: score for key, score in scores.items() if key in titled and score >= _TITLED * scores[best]})
+            or best
+        )
     area, score = _area(best), round(scores[best], 2)
     if relative := _relative_who_is_ill(best, scores, wording):
         return Choice(relative, score)
-    if any((best, 1) in lexicon().rooms.get(word, ()) for word in wording.title):
+    if best in titled:
         return Choice(best, score)
+    if wording.title and not _outweighs_title(area, areas, wording):
+        return Choice("", score)
     rivals = (key for key in scores if _area(key) != area and not (area in WORK_AREAS and _area(key) in WORK_AREAS))
     if not _is_attested(area, wording) or any(scores[key] >= _RIVAL * scores[best] for key in rivals):
         return Choice("", score)
     return Choice(best if own[best] >= _LEAST_SHARE * areas[area] else area, score)
+
+
+def _outweighs_title(area: str, areas: Mapping[str, float], wording: Wording) -> bool:
+    """A title sums its chat up. An area that it does not so much as hint at needs most of the other words."""
+    hinted = any(key.startswith(area) for word in wording.title for key, _ in lexicon().rooms.get(word, ()))
+    return hinted or areas[area] >= max(_UNTITLED_SCORE, _UNTITLED_SHARE * sum(areas.values()))
 
 
 def _is_attested(area: str, wording: Wording) -> bool:

@@ -12,12 +12,13 @@ from collections.abc import Collection
 from operator import mul
 from typing import NamedTuple
 
-from palace.formats.terms import phrase
 from palace.formats.words import content_words, zipf
+from palace.wakeup.search.lexical import latest_saying
 from palace.wakeup.search.passages import Spans, highlights
 from palace.wakeup.search.pool import Candidate, Pool
 from palace.wakeup.search.question import PRESENT_TENSE, Question, cue, folded
 from palace.wakeup.search.replacements import Change, Changes, is_name, mentions, position
+from palace.wakeup.search.values import Values
 
 _LEADERS = 10
 _CONTENDERS = 6
@@ -53,6 +54,7 @@ class Trail:
             Leader(c, odd / sum(odds), _concerns(pool.question, changes.overtaking(c.n, c.row.time, text), text, spans))
             for c, odd, text, spans in zip(best, odds, texts, marks, strict=True)
         ]
+        self._suspicions, self._follow_names = changes.suspicions, follow_names
         self._names = self._find_names(pool) if follow_names else {}
         self._heirs: dict[str, float] = defaultdict(float)
         """The values that may have replaced one that the leaders name."""
@@ -77,15 +79,16 @@ class Trail:
         """The drawers that may say what holds now."""
         likely = (leader for leader in self._leaders if leader.chance >= _LEAST_CHANCE)
         drawers = {change.new_drawer for leader in likely for change in leader.overtaken_by if change.new_drawer}
-        latest = "SELECT n FROM drawer_words(?) w JOIN drawers ON n = w.rowid ORDER BY time DESC, n DESC LIMIT ?"
         for name in sorted(self._names, key=lambda name: -self._names[name])[:_NAMES]:
-            if self._names[name] >= 2 * _LEAST_CHANCE and (match := phrase(name)):
-                drawers.update(n for (n,) in db.execute(latest, (f"said : {match}", _LATEST_MENTIONS)))
+            if self._names[name] >= 2 * _LEAST_CHANCE:
+                drawers.update(latest_saying(db, [name], _LATEST_MENTIONS))
         return drawers
 
     def weigh(self, pool: Pool) -> None:
         """Note how each candidate stands in time to the leaders, as far as the question is about the present."""
         pool.note_pattern("change", cue("change"))
+        if self._follow_names and pool.question.present >= PRESENT_TENSE:
+            Values(pool, {leader.candidate.n: leader.chance for leader in self._leaders}, self._suspicions).note()
         texts = {candidate.n: _said(pool, candidate) for candidate in pool.candidates}
         times = {candidate.n: candidate.row.time or 0 for candidate in pool.candidates}
         named = {name: [times[n] for n, text in texts.items() if name in text] for name in self._names}

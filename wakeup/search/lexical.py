@@ -63,6 +63,13 @@ def _instances(db: sqlite3.Connection, condition: str, term: str) -> tuple[list[
     return json.loads(f"[{said or ''}]"), json.loads(f"[{anywhere or ''}]")
 
 
+def latest_saying(db: sqlite3.Connection, texts: Iterable[str], count: int) -> list[int]:
+    """The newest drawers in which people said any of these."""
+    match = " OR ".join(filter(None, map(phrase, texts)))
+    query = "SELECT n FROM drawer_words(?) w JOIN drawers ON n = w.rowid ORDER BY time DESC, n DESC LIMIT ?"
+    return [n for (n,) in db.execute(query, (f"said : ({match})", count))] if match else []
+
+
 def rarity(rows: float, among: float) -> float:
     """BM25's inverse document frequency."""
     return math.log(1 + (max(among - rows, 0) + 0.5) / (rows + 0.5))

@@ -42,6 +42,7 @@ class Term(NamedTuple):
 class Attribute(NamedTuple):
     """Something about the owner, such as their home, and how it is put. See query.toml."""
 
+    phrases: tuple[str, ...]
     states: str
     hints: str
     of_others: bool
@@ -129,7 +130,8 @@ def _attribute(plain: str) -> Attribute | None:
     for wordings in zip(*(cues["attributes"] for cues in load_cues("query").values()), strict=True):
         if any(re.search(wording["asks"], plain) for wording in wordings):
             states, hints = ("|".join(wording[key] for wording in wordings) for key in ("states", "hints"))
-            return Attribute(states, hints, wordings[0].get("of_others", False))
+            phrases = tuple(text for wording in wordings for text in wording["phrases"])
+            return Attribute(phrases, states, hints, wordings[0].get("of_others", False))
     return None
 
 

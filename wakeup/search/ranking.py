@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from palace.wakeup.search import weights
 from palace.wakeup.search.freshness import Trail
-from palace.wakeup.search.lexical import Matches
+from palace.wakeup.search.lexical import Matches, latest_saying
 from palace.wakeup.search.pool import DELIBERATION, Candidate, Pool
 from palace.wakeup.search.question import Question, cue
 from palace.wakeup.search.replacements import Changes
@@ -19,6 +19,7 @@ _SEEDS = 250
 _READ_FAST = 40
 _READ_FULL = 70
 _DELIBERATING = 3
+_PHRASED = 15
 
 
 class Reach(NamedTuple):
@@ -45,6 +46,8 @@ def rank(
     final = weights.FULL if meaning else weights.FAST
     if question.why:
         leads = {**leads, "cause": changes.causes(question.text)}
+    if question.attribute:
+        leads = {**leads, "phrased": dict.fromkeys(latest_saying(db, question.attribute.phrases, _PHRASED), 1)}
     if question.only_period:
         leads = {**leads, "timely": dict.fromkeys(sorted(reach.timely)[-_SEEDS:], 1)}
     pool = _gather(question, matches, reach, leads, max(_SEEDS, 2 * limit))

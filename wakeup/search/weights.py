@@ -8,7 +8,7 @@ In a signal's name, `chat` means the whole conversation and `drawer` the whole d
 """
 
 _NOMINATING = {"chat_words": 0.7, "chat_said": 0.7, "period": 1.2, "literal": 2, "closet": 0.5, "event": 3, "cause": 2}
-_NOMINATING |= {"fact": 10}
+_NOMINATING |= {"fact": 10, "phrased": 1.5}
 
 FIRST = _NOMINATING | {"timely": 4, "words": 1, "said": 0.6, "static": 3}
 """Chooses the drawers whose text is read."""
@@ -68,12 +68,39 @@ CURRENT = {
     "present_answer": 3.3,  # `answer` again: the current value is seldom put as the question puts it
     "change": 1.1,  # a good passage speaks of a change
     "follows": 1.8,  # a late mention of a name from the leaders
-    "successor": 7.5,  # gives what replaced a leader's value
-    "likely_successor": 7.3,  # gives what may have, by the root of that chance
+    "successor": 12,  # gives what replaced a leader's value
+    "likely_successor": 14,  # gives what may have, by the root of that chance
+    "value": 11,  # the chance that it names the answer, by `VALUE`
     "inherited": 0.9,  # how far it then lies behind that leader
     "heir": 1,  # what it takes to pass a first hit that was replaced
 }
 """Added for a question about the present."""
+
+VALUE = {
+    "lead": -0.5,  # the chance of the leaders that name it in their best passage
+    "in_leaders": 0.6,  # or anywhere
+    "fit": 1.3,  # of the best passage that names it
+    "second_fit": 1.6,
+    "mean_fit": 2.2,
+    "recurs": 1.0,
+    "once": 0.3,
+    "everywhere": -0.7,
+    "first": 0.3,  # how late it first comes up
+    "comes_midway": 3.4,  # the same, for one that recurs
+    "name": 0.9,
+    "rare": 1.1,
+    "latin": 0.8,  # in Latin letters, for a Chinese question
+    "speaker_for_who": 1.2,
+    "speaker": -2.2,
+    "arriving": 0.3,
+    "asked": 1.3,
+    "fitting": 2.9,
+    "follows": 0.5,  # it comes after a leading value, which then falls silent
+    "follows_beside": 1.4,  # and they meet in a drawer
+    "suspected_new": 3.9,
+    "suspected_old": -1.6,
+}
+"""The log odds that a name, sum or date is the present answer. Fitted on stories."""
 
 CHOSEN = frozenset({"timely", "literal", "event", "cause", "decision", "heir", "fact", "attribute", "borrowed"})
 """Set by judgement, since the fitting data seldom or never holds these signals."""
