@@ -8,7 +8,8 @@ SIGNALS. A file is a story (.json), LoCoMo (.json) or LongMemEval (.jsonl, .json
 questions/unanswerable.txt. `fit` fits on alternate histories and scores on the others.
 
 Ranking is fitted by listwise logistic regression, drawn towards the present weights so that a signal which the data
-seldom holds keeps its weight. Closeness is fitted by plain logistic regression.
+seldom holds keeps its weight. So are values, on stories; collect again after changing their weights. Closeness is
+fitted by plain logistic regression.
 """
 
 import argparse
@@ -32,6 +33,9 @@ from palace.formats.text import has_cjk
 from palace.pipeline.mine import derive
 from palace.pipeline.record.intake import Intake
 from palace.wakeup.search import closeness, searcher, weights
+from palace.wakeup.search.question import folded
+from palace.wakeup.search.replacements import mentions
+from palace.wakeup.search.values import Values
 
 UNANSWERABLE = Path(__file__).with_name("questions") / "unanswerable.txt"
 _UNANSWERABLE_EACH = 8
@@ -71,14 +75,19 @@ def histories(path: Path) -> Iterator[tuple[str, History]]:
 def examples(store: Store, questions: list[Asked]) -> Iterator[dict]:
     engine = searcher.Searcher(store)
     for asked, fast in ((asked, fast) for asked in questions for fast in (False, True)):
-        with patch.object(searcher, "make_hits", return_value=[]) as made:
+        with (
+            patch.object(searcher, "make_hits", return_value=[]) as made,
+            patch.object(Values, "note", autospec=True, side_effect=Values.note) as noted,
+        ):
             engine.search(asked.text, 60, fast=fast)
         pool = made.call_args.args[1]
         drawers = drawers_by_number(store.db, [candidate.n for candidate in pool.candidates])
+        values = noted.call_args.args[0].features() if noted.called and asked.answer else {}
         yield {
             "fast": fast,
             "answerable": bool(asked.answer or asked.chats),
             "chats": len(asked.chats),
+            "values": [(word, mentions(folded(asked.answer), word), found) for word, found in values.items()],
             "closeness": closeness.evidence(pool),
             "candidates": [(c.row.conversation, asked.is_evidence(drawers[c.n]), c.signals) for c in pool.candidates],
         }
@@ -97,8 +106,8 @@ def collect(out: Path, files: list[Path], every: int) -> None:
 
 
 def descend(gradient: Callable[[np.ndarray], np.ndarray], start: np.ndarray, names: list[str]) -> np.ndarray:
-    """Gradient descent with momentum, on a loss that pulls towards `start`. No evidence may count against a hit."""
-    least = np.array([-np.inf if name in closeness.OFFSETS else 0 for name in names])
+    """Gradient descent with momentum, on a loss that pulls towards `start`. No signal may count against a hit."""
+    least = np.array([-np.inf if name in (*closeness.OFFSETS, *weights.VALUE) else 0 for name in names])
     now, speed = start.copy(), np.zeros_like(start)
     for _ in range(_STEPS):
         speed = 0.9 * speed - 0.5 * (gradient(now) + _PULL * (now - start))
@@ -144,6 +153,11 @@ def score_ranking(rows: list[dict], chosen: dict[str, float]) -> dict[str, float
     return {name: round(100 * float(np.mean(values)), 1) for name, values in sorted(found.items())}
 
 
+def score_values(rows: list[dict], chosen: dict[str, float]) -> dict[str, float]:
+    firsts = [max(row["candidates"], key=lambda value: weighed(value[2], chosen))[1] for row in rows]
+    return {"first": round(100 * float(np.mean(firsts)), 1)}
+
+
 def fit_closeness(rows: list[dict], names: list[str]) -> dict[str, float]:
     signals = np.array([[row["closeness"].get(name, 0) for name in names] for row in rows])
     close = np.array([row["answerable"] for row in rows])
@@ -183,6 +197,10 @@ def fit(paths: list[Path]) -> None:
             f"{name} = {json.dumps(fitted)}\n  present: {scorer(others, present)}\n  fitted:  {scorer(others, fitted)}"
         )
 
+    valued = [row | {"candidates": row["values"]} for row in rows if row["values"]]
+    report(
+        "VALUE", valued, weights.VALUE, lambda some: fit_ranking(some, dict.fromkeys(weights.VALUE, 0)), score_values
+    )
     for name, fast in (("FULL", False), ("FAST", True)):
         asked = [row for row in rows if row["fast"] == fast]
         present, close = getattr(weights, name) | weights.CURRENT, getattr(weights, f"CLOSE_{name}")

@@ -87,7 +87,7 @@ class Trail:
     def weigh(self, pool: Pool) -> None:
         """Note how each candidate stands in time to the leaders, as far as the question is about the present."""
         pool.note_pattern("change", cue("change"))
-        if self._follow_names and pool.question.present >= PRESENT_TENSE:
+        if self._follow_names and pool.question.present >= PRESENT_TENSE and not pool.question.attribute:
             Values(pool, {leader.candidate.n: leader.chance for leader in self._leaders}, self._suspicions).note()
         texts = {candidate.n: _said(pool, candidate) for candidate in pool.candidates}
         times = {candidate.n: candidate.row.time or 0 for candidate in pool.candidates}

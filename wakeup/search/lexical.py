@@ -20,6 +20,8 @@ Counts = Mapping[int, float]
 
 _K1 = 1.2
 _B = 0.6
+_COMMON, _ENOUGH = 20_000, 5000
+"""A term in more drawers than the first brings in no new one, once rarer terms have brought in the second."""
 
 
 class Postings(NamedTuple):
@@ -99,16 +101,9 @@ class Matches:
         """How many of the question's literals each drawer holds."""
         for literal in question.literals:
             self.literal.update(n for (n,) in db.execute("SELECT rowid FROM drawer_words(?)", (phrase(literal),)))
-        self._rough: dict[int, float] = defaultdict(float)
-        for weight, postings in zip(self.rarities, self._postings, strict=True):
-            for counts in (postings.anywhere, postings.said):
-                for n, count in counts.items():
-                    self._rough[n] += weight * count / (count + _K1)
-        for n, count in self.literal.items():
-            self._rough[n] += count * sum(self.rarities)
 
     def __contains__(self, drawer: int) -> bool:
-        return drawer in self._rough
+        return drawer in self.literal or any(drawer in postings.anywhere for postings in self._postings)
 
     def share(self, drawer: int | None = None) -> float:
         """Of the question's terms, weighed by rarity, that a drawer holds; or that the palace does."""
@@ -117,8 +112,17 @@ class Matches:
 
     def best(self, count: int, allowed: set[int] | None) -> list[int]:
         """Drawers that may rank well, by a score that is quick to work out. Of equals, the later is taken."""
-        among = self._rough.keys() if allowed is None else self._rough.keys() & allowed
-        return heapq.nlargest(count, sorted(among, reverse=True), key=self._rough.__getitem__)
+        rough: dict[int, float] = defaultdict(float)
+        for n in self.literal.keys() if allowed is None else self.literal.keys() & allowed:
+            rough[n] = self.literal[n] * sum(self.rarities)
+        for weight, postings in sorted(zip(self.rarities, self._postings, strict=True), key=lambda pair: -pair[0]):
+            holders = postings.anywhere.keys() if allowed is None else postings.anywhere.keys() & allowed
+            if len(holders) > _COMMON and len(rough) > _ENOUGH:
+                holders = rough.keys() & holders
+            for counts in (postings.anywhere, postings.said):
+                for n in counts.keys() & holders:
+                    rough[n] += weight * counts[n] / (counts[n] + _K1)
+        return heapq.nlargest(count, sorted(rough, reverse=True), key=rough.__getitem__)
 
     def rows(self, drawers: Iterable[int]) -> dict[int, Row]:
         """Every drawer of the conversations that these drawers belong to."""

@@ -50,7 +50,9 @@ def rank(
         leads = {**leads, "phrased": dict.fromkeys(latest_saying(db, question.attribute.phrases, _PHRASED), 1)}
     if question.only_period:
         leads = {**leads, "timely": dict.fromkeys(sorted(reach.timely)[-_SEEDS:], 1)}
-    pool = _gather(question, matches, reach, leads, max(_SEEDS, 2 * limit))
+    count = max(_SEEDS, 2 * limit)
+    seeds = {*matches.best(count, reach.allowed), *matches.best(count // 4, reach.timely)}
+    pool = _gather(question, matches, reach, leads, seeds)
     pool.rank(weights.FIRST)
     pool.narrow(max(_READ_FULL if meaning else _READ_FAST, limit))
     _examine(db, pool, matches, meaning)
@@ -58,7 +60,7 @@ def rank(
     def widened(drawers: set[int]) -> Pool:
         if not (missing := drawers - {candidate.n for candidate in pool.candidates}):
             return pool
-        found = _gather(question, matches, reach, {**leads, "trail": dict.fromkeys(missing, 1)}, _SEEDS)
+        found = _gather(question, matches, reach, {**leads, "trail": dict.fromkeys(missing, 1)}, seeds)
         wider = Pool(question, [*pool.candidates, *(c for c in found.candidates if c.n in missing)])
         _examine(db, wider, matches, meaning)
         return wider
@@ -69,6 +71,9 @@ def rank(
         trail = Trail(pool, changes, follow_names=bool(meaning))
         pool = widened(trail.next_drawers(db))
         trail.weigh(pool)
+        pool.rank(final | weights.CURRENT)
+        for candidate in pool.candidates[1:]:  # or one wrong guess at the value would fill every place
+            candidate.signals.pop("value", None)
         pool.rank(final | weights.CURRENT)
         trail.put_successor_first(pool)
         pool.rank(final | weights.CURRENT)
@@ -104,10 +109,9 @@ def _is_relevant(candidate: Candidate) -> bool:
     return any(candidate.signals.get(name, 0) > least for name, least in weights.ENOUGH.items())
 
 
-def _gather(question: Question, matches: Matches, reach: Reach, leads: Leads, count: int) -> Pool:
+def _gather(question: Question, matches: Matches, reach: Reach, leads: Leads, seeds: set[int]) -> Pool:
     led = {n for values in leads.values() for n in values}
-    seeds = {*matches.best(count, reach.allowed), *matches.best(count // 4, reach.timely), *led}
-    rows = matches.rows(seeds)
+    rows = matches.rows(seeds | led)
     scores = {**matches.scores(rows), **leads}
     candidates = []
     for n, row in rows.items():

@@ -163,8 +163,8 @@ class Values:
         met = (chance for old, chance in rivals if not old.drawers.keys().isdisjoint(value.drawers))
         heirs = (s.chance * found[s.old].lead for s in self._suspicions if s.new == word and s.old in found)
         return {
-            "follows": math.sqrt(max((chance for _, chance in rivals), default=0)),
-            "follows_beside": math.sqrt(max(met, default=0)),
+            "after_rival": math.sqrt(max((chance for _, chance in rivals), default=0)),
+            "beside_rival": math.sqrt(max(met, default=0)),
             "suspected_new": math.sqrt(max(heirs, default=0)),
             "suspected_old": math.sqrt(max((s.chance for s in self._suspicions if s.old == word), default=0)),
         }

@@ -68,9 +68,9 @@ CURRENT = {
     "present_answer": 3.3,  # `answer` again: the current value is seldom put as the question puts it
     "change": 1.1,  # a good passage speaks of a change
     "follows": 1.8,  # a late mention of a name from the leaders
-    "successor": 12,  # gives what replaced a leader's value
-    "likely_successor": 14,  # gives what may have, by the root of that chance
-    "value": 11,  # the chance that it names the answer, by `VALUE`
+    "successor": 7.5,  # gives what replaced a leader's value
+    "likely_successor": 7.3,  # gives what may have, by the root of that chance
+    "value": 11,  # the chance that it names the answer, by `VALUE`; only the drawer that comes first by it keeps this
     "inherited": 0.9,  # how far it then lies behind that leader
     "heir": 1,  # what it takes to pass a first hit that was replaced
 }
@@ -95,15 +95,17 @@ VALUE = {
     "arriving": 0.3,
     "asked": 1.3,
     "fitting": 2.9,
-    "follows": 0.5,  # it comes after a leading value, which then falls silent
-    "follows_beside": 1.4,  # and they meet in a drawer
+    "after_rival": 0.5,  # it comes after a leading value, which then falls silent
+    "beside_rival": 1.4,  # and they meet in a drawer
     "suspected_new": 3.9,
     "suspected_old": -1.6,
 }
 """The log odds that a name, sum or date is the present answer. Fitted on stories."""
 
-CHOSEN = frozenset({"timely", "literal", "event", "cause", "decision", "heir", "fact", "attribute", "borrowed"})
-"""Set by judgement, since the fitting data seldom or never holds these signals."""
+CHOSEN = frozenset(
+    {"timely", "literal", "event", "cause", "decision", "heir", "value", "fact", "attribute", "borrowed"}
+)
+"""Set by judgement, since the fitting data seldom or never holds these signals, or holds them for one drawer alone."""
 
 CLOSE_FULL = {
     "constant": -8.26,
