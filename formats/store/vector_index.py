@@ -30,6 +30,9 @@ _UNINDEXED_SHARE = 0.05
 _PARTITIONS, _PROBED = 64, 24
 """Few and large, since the neighbours of a short question's static vector lie far apart."""
 
+_REFINED = 2
+"""So many times the vectors asked for are taken from the index, and compared again in full."""
+
 
 def load_lancedb() -> Any:
     os.environ.setdefault("LANCEDB_LOG", "off")  # read at import; its faults reach us as exceptions
@@ -128,7 +131,7 @@ class VectorIndex:
             return {}
         with self._guarded():
             query = self._table(name).search(vector).distance_type("dot").select(["key", "_distance"]).limit(count)
-            query = query.nprobes(_PROBED if among is None else _PARTITIONS)
+            query = query.nprobes(_PROBED if among is None else _PARTITIONS).refine_factor(_REFINED)
             if among is not None and len(among) <= _LONGEST_LIST:
                 query = query.where(_among(among), prefilter=True)
             elif among is not None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from palace.formats.store.facts import ENTERED, MINED, STANDING, TOPIC, Held
 from palace.formats.text import one_line
-from palace.formats.times import to_datetime
+from palace.formats.times import iso_day, to_datetime
 from palace.formats.words import simplified
 from palace.wakeup.search.passages import coverage
 from palace.wakeup.search.question import PRESENT_TENSE, Question, cue, folded, read_question
@@ -35,7 +35,7 @@ class Answer:
     replaces: tuple[str, ...]
 
     def line(self) -> str:
-        source = (self.since and f"{self.since:%Y-%m-%d}", self.origin != MINED and self.origin, self.drawer_id)
+        source = (self.since and iso_day(self.since), self.origin != MINED and self.origin, self.drawer_id)
         replaced = f"; replaced: {', '.join(self.replaces)}" if self.replaces else ""
         return one_line(f"{self.statement} ({', '.join(filter(None, source))}{replaced})")
 
