@@ -35,7 +35,7 @@ class Answer:
     replaces: tuple[str, ...]
 
     def line(self) -> str:
-        source = (self.since and iso_day(self.since), self.origin != MINED and self.origin, self.drawer_id)
+        source = (iso_day(self.since), "" if self.origin == MINED else self.origin, self.drawer_id)
         replaced = f"; replaced: {', '.join(self.replaces)}" if self.replaces else ""
         return one_line(f"{self.statement} ({', '.join(filter(None, source))}{replaced})")
 
