@@ -19,6 +19,9 @@ _MOST_CROWDED = 8
 _VOICE_BONUS, _ANSWER_BONUS = 0.2, 0.35
 """What a passage gains, in being chosen to be shown, by the wanted voice and by the wanted kind of answer."""
 
+_ASIDE, _ASIDE_SHARE = 50, 0.6
+"""A passage of fewer bytes with no word of the question owes its fit to the chat's title, and keeps this share."""
+
 _SHORT_QUESTION = 120
 DELIBERATION = 2
 """The drawers that may lie between the talk of a choice and the choice."""
@@ -46,6 +49,7 @@ class Pool:
         self.passages: list[Passage] = []
         self.fits: list[float] = []
         """How well each passage answers, by the evidence so far."""
+        self._covers: list[float] = []
 
     def rank(self, weights: Weights) -> None:
         """Order the candidates by the weighted sum of their signals. Of equals, the later comes first."""
@@ -80,7 +84,8 @@ class Pool:
             first = len(self.passages)
             self.passages += cut_passages(candidate.n, candidate.parts)
             candidate.passages = list(range(first, len(self.passages)))
-        self.fits = coverage(self.question, matches.rarities, [passage.text for passage in self.passages])
+        self._covers = coverage(self.question, matches.rarities, [passage.text for passage in self.passages])
+        self.fits = self._covers
         self.note("passage", self.fits)
         for candidate in self.candidates:
             candidate.signals |= {"covered": matches.share(candidate.n), "known": matches.share()}
@@ -126,6 +131,8 @@ class Pool:
         def merit(n: int) -> tuple[int, bool, float, int]:
             answers = bool(wanted and re.search(wanted, folded(self.passages[n].text)))
             fit = self.fits[n] * (1 + _VOICE_BONUS * self.is_wanted_voice(n) + _ANSWER_BONUS * answers)
+            if not answers and not self._covers[n] and len(self.passages[n].text.encode()) < _ASIDE:
+                fit *= _ASIDE_SHARE
             decides = question.asks_decision and self._decides(n)
             said, text = self.passages[n].said, self.passages[n].text
             states = len(stated.intersection(content_words(text))) if stated and said else 0

@@ -51,7 +51,8 @@ class Values:
         self._pool, self._chances, self._suspicions = pool, chances, suspicions
         self._asked, self._figures = folded(pool.question.text), bool(pool.question.answer)
         self._best = max(pool.fits, default=0) or 1
-        self._texts = {n: folded(passage.text) for n, passage in enumerate(pool.passages) if passage.said}
+        own = (n for candidate in pool.candidates if not candidate.signals.get("borrowed") for n in candidate.passages)
+        self._texts = {n: folded(pool.passages[n].text) for n in own if pool.passages[n].said}
         self._speakers = {word for c in pool.candidates for part in c.parts for word in folded(part.speaker).split()}
         self._asks_who = bool(re.search(cue("who"), self._asked))
         self.found: dict[str, Value] = defaultdict(Value)
