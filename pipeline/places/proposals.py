@@ -12,8 +12,6 @@ from palace.formats.records import Conversation, Failure, Item, Owner
 from palace.formats.store.chats import load_chat
 from palace.formats.store.core import Store
 from palace.importers.common.dispatch.read_path import read_path
-from palace.pipeline.facts.finding import load_findings
-from palace.pipeline.facts.people import owner_names
 from palace.pipeline.places.history import Topic, conversation_count, load_topics
 from palace.pipeline.places.mentions import Mentions
 from palace.pipeline.places.names import PERSON
@@ -21,7 +19,6 @@ from palace.pipeline.places.projects import Projects
 from palace.pipeline.places.stage import palace_language
 from palace.pipeline.places.workspaces import is_owner
 from palace.pipeline.record.intake import Intake
-from palace.pipeline.runner.analysis import analyse_batch, save_batch
 from palace.pipeline.split.lexicon import slug
 
 _SAMPLE = 1000
@@ -40,6 +37,10 @@ class Proposal:
 
 def propose(path: Path, ignore: Path) -> Proposal:
     """Names as the folder spells them, the most used first. `ignore` is the palace, which may lie in the folder."""
+    from palace.pipeline.facts.finding import load_findings  # deferred: start-up time of --help
+    from palace.pipeline.facts.people import owner_names
+    from palace.pipeline.runner.analysis import analyse_batch, save_batch
+
     if not path.exists():
         raise PalaceError(f"{path}: no such file or folder; expected an export or a project folder")
     with TemporaryDirectory() as scratch, Store(Path(scratch), create=True) as store:
