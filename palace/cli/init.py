@@ -11,8 +11,8 @@ import typer
 from palace.cli.options import Json, palace_folder
 from palace.cli.output import show, show_json, tell
 from palace.formats.settings import SETTINGS_FILE
-from palace.pipeline.places.proposals import Proposal, propose
-from palace.pipeline.places.setup import Setup, project_palace, set_up, setting_lines
+from palace.pipeline.upkeep.proposals import Proposal, propose
+from palace.pipeline.upkeep.setup import Setup, project_palace, set_up, setting_lines
 
 app = typer.Typer()
 

@@ -11,7 +11,7 @@ from palace.formats.home import PROJECT_FOLDER, PROJECT_MARK
 from palace.formats.settings import IDENTITY_FILE, SETTINGS_FILE
 from palace.formats.store.core import Store
 from palace.formats.text import one_line
-from palace.pipeline.places.proposals import Proposal
+from palace.pipeline.upkeep.proposals import Proposal
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
