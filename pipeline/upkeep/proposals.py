@@ -39,6 +39,7 @@ def propose(path: Path, ignore: Path) -> Proposal:
     """Names as the folder spells them, the most used first. `ignore` is the palace, which may lie in the folder."""
     from palace.pipeline.facts.finding import load_findings  # deferred: start-up time of --help
     from palace.pipeline.facts.people import owner_names
+    from palace.pipeline.mine import conversation_stages
     from palace.pipeline.runner.analysis import analyse_batch, save_batch
 
     if not path.exists():
@@ -46,7 +47,8 @@ def propose(path: Path, ignore: Path) -> Proposal:
     with TemporaryDirectory() as scratch, Store(Path(scratch), create=True) as store:
         intake = Intake(store)
         intake.take(_sample(read_path(path.resolve(), mode=None, seen={}, ignore=ignore)))
-        save_batch(store, analyse_batch(store, [n for (n,) in store.db.execute("SELECT n FROM conversations")]))
+        stages, sampled = conversation_stages(), [n for (n,) in store.db.execute("SELECT n FROM conversations")]
+        save_batch(store, analyse_batch(store, sampled, stages), stages.analysers)
         mentions = Mentions(load_topics(store.db))
         owner = list(dict.fromkeys(owner_names(store.db, store.settings, load_findings(store.db))))
         owners = {slug(name) for name in owner}
