@@ -26,7 +26,7 @@ from palace.formats.words import frequencies, zipf
 from palace.pipeline.extract import classifier as network
 from palace.pipeline.extract.classifier import CHANCES
 from palace.pipeline.extract.folding import fold
-from palace.pipeline.extract.spans import SETTINGS, SHAPES, SPECIAL, Lexicon, spans_of, stand_in, words_of
+from palace.pipeline.extract.spans import SETTINGS, SHAPES, SPECIAL, TokenTable, spans_of, stand_in, words_of
 from palace.pipeline.extract.voice import speeches
 from palace.wakeup.search.model.embedding import Model, unit
 from palace.wakeup.search.model.files import obtain_model
@@ -106,7 +106,7 @@ def towns(people: set[str]) -> set[str]:
     return {name for name in names if len(name) > 4 and re.fullmatch(r"\w+(?: \w+)?", name) and zipf(name) < TOWN_ZIPF}
 
 
-def example(item: Labelled, lexicon: Lexicon) -> Example | None:
+def example(item: Labelled, lexicon: TokenTable) -> Example | None:
     words = words_of(item.chat, speeches(item.chat), lexicon)
     if not len(words.row) or not len((spans := spans_of(words, lexicon.rows)).first):
         return None
@@ -293,7 +293,7 @@ def main() -> None:
     torch.manual_seed(0)
     torch.set_num_threads(1)  # the matrices are too small to share out
     encoder, words = Encoder(Model(obtain_model(Search().model, Path()))), vocabulary()
-    lexicon, fitting, held_out = Lexicon(words), [], defaultdict(list)
+    lexicon, fitting, held_out = TokenTable(words), [], defaultdict(list)
     for item in labelled_chats(args.data):
         if found := example(item, lexicon):
             apart = args.hold_out and is_held_out(item.chat.turns[0].text)

@@ -26,7 +26,7 @@ from palace.pipeline.extract.folding import fold
 from palace.pipeline.facts import changes, regression
 from palace.pipeline.facts.history import History
 from palace.pipeline.facts.stage import resolved
-from palace.pipeline.facts.weights import Evidence
+from palace.pipeline.facts.weights import FactScorer
 
 AGREEMENT = 0.7
 """The share of characters that a finding and a labelled stretch must have in common."""
@@ -41,19 +41,19 @@ def is_one_of(term: str, spellings: list[str]) -> bool:
 
 def change_cases(story: dict, history: History):
     """The name of a regression, a case's features, and the right answer."""
-    newcomers, company = changes.newcomers(history), {}
+    newcomers, neighbours = changes.newcomers(history), {}
     for term in changes.fading(history):
         replaced = [change for change in story.get("stale", []) if is_one_of(term, change["old"])]
         yield "outdated", changes.silence(history, term), bool(replaced)
         for new in newcomers if replaced else ():
-            if features := changes.succession(history, term, new, company):
+            if features := changes.succession(history, term, new, neighbours):
                 yield "successor", features, is_one_of(new, replaced[0]["new"])
 
 
 def finding_cases(story: dict, store):
     history, texts = History(store.db), Texts(store.db)
     chances = changes.outdated(history)
-    evidence = Evidence(history, chances, list(changes.suspected_changes(history, chances)))
+    evidence = FactScorer(history, chances, list(changes.suspected_changes(history, chances)))
     openings = "SELECT conversation, text, min(ord) FROM messages GROUP BY conversation"
     unseen = {n for n, text, _ in store.db.execute(openings) if is_held_out(text)}
     for finding in resolved(store)[0]:

@@ -7,7 +7,7 @@ from palace.formats.records import Conversation, Item, Message, Role, Skipped
 from palace.importers.common.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
 from palace.importers.common.limits import BadInput
 from palace.importers.common.outcomes import NOTICE, REASONING, SEARCH_RESULTS, unknown, unread_fields
-from palace.importers.common.tree_places import Place, filled, places
+from palace.importers.common.tree_places import TreePosition, filled, places
 
 SOURCE = "deepseek"
 
@@ -49,7 +49,7 @@ def _tree(record: Record) -> tuple[dict[str, Record], dict[str, str]]:
     return nodes, parents if any(parents.values()) else dict(zip(nodes, ["", *nodes], strict=False))
 
 
-def _read_message(message: Record, place: Place) -> Iterator[Message | Skipped]:
+def _read_message(message: Record, place: TreePosition) -> Iterator[Message | Skipped]:
     """A message names no author. Its fragments tell who spoke."""
     said: dict[Role, list[str]] = {"user": [], "assistant": []}
     uploads = records_of(message, "files")

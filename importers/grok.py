@@ -15,7 +15,7 @@ from palace.importers.common.fields import Record, id_of, list_of, paragraphs, r
 from palace.importers.common.json_items import read_items
 from palace.importers.common.outcomes import REASONING, SEARCH_RESULTS, unknown, unread_fields
 from palace.importers.common.tree import File, Folder
-from palace.importers.common.tree_places import Place, filled, places
+from palace.importers.common.tree_places import TreePosition, filled, places
 
 SOURCE = "grok"
 
@@ -115,7 +115,7 @@ def _parents(nodes: dict[str, Record]) -> dict[str, str]:
     return {key: given[key] or before for key, before in zip(nodes, ["", *nodes], strict=False)}
 
 
-def _read_response(response: Record, place: Place, uploads: Folder | None) -> Iterator[Message | Skipped]:
+def _read_response(response: Record, place: TreePosition, uploads: Folder | None) -> Iterator[Message | Skipped]:
     role, text = _role(response), text_of(response, "message")
     yield from dict.fromkeys(skip for field, skip in _LEFT_OUT.items() if response.get(field))
     yield from unread_fields("Grok", response, ("message", *_LEFT_OUT))

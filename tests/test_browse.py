@@ -105,7 +105,7 @@ def test_a_recall_counts_as_a_use(store, home):
 
 
 def test_recall_marks_a_closet_that_a_later_one_overrides(store):
-    later = "user: I prefer Kafka, since our auditors require replay of payments."
+    later = "user: I prefer Kafka for the payments queue."
     remember(store, chat("later", "2026-07-20", later, wing="orion", room="infra/queue"))
     store.db.execute(
         "INSERT OR REPLACE INTO closet_links (closet, target, kind) SELECT a.n, b.n, 'overrides'"

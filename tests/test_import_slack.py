@@ -9,7 +9,7 @@ from importing import Read, write
 from support import SAMPLES
 
 from palace.importers.slack import channels
-from palace.importers.slack.markup import Names, words
+from palace.importers.slack.markup import NamesById, words
 from palace.pipeline.record.intake import Intake
 
 START = 1_772_445_600
@@ -112,7 +112,7 @@ SECTION = {
     ],
 )  # fmt: skip
 def test_markup_is_resolved(message, plain):
-    assert words(message, Names({"U1": "Ana"}, {"C1": "kiln"})) == plain
+    assert words(message, NamesById({"U1": "Ana"}, {"C1": "kiln"})) == plain
 
 
 def test_enterprise_grid_dms_and_unlisted_folders(tmp_path):
@@ -187,7 +187,8 @@ def section(text):
 )
 def test_blocks_that_say_more_than_the_text_are_read(text, plain):
     assert (
-        words({"text": text, "blocks": [section("The kiln is cold."), section("Since noon.")]}, Names({}, {})) == plain
+        words({"text": text, "blocks": [section("The kiln is cold."), section("Since noon.")]}, NamesById({}, {}))
+        == plain
     )
 
 

@@ -7,17 +7,20 @@ import pytest
 from support import NOW
 
 from palace.formats.errors import PalaceError
-from palace.pipeline.refine.answer import Draft, read_answer
+from palace.pipeline.refine.answer import UncheckedStatement, read_answer
 from palace.pipeline.refine.checking import check
-from palace.pipeline.refine.lines import Anchor, Dossier, Line
+from palace.pipeline.refine.lines import Anchor, Dossier, DossierLine
 
-DRAFTS = [Draft("DEC", "pipeline Snakemake→Nextflow", (2, 3)), Draft("PREF", "no emoji", (4,))]
+DRAFTS = [
+    UncheckedStatement("DEC", "pipeline Snakemake→Nextflow", (2, 3)),
+    UncheckedStatement("PREF", "no emoji", (4,)),
+]
 SOUND = "I keep bees on the roof."
 
 
 def checked(answer, *said, borrowed=()):
     lines = [
-        Line(text, text, NOW.timestamp(), n not in borrowed, (Anchor("m", "v", n, n + 1),))
+        DossierLine(text, text, NOW.timestamp(), n not in borrowed, (Anchor("m", "v", n, n + 1),))
         for n, text in enumerate(said, 1)
     ]
     return check(read_answer(answer + "\n").drafts, Dossier(lines, "", "Ines Duarte", 1), lambda _: True)

@@ -8,7 +8,7 @@ import pexpect
 import pytest
 from support import ROOT, chat, remember
 
-from palace.formats.store.anchors import Span
+from palace.formats.store.anchors import MessageSpan
 from palace.pipeline.facts.graph import Graph
 from palace.pipeline.facts.stage import update_facts
 from palace.pipeline.upkeep.correct.correcting import correcting
@@ -132,7 +132,7 @@ def test_answers_outlast_a_refine_and_spare_what_else_the_same_sentence_gave(sto
     def refine(*lines):
         with correcting(store) as db:
             db.execute("DELETE FROM statements WHERE action = 'refined'")
-            cited = Span(*db.execute("SELECT key, version, 0, length(text) FROM messages").fetchone())
+            cited = MessageSpan(*db.execute("SELECT key, version, 0, length(text) FROM messages").fetchone())
             for line in lines:
                 add_statement(store, "refined", "FACT", line, "", [cited])
 

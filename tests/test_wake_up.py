@@ -9,7 +9,7 @@ import pytest
 from support import chat, remember
 
 from palace.formats import short_counts
-from palace.formats.store.anchors import Span
+from palace.formats.store.anchors import MessageSpan
 from palace.formats.tokens import count_tokens, estimate_tokens, fit_tokens
 from palace.pipeline.upkeep.correct.correcting import correcting
 from palace.pipeline.upkeep.correct.statements import add_statement
@@ -147,7 +147,7 @@ def test_an_entry_that_the_identity_gives_in_other_words_is_not_said_again(cli, 
 def refine(store, *lines, wing=""):
     """Enter a model's statements, each citing the first message."""
     with correcting(store) as db:
-        cited = Span(*db.execute("SELECT key, version, 0, length(text) FROM messages ORDER BY n").fetchone())
+        cited = MessageSpan(*db.execute("SELECT key, version, 0, length(text) FROM messages ORDER BY n").fetchone())
         for line in lines:
             add_statement(store, "refined", *line.split(": ", 1), wing, [cited])
 

@@ -50,7 +50,7 @@ class Tunnel:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Step:
+class Hop:
     """A room reached on a walk, and how many wings were crossed to reach it."""
 
     room: str
@@ -167,18 +167,18 @@ def tunnels(db: sqlite3.Connection, *wings: str) -> list[Tunnel]:
     return sorted(found, key=lambda tunnel: (-len(tunnel.wings), -tunnel.drawers, tunnel.room))
 
 
-def traverse(db: sqlite3.Connection, room: str, hops: int = 2) -> list[Step]:
+def traverse(db: sqlite3.Connection, room: str, hops: int = 2) -> list[Hop]:
     """Walk from a room to the other rooms of its wings, and on through their tunnels. Nearest first."""
     start = narrowed(db, "", room).room.casefold()
     waiting = _rooms_across_wings(db)
-    steps: list[Step] = []
+    steps: list[Hop] = []
     reached: set[str] = set()
     for hop in range(hops + 1):
         near = [r for r in waiting if (reached.intersection(r.wings) if hop else r.room.casefold() == start)]
         if not near:
             break
         near.sort(key=lambda r: (-len(reached.intersection(r.wings)), -r.drawers, r.room))
-        steps += [Step(room=r.room, wings=r.wings, drawers=r.drawers, hops=hop) for r in near]
+        steps += [Hop(room=r.room, wings=r.wings, drawers=r.drawers, hops=hop) for r in near]
         reached.update(wing for r in near for wing in r.wings)
         visited = {r.room for r in near}
         waiting = [r for r in waiting if r.room not in visited]

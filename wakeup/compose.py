@@ -13,9 +13,9 @@ from palace.formats.store.corrections import corrections, is_muted
 from palace.formats.store.facts import ENTERED, MINED, STANDING
 from palace.formats.times import iso_day
 from palace.formats.tokens import fit_tokens
-from palace.wakeup.identity import Identity, read_identity
+from palace.wakeup.identity import IdentityText, read_identity
 from palace.wakeup.ranking import ranked_statements
-from palace.wakeup.statement import PIN_TAG, Statement, as_lines, in_order
+from palace.wakeup.statement import PIN_TAG, WakeUpStatement, as_lines, in_order
 from palace.wakeup.template import load_template, template_path
 
 _IDENTITY_SHARE = 0.6
@@ -33,9 +33,9 @@ class WakeUpFile(NamedTuple):
     text: str
     tokens: int
     identity: str
-    statements: list[Statement]
+    statements: list[WakeUpStatement]
     """In the order in which they stand."""
-    unfitted: list[Statement]
+    unfitted: list[WakeUpStatement]
     """Those for which there was no room, best first."""
 
 
@@ -48,7 +48,7 @@ def compose(store: Store, wing: str | None, budget: int) -> WakeUpFile:
     room = budget - count(render("", []))
     if room < 0:
         raise PalaceError(f"{template_path(store)}: the template's own text is over the budget of {budget} tokens")
-    whole = Identity(identity)
+    whole = IdentityText(identity)
     share = room if all(map(whole.covers, candidates)) else int(room * _IDENTITY_SHARE)
     shown = fit_tokens(identity, share, count)
     while count(render(shown, [])) > budget:
@@ -56,34 +56,36 @@ def compose(store: Store, wing: str | None, budget: int) -> WakeUpFile:
         shown = fit_tokens(identity, share, count)
     if shown != identity:
         log.warning("%s was cut to fit the budget of %d tokens", store.folder / IDENTITY_FILE, budget)
-    chosen, unfitted = _fill(candidates, Identity(shown), lambda some: count(render(shown, as_lines(some))) <= budget)
+    chosen, unfitted = _fill(
+        candidates, IdentityText(shown), lambda some: count(render(shown, as_lines(some))) <= budget
+    )
     for pin in (statement for statement in unfitted if statement.tag == PIN_TAG):
         log.warning("The pin %r does not fit the budget of %d tokens", pin.text, budget)
     text = render(shown, as_lines(chosen))
     return WakeUpFile(text, count(text), shown, in_order(chosen), unfitted)
 
 
-def unsaid(file: WakeUpFile, statements: list[Statement]) -> list[Statement]:
+def unsaid(file: WakeUpFile, statements: list[WakeUpStatement]) -> list[WakeUpStatement]:
     """Those that would add something to the file."""
-    identity = Identity(file.identity)
+    identity = IdentityText(file.identity)
     said = [*identity.said, *(content_of(statement.text) for statement in file.statements)]
     return [s for s in statements if not identity.covers(s) and not _is_repeat(s, content_of(s.text), said)]
 
 
-def _candidates(store: Store, wing: str | None, least: float) -> Iterator[Statement]:
+def _candidates(store: Store, wing: str | None, least: float) -> Iterator[WakeUpStatement]:
     for pin in corrections(store.db, "pin"):
         if not pin.wing or not wing or pin.wing.casefold() == wing.casefold():
-            yield Statement(PIN_TAG, pin.text, f"pinned on {iso_day(pin.time)}", ENTERED)
+            yield WakeUpStatement(PIN_TAG, pin.text, f"pinned on {iso_day(pin.time)}", ENTERED)
     mutes = [mute.text for mute in corrections(store.db, "mute")]
     yield from (found for found in ranked_statements(store, wing, least, _PLAIN) if not is_muted(found.text, mutes))
 
 
 def _fill(
-    candidates: list[Statement], identity: Identity, fits: Callable[[list[Statement]], bool]
-) -> tuple[list[Statement], list[Statement]]:
+    candidates: list[WakeUpStatement], identity: IdentityText, fits: Callable[[list[WakeUpStatement]], bool]
+) -> tuple[list[WakeUpStatement], list[WakeUpStatement]]:
     """Those that are chosen, and those that do not fit. A repeat is in neither."""
-    chosen: list[tuple[Statement, Content]] = []
-    unfitted: list[Statement] = []
+    chosen: list[tuple[WakeUpStatement, Content]] = []
+    unfitted: list[WakeUpStatement] = []
     said, misses = list(identity.said), 0
     for candidate in candidates:
         content = content_of(candidate.text)
@@ -99,13 +101,13 @@ def _fill(
     return [statement for statement, _ in chosen], unfitted
 
 
-def _is_repeat(statement: Statement, content: Content, said: list[Content]) -> bool:
+def _is_repeat(statement: WakeUpStatement, content: Content, said: list[Content]) -> bool:
     """What the user entered, or their model wrote, gives way only to the same words."""
     share = MOSTLY if statement.origin == MINED else WHOLLY
     return not statement.is_name and any(repeats(content, earlier, share) for earlier in said)
 
 
-def _takes_in(statement: Statement, content: Content, earlier: Statement, its_content: Content) -> bool:
+def _takes_in(statement: WakeUpStatement, content: Content, earlier: WakeUpStatement, its_content: Content) -> bool:
     """A mined statement takes the place of another of its line that it holds whole."""
     mined = statement.origin == earlier.origin == MINED and not earlier.is_name
     return mined and statement.tag == earlier.tag and repeats(its_content, content, WHOLLY)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from palace.formats.sentences import sentences
 from palace.formats.settings import IDENTITY_FILE
-from palace.formats.store.anchors import Span, spans_of
+from palace.formats.store.anchors import MessageSpan, spans_of
 from palace.formats.store.core import Store
 from palace.formats.store.drawers import drawers_by_number
 from palace.formats.store.facts import source_drawers
@@ -16,7 +16,7 @@ from palace.formats.text import one_line
 from palace.formats.times import iso_day, to_datetime
 from palace.formats.tokens import is_exact
 from palace.wakeup.compose import compose
-from palace.wakeup.statement import IDENTITY_TAG, Statement
+from palace.wakeup.statement import IDENTITY_TAG, WakeUpStatement
 from palace.wakeup.wake import known_wing
 
 _MOST_SOURCES = 3
@@ -31,7 +31,7 @@ _NAME_CLAIMS = (
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class Provenance:
     drawer_id: str
     date: datetime | None
     source: str
@@ -49,7 +49,7 @@ class Explained:
     tag: str
     text: str
     why: str
-    sources: list[Source]
+    sources: list[Provenance]
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +70,7 @@ def explain_wake_up(store: Store, wing: str | None = None, budget: int | None = 
     return Explanation(file.text, file.tokens, budget, estimated, statements)
 
 
-def sources_of(db: sqlite3.Connection, statement: Statement) -> list[Source]:
+def sources_of(db: sqlite3.Connection, statement: WakeUpStatement) -> list[Provenance]:
     """First where it has its wording from, then the latest."""
     if statement.is_name:
         places = _naming(db, statement.text)
@@ -85,16 +85,16 @@ def sources_of(db: sqlite3.Connection, statement: Statement) -> list[Source]:
         words = " … ".join(dict.fromkeys(_sentence(db, *place[1:4]) for place in there[::-1]))
         date = (to_datetime(there[0][4]) if there else None) or drawer.date
         words = one_line(words, _MOST_CHARACTERS)
-        found.append(Source(drawer.id, date, drawer.source, drawer.title, words, drawer.conversation_id))
+        found.append(Provenance(drawer.id, date, drawer.source, drawer.title, words, drawer.conversation_id))
     return found
 
 
-def spans_behind(db: sqlite3.Connection, statement: Statement) -> list[Span]:
+def spans_behind(db: sqlite3.Connection, statement: WakeUpStatement) -> list[MessageSpan]:
     """Every place where it was said."""
     if not statement.is_name:
         return spans_of(db, (fact.n for fact in statement.facts))
     query = "SELECT key, version, ?, ? FROM messages WHERE n = ?"
-    return [Span(*db.execute(query, (*p[2:4], p[1])).fetchone()) for p in _naming(db, statement.text)]
+    return [MessageSpan(*db.execute(query, (*p[2:4], p[1])).fetchone()) for p in _naming(db, statement.text)]
 
 
 def names_given(db: sqlite3.Connection, least: float) -> list[str]:

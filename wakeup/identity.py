@@ -9,7 +9,7 @@ from palace.formats.sentences import sentences
 from palace.formats.settings import IDENTITY_FILE
 from palace.formats.store.facts import MINED
 from palace.formats.text import printable
-from palace.wakeup.statement import IDENTITY_TAG, Statement
+from palace.wakeup.statement import IDENTITY_TAG, WakeUpStatement
 
 _CLAUSE_END = r"[,;] | (?:and|but) |[，；]"
 
@@ -20,7 +20,7 @@ def read_identity(folder: Path) -> str:
     return printable("\n".join(line.rstrip() for line in lines if line.strip() and not line.lstrip().startswith("#")))
 
 
-class Identity:
+class IdentityText:
     def __init__(self, text: str) -> None:
         self._text = text
         parts = [part for sentence in sentences(text) for part in sentence.text.split(" | ")]
@@ -34,7 +34,7 @@ class Identity:
             denies=False,
         )
 
-    def covers(self, statement: Statement) -> bool:
+    def covers(self, statement: WakeUpStatement) -> bool:
         """It replaces what was mined about who the owner is, and any value of theirs that it gives in other words."""
         if not self._text or (statement.tag == IDENTITY_TAG and statement.origin == MINED):
             return bool(self._text)

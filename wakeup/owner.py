@@ -8,12 +8,12 @@ from palace.formats.settings import SETTINGS_FILE
 from palace.formats.store.core import Store
 from palace.formats.store.facts import ENTERED, MINED, NAME, Held, Names
 from palace.formats.text import CJK
-from palace.wakeup.statement import IDENTITY_TAG, Statement
+from palace.wakeup.statement import IDENTITY_TAG, WakeUpStatement
 
 SAID_IN_CHATS = "the name that you gave in your chats"
 
 
-class Owner:
+class OwnerNames:
     def __init__(self, store: Store, facts: Iterable[Held]) -> None:
         """`facts` are those that hold, oldest first."""
         self._names = Names(store.db)
@@ -40,20 +40,20 @@ class Owner:
         """Whether the user gave their own name in this fact."""
         return fact.origin == ENTERED and fact.predicate.casefold() == "name" and self._names.is_owner(fact.subject)
 
-    def without_name(self, statement: Statement) -> Statement:
+    def without_name(self, statement: WakeUpStatement) -> WakeUpStatement:
         """A statement of the owner's line, less the name that it opens with. Nothing is left of the name alone."""
         if not (self.statement and statement.tag == IDENTITY_TAG and (opening := self._opening.match(statement.text))):
             return statement
         follows = statement.follows_name or opening[1] is not None
         return statement._replace(text=statement.text[opening.end() :], follows_name=follows)
 
-    def _find(self, store: Store, entered: list[Held]) -> Statement | None:
+    def _find(self, store: Store, entered: list[Held]) -> WakeUpStatement | None:
         chosen = [name.strip() for name in store.settings.owner if name.strip()]
         if entered:
-            return Statement(IDENTITY_TAG, entered[-1].object, "your name, by you", ENTERED, (entered[-1],), True)
+            return WakeUpStatement(IDENTITY_TAG, entered[-1].object, "your name, by you", ENTERED, (entered[-1],), True)
         name = chosen[0] if chosen else self._names.owner
         if not (chosen or self._names.is_named) or name.casefold() in self._dropped:
             return None
         account = store.db.execute("SELECT 1 FROM owner_names WHERE name = ?", (name,)).fetchone()
         why = f"the owner in {SETTINGS_FILE}" if chosen else "the name on your account" if account else SAID_IN_CHATS
-        return Statement(IDENTITY_TAG, name, why, MINED, is_name=True)
+        return WakeUpStatement(IDENTITY_TAG, name, why, MINED, is_name=True)

@@ -24,8 +24,8 @@ from palace.formats.store.facts import (
 from palace.formats.text import has_cjk
 from palace.formats.times import iso_day
 from palace.formats.tokens import estimate_tokens
-from palace.wakeup.owner import Owner
-from palace.wakeup.statement import IDENTITY_TAG, Statement
+from palace.wakeup.owner import OwnerNames
+from palace.wakeup.statement import IDENTITY_TAG, WakeUpStatement
 
 _LINES = {
     "ME": (0.85, "who the owner is"),
@@ -52,14 +52,16 @@ _VERY_SURE = 0.9
 """The weight that a mined fact needs if a model has since read the history, and left it out."""
 
 
-def ranked_statements(store: Store, wing: str | None, least: float = STANDING, plain: float = 0) -> list[Statement]:
+def ranked_statements(
+    store: Store, wing: str | None, least: float = STANDING, plain: float = 0
+) -> list[WakeUpStatement]:
     """What holds at `store.now()`, best first. A wing gets its facts and the owner's.
 
     A `least` weight under `STANDING` adds more topics, and lighter facts whose words were at least so `plain`.
     """
     now = store.now()
     facts = [fact for fact in load_facts(store.db) if fact.may_be_stated(now)]
-    owner = Owner(store, facts)
+    owner = OwnerNames(store, facts)
     facts = [fact for fact in facts if not owner.is_name(fact)]
     here = [f for f in facts if f.n is not None and (not wing or f.wing in (wing, "") or f.tag == IDENTITY_TAG)]
     named = " ".join([wing or "", *(fact.statement for fact in here)]).casefold()
@@ -83,10 +85,10 @@ def ranked_statements(store: Store, wing: str | None, least: float = STANDING, p
     return [statement for statement in statements if statement.text]
 
 
-def statement_of(fact: Held, owner: Owner) -> Statement:
+def statement_of(fact: Held, owner: OwnerNames) -> WakeUpStatement:
     tag, text = (fact.tag, fact.statement) if fact.n is not None else _worded(fact, owner)
     is_role = tag == IDENTITY_TAG and predicate_key(fact.predicate) in ("role", "title")
-    return Statement(tag, clean(text), _why(fact), fact.origin, (fact,), follows_name=is_role)
+    return WakeUpStatement(tag, clean(text), _why(fact), fact.origin, (fact,), follows_name=is_role)
 
 
 def _newest(facts: Iterable[Held]) -> list[Held]:
@@ -135,11 +137,11 @@ def _why(fact: Held) -> str:
     return f"{kind}; {when} on {iso_day(fact.confirmed)}"
 
 
-def _is_named(triple: Held, named: str, owner: Owner) -> bool:
+def _is_named(triple: Held, named: str, owner: OwnerNames) -> bool:
     return owner.is_called(triple.subject) or triple.subject.casefold() in named or triple.object.casefold() in named
 
 
-def _worded(triple: Held, owner: Owner) -> tuple[str, str]:
+def _worded(triple: Held, owner: OwnerNames) -> tuple[str, str]:
     """Its line and its words. A triple about the owner reads as part of their line."""
     forms = {key: form for table in load_cues("graph").values() for key, form in table["wording"].items()}
     key = predicate_key(triple.predicate)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from palace.formats.errors import PalaceError
-from palace.formats.store.closets import Closet, Link, Merge, closets_by_number, links_of, merges_of
+from palace.formats.store.closets import Closet, Link, MergedPart, closets_by_number, links_of, merges_of
 from palace.formats.store.drawers import Drawer, drawers_by_number
 from palace.formats.store.lookup import find_id
 from palace.formats.store.sql import LISTED, LIVE, listed
@@ -18,7 +18,7 @@ from palace.wakeup.work.events import Event, events_by_number
 class ShownCloset:
     kind: str = field(default="closet", init=False)
     closet: Closet
-    merges: list[Merge]
+    merges: list[MergedPart]
     """The closets that were merged into it, the first included; empty if there was no merge."""
     links: list[Link]
     drawers: list[Drawer]

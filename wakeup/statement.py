@@ -12,7 +12,7 @@ IDENTITY_TAG, PIN_TAG = "ME", "PIN"
 TAG_ORDER = (IDENTITY_TAG, PIN_TAG, "TEAM", "PROJ", "FACT", "DEC", "PREF", "NEXT", TOPIC)
 
 
-class Statement(NamedTuple):
+class WakeUpStatement(NamedTuple):
     tag: str
     """The line it stands on, such as `TEAM`."""
     text: str
@@ -28,7 +28,7 @@ class Statement(NamedTuple):
     """It says what the owner is, so it may stand after their name and a comma."""
 
 
-def in_order(statements: Iterable[Statement]) -> list[Statement]:
+def in_order(statements: Iterable[WakeUpStatement]) -> list[WakeUpStatement]:
     """Line by line. The owner's name leads, and then their role; a statement that holds the name stands in for it."""
     statements = list(statements)
     name = next((statement for statement in statements if statement.is_name), None)
@@ -36,14 +36,14 @@ def in_order(statements: Iterable[Statement]) -> list[Statement]:
     bearers = [other for other in others if name and has_word(other.text.casefold(), name.text.casefold())]
     leader = bearers[0] if bearers else name
 
-    def place(statement: Statement) -> tuple[int, str, bool, bool]:
+    def place(statement: WakeUpStatement) -> tuple[int, str, bool, bool]:
         line = TAG_ORDER.index(statement.tag) if statement.tag in TAG_ORDER else len(TAG_ORDER)
         return line, statement.tag, statement is not leader, not statement.follows_name
 
     return sorted((statement for statement in statements if not (bearers and statement is name)), key=place)
 
 
-def as_lines(statements: Iterable[Statement]) -> list[Line]:
+def as_lines(statements: Iterable[WakeUpStatement]) -> list[Line]:
     """Commas join the owner's name to their role, and the topics into one list."""
     lines: dict[str, Line] = {}
     before = None

@@ -10,7 +10,7 @@ from palace.formats.store.sql import LISTED, listed
 Holder = Literal["fact_entry", "correction", "statement"]
 
 
-class Span(NamedTuple):
+class MessageSpan(NamedTuple):
     """A passage of a message, named as the record names it."""
 
     message: str
@@ -29,17 +29,17 @@ class Anchored(NamedTuple):
     muted: set[int]
 
 
-def spans_of(db: sqlite3.Connection, facts: Iterable[int | None]) -> list[Span]:
+def spans_of(db: sqlite3.Connection, facts: Iterable[int | None]) -> list[MessageSpan]:
     """Every place where these facts were said."""
     rows = db.execute(
         "SELECT DISTINCT m.key, m.version, s.start, s.end"
         f" FROM fact_sources s JOIN messages m ON m.n = s.message WHERE s.fact IN {LISTED}",
         (listed(facts),),
     )
-    return [Span(*row) for row in rows]
+    return [MessageSpan(*row) for row in rows]
 
 
-def anchor_spans(db: sqlite3.Connection, holder: Holder, entry: int | None, spans: Iterable[Span]) -> None:
+def anchor_spans(db: sqlite3.Connection, holder: Holder, entry: int | None, spans: Iterable[MessageSpan]) -> None:
     query = f"INSERT INTO anchors ({holder}, message, version, start, end) VALUES (?, ?, ?, ?, ?)"
     db.executemany(query, [(entry, *span) for span in spans])
 

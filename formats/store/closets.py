@@ -25,7 +25,7 @@ class Closet:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Merge:
+class MergedPart:
     """One of the closets that a merged closet was made from."""
 
     conversation_id: str
@@ -81,7 +81,7 @@ def all_closets(db: sqlite3.Connection, wing: str | None = None, room: str | Non
         yield from closets_by_number(db, numbers[start : start + _BATCH]).values()
 
 
-def merges_of(db: sqlite3.Connection, closet: int) -> list[Merge]:
+def merges_of(db: sqlite3.Connection, closet: int) -> list[MergedPart]:
     """Oldest first; none if the closet was never merged."""
     rows = db.execute(
         "SELECT c.id, p.time, p.reason, p.overlap, p.text FROM closet_parts p"
@@ -89,7 +89,7 @@ def merges_of(db: sqlite3.Connection, closet: int) -> list[Merge]:
         (closet,),
     )
     return [
-        Merge(conversation_id=key, date=to_datetime(time), reason=reason, overlap=overlap, text=text)
+        MergedPart(conversation_id=key, date=to_datetime(time), reason=reason, overlap=overlap, text=text)
         for key, time, reason, overlap, text in rows
     ]
 

@@ -30,7 +30,7 @@ class File:
 
 
 @dataclass(slots=True)
-class Listing:
+class FolderContents:
     files: dict[str, File] = field(default_factory=dict)
     folders: dict[str, "Folder"] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
@@ -61,8 +61,8 @@ class Folder:
         return self.listing.folders
 
     @cached_property
-    def listing(self) -> Listing:
-        listing = Listing()
+    def listing(self) -> FolderContents:
+        listing = FolderContents()
         if self.path is not None:
             try:
                 with os.scandir(self.path) as entries:
@@ -72,7 +72,7 @@ class Folder:
                 listing.failures.append(Failure(self.location, error.strerror or str(error)))
         return listing
 
-    def _add(self, listing: Listing, entry: os.DirEntry[str]) -> None:
+    def _add(self, listing: FolderContents, entry: os.DirEntry[str]) -> None:
         if is_litter(entry.name):
             return
         try:

@@ -10,7 +10,7 @@ from palace.importers.common.branches import live_nodes, walk_tree
 from palace.importers.common.outcomes import finished
 
 
-class Place(NamedTuple):
+class TreePosition(NamedTuple):
     key: str
     depth: int
     time: datetime | None
@@ -24,12 +24,12 @@ class Place(NamedTuple):
 
 def places(
     parents: Mapping[str, str], times: Mapping[str, datetime | None], current: str, start: datetime | None
-) -> Iterator[Place]:
+) -> Iterator[TreePosition]:
     """Each node after its parent, whose time it takes if it has none."""
     live = live_nodes(parents, {key: time.timestamp() for key, time in times.items() if time}, current)
-    placed: dict[str | None, Place] = {None: Place("", -1, start, False)}
+    placed: dict[str | None, TreePosition] = {None: TreePosition("", -1, start, False)}
     for key, above in walk_tree(parents):
-        placed[key] = Place(key, placed[above].depth + 1, times[key] or placed[above].time, key not in live)
+        placed[key] = TreePosition(key, placed[above].depth + 1, times[key] or placed[above].time, key not in live)
         yield placed[key]
 
 

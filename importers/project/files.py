@@ -26,7 +26,7 @@ _REASONS = {
 }
 
 
-class Rule(NamedTuple):
+class IgnoreFile(NamedTuple):
     """One .gitignore."""
 
     above: str
@@ -60,16 +60,16 @@ def reason_to_skip(file: File) -> str:
     return reason or ("project file over 1 MB" if file.size > PROJECT_FILE_BYTES else "")
 
 
-def rules_in(folder: Folder, above: str = "", below: int = 0) -> Iterator[Rule]:
+def rules_in(folder: Folder, above: str = "", below: int = 0) -> Iterator[IgnoreFile]:
     info = folder.folders[".git"].folders.get("info") if ".git" in folder.folders else None
     for file in (info.files.get("exclude") if info else None, folder.files.get(".gitignore")):
         if file:
-            yield Rule(above, below, _verdict(file))
+            yield IgnoreFile(above, below, _verdict(file))
 
 
-def rules_above(root: Folder) -> list[Rule]:
+def rules_above(root: Folder) -> list[IgnoreFile]:
     """Those of the repository that `root` lies in, unless they ignore `root` itself."""
-    rules: list[Rule] = []
+    rules: list[IgnoreFile] = []
     folder, above = root, ""
     while not is_repository(folder):
         if folder.parent is None:
@@ -79,7 +79,7 @@ def rules_above(root: Folder) -> list[Rule]:
     return [] if is_ignored(rules, "") else rules
 
 
-def is_ignored(rules: list[Rule], path: str) -> bool:
+def is_ignored(rules: list[IgnoreFile], path: str) -> bool:
     """A folder's path ends in a slash. The nearest .gitignore that speaks of it decides."""
     verdicts = (rule.verdict(rule.above + path[rule.below :]) for rule in reversed(rules))
     return next((verdict for verdict in verdicts if verdict is not None), False)

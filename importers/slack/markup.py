@@ -17,14 +17,14 @@ _SAME = 0.8
 """A text with this share of its words in another only repeats that one. Markup accounts for the rest."""
 
 
-class Names(NamedTuple):
+class NamesById(NamedTuple):
     """Of people and of channels, by id."""
 
     people: Mapping[str, str]
     channels: Mapping[str, str]
 
 
-def words(message: Record, names: Names) -> str:
+def words(message: Record, names: NamesById) -> str:
     """The text, and the blocks that say more; then what a bot attached, and the names of files."""
     text = text_of(message, "text")
     blocks = [_block(block, 0) for block in records_of(message, "blocks") if block.get("type") != "table"]
@@ -37,7 +37,7 @@ def words(message: Record, names: Names) -> str:
     return _resolved("\n".join(part for part in dict.fromkeys(parts) if part.strip()), names)
 
 
-def quotations(message: Record, names: Names) -> Iterator[tuple[str, str]]:
+def quotations(message: Record, names: NamesById) -> Iterator[tuple[str, str]]:
     """The name and text of each table, shared post and file's text that comes with a message."""
     for block in records_of(message, "blocks"):
         if block.get("type") == "table":
@@ -76,7 +76,7 @@ def _files(message: Record) -> list[Record]:
     return records_of(message, "files") or [record_of(message, "file")]
 
 
-def _repeats(text: str, other: str, names: Names) -> bool:
+def _repeats(text: str, other: str, names: NamesById) -> bool:
     if text in other:
         return True
     own, others = (_WORD.findall(_resolved(side, names).lower()) for side in (text, other))
@@ -84,7 +84,7 @@ def _repeats(text: str, other: str, names: Names) -> bool:
     return sum(word in known for word in own) >= _SAME * len(own)
 
 
-def _resolved(text: str, names: Names) -> str:
+def _resolved(text: str, names: NamesById) -> str:
     if "xoxe" in text:
         text = _FILE_TOKEN.sub("", text)
     if "<" in text:
@@ -92,7 +92,7 @@ def _resolved(text: str, names: Names) -> str:
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
-def _token(token: re.Match[str], names: Names) -> str:
+def _token(token: re.Match[str], names: NamesById) -> str:
     target, label = token[1], token[2] or ""
     if target[0] == "@":
         return "@" + (names.people.get(target[1:]) or label.removeprefix("@") or target[1:])

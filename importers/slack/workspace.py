@@ -11,7 +11,7 @@ from palace.importers.common.json_items import read_items
 from palace.importers.common.names import SLACK_CHANNELS, SLACK_PEOPLE, slack_listings
 from palace.importers.common.outcomes import guarded
 from palace.importers.common.tree import File, Folder, plain_name
-from palace.importers.slack.markup import Names
+from palace.importers.slack.markup import NamesById
 
 
 class Channel(NamedTuple):
@@ -61,9 +61,9 @@ class Workspace:
         }
 
     @cached_property
-    def names(self) -> Names:
+    def names(self) -> NamesById:
         channels = {id_of(entry, "id"): name for _, entry in self._listed if (name := text_of(entry, "name"))}
-        return Names(distinct_names(self.profiles), channels)
+        return NamesById(distinct_names(self.profiles), channels)
 
     def channel(self, folder: str) -> Channel:
         listing, entry = self._by_folder.get(folder, ("", {}))

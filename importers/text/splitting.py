@@ -14,14 +14,14 @@ from palace.importers.text.files import read_piece, split_sessions
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class Session:
     source: Path
     path: Path
     title: str
     messages: int
 
 
-def split_path(path: Path, folder: Path | None = None, *, dry_run: bool = False) -> tuple[list[Part], list[Failure]]:
+def split_path(path: Path, folder: Path | None = None, *, dry_run: bool = False) -> tuple[list[Session], list[Failure]]:
     """Split a file, or each text file in a folder, into `folder` or else beside it. Nothing is overwritten."""
     files = [path]
     if path.is_dir():
@@ -37,7 +37,7 @@ def split_path(path: Path, folder: Path | None = None, *, dry_run: bool = False)
     return parts, failures
 
 
-def _split_file(path: Path, folder: Path, dry_run: bool) -> list[Part]:
+def _split_file(path: Path, folder: Path, dry_run: bool) -> list[Session]:
     status = path.stat()
     text = read_text(disk_file(str(path), status, disk_folder(path.parent))) if path.is_file() else None
     if text is None:
@@ -55,5 +55,5 @@ def _split_file(path: Path, folder: Path, dry_run: bool) -> list[Part]:
             folder.mkdir(parents=True, exist_ok=True)
             write_atomically(target, piece)
         conversation = read_piece(piece, str(target))
-        parts.append(Part(path, target, conversation.title, len(conversation.messages)))
+        parts.append(Session(path, target, conversation.title, len(conversation.messages)))
     return parts

@@ -20,7 +20,7 @@ from palace.wakeup.work.events import all_events
 app = typer.Typer()
 
 
-class Kind(StrEnum):
+class ExportKind(StrEnum):
     drawers = "drawers"
     closets = "closets"
     facts = "facts"
@@ -31,7 +31,7 @@ class Kind(StrEnum):
 @app.command("export")
 def export(
     ctx: typer.Context,
-    kind: Annotated[Kind | None, typer.Argument(help="What to print, as JSON Lines.")] = None,
+    kind: Annotated[ExportKind | None, typer.Argument(help="What to print, as JSON Lines.")] = None,
     markdown: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write linked notes that open in Obsidian instead.")
     ] = None,
@@ -43,7 +43,7 @@ def export(
     Example: palace export drawers > drawers.jsonl
     """
     if (kind is None) == (markdown is None):
-        raise typer.BadParameter(f"give either one of {', '.join(Kind)}, or --markdown DIR")
+        raise typer.BadParameter(f"give either one of {', '.join(ExportKind)}, or --markdown DIR")
     with opened(ctx) as store, store.snapshot() as db:
         wing = find_wing(db, wing) if wing else None
         room = find_room(db, room, wing) if room else None
@@ -55,8 +55,8 @@ def export(
                 show_json(record)
 
 
-def _records(store: Store, kind: Kind, wing: str | None, room: str | None) -> Iterable[object]:
-    if kind is Kind.facts:
+def _records(store: Store, kind: ExportKind, wing: str | None, room: str | None) -> Iterable[object]:
+    if kind is ExportKind.facts:
         return all_facts(store.db, wing, room, store.now())
-    readers = {Kind.drawers: all_drawers, Kind.closets: all_closets, Kind.events: all_events}
-    return all_messages(store.db, wing, room) if kind is Kind.messages else readers[kind](store.db, wing, room)
+    readers = {ExportKind.drawers: all_drawers, ExportKind.closets: all_closets, ExportKind.events: all_events}
+    return all_messages(store.db, wing, room) if kind is ExportKind.messages else readers[kind](store.db, wing, room)

@@ -13,7 +13,7 @@ from palace.cli.output import show, show_json, tell
 from palace.formats.home import PROJECT_FOLDER
 from palace.importers.common.repository import repository_root
 from palace.install import cron
-from palace.install.changes import Change, apply_change, plan_install, plan_uninstall
+from palace.install.changes import FileChange, apply_change, plan_install, plan_uninstall
 from palace.install.clients import CLIENTS
 from palace.install.nightly import nightly_job, without_cron
 from palace.install.parts import OUR_MARK, OwnFile
@@ -35,14 +35,14 @@ class Target(StrEnum):
     cron = "cron"
 
 
-class Scope(StrEnum):
+class InstallScope(StrEnum):
     user = "user"
     project = "project"
 
 
 Which = Annotated[Target, typer.Argument(metavar="CLIENT", help="The assistant, or cron for the nightly job.")]
 Where = Annotated[
-    Scope | None,
+    InstallScope | None,
     typer.Option(help="Your own settings, or this project's. Default: yours, unless the project has its own palace."),
 ]
 Output = Annotated[
@@ -147,19 +147,21 @@ def _has_scopes(target: Target) -> bool:
     return target == Target.cron or CLIENTS[target].has_project_scope
 
 
-def _project(ctx: typer.Context, target: Target, scope: Scope | None) -> Path | None:
+def _project(ctx: typer.Context, target: Target, scope: InstallScope | None) -> Path | None:
     """The project whose settings are meant, or None for the user's."""
     if not _has_scopes(target):
-        if scope == Scope.project:
+        if scope == InstallScope.project:
             raise typer.BadParameter(f"{CLIENTS[target].title} has no settings for a project", param_hint="--scope")
         return None
     project, palace = Path(repository_root(str(Path.cwd()))), palace_folder(ctx)
     if palace.name == PROJECT_FOLDER and palace.parent != Path.home() and Path.cwd().is_relative_to(palace.parent):
-        project, scope = palace.parent, scope or Scope.project
-    return project if scope == Scope.project else None
+        project, scope = palace.parent, scope or InstallScope.project
+    return project if scope == InstallScope.project else None
 
 
-def _carry_out(changes: list[Change], apply: Callable[[Change], Path | None], dry_run: bool, as_json: bool) -> None:
+def _carry_out(
+    changes: list[FileChange], apply: Callable[[FileChange], Path | None], dry_run: bool, as_json: bool
+) -> None:
     done = [(change, None if dry_run else apply(change)) for change in changes]
     if as_json:
         show_json([{"path": change.path, "action": change.action, "backup": backup} for change, backup in done])

@@ -32,7 +32,7 @@ class Mode(StrEnum):
     projects = "projects"
 
 
-class Extract(StrEnum):
+class ExtractOption(StrEnum):
     general = "general"
 
 
@@ -46,7 +46,7 @@ def mine_command(
     local: Annotated[bool, typer.Option("--local", help="Find the chats of this machine's coding assistants.")] = False,
     wing: Annotated[str | None, typer.Option(metavar="WING", help="File it all in this wing.")] = None,
     mode: Annotated[Mode | None, typer.Option(help="Read the paths as chats, or as project files.")] = None,
-    extract: Annotated[Extract | None, typer.Option(help="Has no effect: the halls are always filled.")] = None,
+    extract: Annotated[ExtractOption | None, typer.Option(help="Has no effect: the halls are always filled.")] = None,
     allow_empty: Annotated[bool, typer.Option("--allow-empty", help="Succeed if there is no source yet.")] = False,
     dry_run: DryRun = False,
     quiet: Quiet = False,

@@ -10,7 +10,7 @@ from prompt_toolkit.shortcuts import choice, prompt
 from palace.cli.output import tell
 from palace.formats.errors import PalaceError
 from palace.formats.text import one_line
-from palace.pipeline.upkeep.correct.review import Card, Part, Question, Review
+from palace.pipeline.upkeep.correct.review import Card, Part, Review, ReviewQuestion
 
 _HEADINGS: dict[Part, str] = {
     "file": "Your wake-up file. Choose with a number or the arrows, then Enter. Each answer is saved; Ctrl-C stops.",
@@ -36,7 +36,7 @@ def ask_all(review: Review) -> int:
     return asked
 
 
-def _ask_about_one(review: Review, question: Question) -> str:
+def _ask_about_one(review: Review, question: ReviewQuestion) -> str:
     """Enter alone keeps what is in the file, and leaves out what is not."""
     (card,) = question.cards
     _show(card)
@@ -56,7 +56,7 @@ def _ask_about_one(review: Review, question: Question) -> str:
     return answer
 
 
-def _ask_about_rivals(review: Review, question: Question) -> str:
+def _ask_about_rivals(review: Review, question: ReviewQuestion) -> str:
     cards = {f"“{one_line(card.statement.text)}”": card for card in question.cards}
     for card in question.cards:
         _show(card)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from palace.hooks.event import Event, Fields
+from palace.hooks.event import Fields, HookEvent
 from palace.wakeup.work.cues import Call
 
 _PATCHED = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)"
@@ -14,7 +14,7 @@ _READERS = ("cat", "head", "nl", "sed", "tail", "Get-Content")
 _MOST_FILES = 3
 
 
-def calls_of(event: Event) -> list[Call]:
+def calls_of(event: HookEvent) -> list[Call]:
     """One for each file that the tool read or edited, or else one for what it printed."""
     if event.flag("is_interrupt"):
         return []
@@ -27,25 +27,25 @@ def calls_of(event: Event) -> list[Call]:
     return [Call(command=command, output=output, failed=failed)] if output else []
 
 
-def _claude_outcome(event: Event) -> tuple[str, bool]:
+def _claude_outcome(event: HookEvent) -> tuple[str, bool]:
     if event.name == "PostToolUseFailure":
         return event.text("error"), True
     return _printed(event.part("tool_response")), False
 
 
-def _codex_outcome(event: Event) -> tuple[str, bool]:
+def _codex_outcome(event: HookEvent) -> tuple[str, bool]:
     """Codex gives no exit status. Any output may be an error, since only one that was met before brings a line."""
     return event.text("tool_response"), True
 
 
-def _gemini_outcome(event: Event) -> tuple[str, bool]:
+def _gemini_outcome(event: HookEvent) -> tuple[str, bool]:
     response = event.part("tool_response")
     if ran := re.search(r"(?s)Output: (.*?)(\nExit Code: -?[1-9]|\nProcess Group|\Z)", response.text("llmContent")):
         return ran[1], "Exit" in ran[2]
     return response.part("error").text("message"), response.flag("error")
 
 
-def _cursor_outcome(event: Event) -> tuple[str, bool]:
+def _cursor_outcome(event: HookEvent) -> tuple[str, bool]:
     if event.name == "PostToolUseFailure":
         return event.text("error_message"), True
     with suppress(ValueError):
@@ -54,7 +54,7 @@ def _cursor_outcome(event: Event) -> tuple[str, bool]:
     return event.text("tool_output"), False
 
 
-_OUTCOMES: dict[str, Callable[[Event], tuple[str, bool]]] = {
+_OUTCOMES: dict[str, Callable[[HookEvent], tuple[str, bool]]] = {
     "codex": _codex_outcome,
     "gemini": _gemini_outcome,
     "cursor": _cursor_outcome,
@@ -65,7 +65,7 @@ def _printed(result: Fields) -> str:
     return f"{result.text('stdout')}\n{result.text('stderr')}".strip()
 
 
-def _codex_files(event: Event, command: str) -> list[str]:
+def _codex_files(event: HookEvent, command: str) -> list[str]:
     """Codex edits with patches, and has no tool for reading but the shell."""
     if event.text("tool_name") == "apply_patch":
         return re.findall(_PATCHED, command)

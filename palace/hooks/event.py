@@ -35,7 +35,7 @@ class Fields:
         return bool(self._fields.get(name))
 
 
-class Event(Fields):
+class HookEvent(Fields):
     """`name` is empty for an event that is not the client's, as when Cursor borrows Claude Code's hooks."""
 
     def __init__(self, fields: object, client: str) -> None:

@@ -5,12 +5,12 @@ from pathlib import Path
 from palace.formats.live.chats import hold, take_held
 from palace.formats.store.core import DATABASE, Store
 from palace.hooks.clients import STARTS_AT_PROMPT
-from palace.hooks.event import Event
+from palace.hooks.event import HookEvent
 
 _CREATE_SECONDS = 1
 
 
-def handle(palace: Path, event: Event) -> str:
+def handle(palace: Path, event: HookEvent) -> str:
     """The text to add to the chat, if any."""
     if not (palace / DATABASE).exists():  # the database comes first, as it is what makes a folder a palace
         Store(palace, create=True, wait=_CREATE_SECONDS).close()

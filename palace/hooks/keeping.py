@@ -11,7 +11,7 @@ from palace.formats.live.chats import chat_lock
 from palace.formats.live.memory import WorkingMemory, save_memory
 from palace.formats.settings import Hooks, load_settings
 from palace.hooks.clients import CLAUDE_CODE
-from palace.hooks.event import Event
+from palace.hooks.event import HookEvent
 from palace.hooks.saving import request_save
 from palace.importers.common.repository import repository_root
 from palace.pipeline.events.live.working import open_memory, read_on
@@ -24,7 +24,7 @@ _LAST_CHANCE_MESSAGES = 500
 """At the end of a chat and after compaction, working memory is needed before the saver could catch up."""
 
 
-def on_pause(palace: Path, event: Event) -> None:
+def on_pause(palace: Path, event: HookEvent) -> None:
     due = True  # whatever goes wrong with working memory, the chat is saved
     try:
         _, due = keep_up(palace, event, save=event.name != "Stop")
@@ -33,7 +33,7 @@ def on_pause(palace: Path, event: Event) -> None:
             request_save(palace, event.chat, event.transcript, ended=event.name == "SessionEnd")
 
 
-def keep_up(palace: Path, event: Event, *, save: bool = False) -> tuple[WorkingMemory, bool]:
+def keep_up(palace: Path, event: HookEvent, *, save: bool = False) -> tuple[WorkingMemory, bool]:
     """The chat's working memory, and whether the caller must ask for a save."""
     with chat_lock(palace, event.chat, _LOCK_SECONDS) as had:
         memory = open_memory(palace, event.chat, event.transcript)
@@ -54,7 +54,7 @@ def keep_up(palace: Path, event: Event, *, save: bool = False) -> tuple[WorkingM
     return memory, due
 
 
-def _hear(memory: WorkingMemory, event: Event) -> None:
+def _hear(memory: WorkingMemory, event: HookEvent) -> None:
     """Only Claude Code's transcripts are followed as they grow. The turns of other clients come with their events."""
     role, text = ("assistant", event.reply()) if event.name == "Stop" else ("user", event.prompt())
     if text:

@@ -38,11 +38,11 @@ def answer(data: bytes, given_palace: str | None, client: str = CLAUDE_CODE, *, 
     name, cwd = "input", None
     try:
         fields = json.loads(data.decode("utf-8-sig", "replace"))
-        from palace.hooks.event import Event  # deferred: so that a broken installation is a logged fault too
+        from palace.hooks.event import HookEvent  # deferred: so that a broken installation is a logged fault too
         from palace.hooks.handlers import handle
         from palace.hooks.plugin import is_in_settings
 
-        event = Event(fields, client)
+        event = HookEvent(fields, client)
         name, cwd = event.name, event.cwd
         if not name or (plugin and is_in_settings(name, cwd)):
             return ""

@@ -7,7 +7,7 @@ from palace.formats.live.chats import add_seen, chat_lock, read_seen
 from palace.formats.live.wrapper import wrap
 from palace.formats.store.core import Store
 from palace.hooks.clients import CLAUDE_CODE
-from palace.hooks.event import Event
+from palace.hooks.event import HookEvent
 
 WAIT_SECONDS = 0.05
 """For a database that is locked, or for another hook of the same chat."""
@@ -17,7 +17,7 @@ Found = tuple[list[str], list[str]]
 """Lines, and the keys by which the chat will know that it has seen them."""
 
 
-def on_prompt(palace: Path, event: Event) -> str:
+def on_prompt(palace: Path, event: HookEvent) -> str:
     if not (prompt := event.prompt()):
         return ""
     if event.client != CLAUDE_CODE:
@@ -36,7 +36,7 @@ def on_prompt(palace: Path, event: Event) -> str:
     return _once(palace, event, "From earlier chats", find)
 
 
-def on_tool(palace: Path, event: Event) -> str:
+def on_tool(palace: Path, event: HookEvent) -> str:
     from palace.hooks.calls import calls_of  # deferred: as above
     from palace.wakeup.work.cues import MOST_LINES, recall_on_cue
 
@@ -50,7 +50,7 @@ def on_tool(palace: Path, event: Event) -> str:
     return _once(palace, event, "Earlier work on this file" if calls[0].path else "This error was met before", find)
 
 
-def _once(palace: Path, event: Event, heading: str, find: Callable[[Store, set[str]], Found]) -> str:
+def _once(palace: Path, event: HookEvent, heading: str, find: Callable[[Store, set[str]], Found]) -> str:
     """Tool calls run side by side, so their hooks take turns, or two could show one line."""
     with Store(palace, wait=WAIT_SECONDS) as store, chat_lock(palace, event.chat, _TURN_SECONDS) as had:
         if not had:

@@ -20,7 +20,7 @@ from palace.formats.store.core import Store
 from palace.formats.store.usage import record_use
 from palace.formats.times import DAY, iso_day, use_zone
 from palace.hooks.children import start_detached
-from palace.hooks.event import Event
+from palace.hooks.event import HookEvent
 from palace.hooks.keeping import keep_up
 from palace.hooks.recalling import WAIT_SECONDS
 from palace.hooks.saving import request_refresh, request_save
@@ -37,7 +37,7 @@ _STARTED = "started"
 """The key by which a chat knows that it has had a whole start."""
 
 
-def on_start(palace: Path, event: Event) -> str:
+def on_start(palace: Path, event: HookEvent) -> str:
     """Each part stands alone: a damaged palace does not keep working memory from coming back."""
     sections: list[Section] = []
     told: set[str] = set()
@@ -56,7 +56,7 @@ def on_start(palace: Path, event: Event) -> str:
     return wrap(sections, footer if sections and not resumed else "")
 
 
-def _own_memory(palace: Path, event: Event) -> Iterator[Section]:
+def _own_memory(palace: Path, event: HookEvent) -> Iterator[Section]:
     memory, due = keep_up(palace, event)
     if event.text("source") == "compact":
         with suppress(PalaceError):  # the palace's own part reports a mistake in the settings
@@ -68,7 +68,7 @@ def _own_memory(palace: Path, event: Event) -> Iterator[Section]:
         request_save(palace, event.chat, event.transcript)
 
 
-def _palace_memory(palace: Path, event: Event, told: set[str] | None) -> Iterator[Section]:
+def _palace_memory(palace: Path, event: HookEvent, told: set[str] | None) -> Iterator[Section]:
     """`told` holds the keys of what a resumed chat has seen."""
 
     def tell(heading: str, lines: list[str]) -> Section:
@@ -95,7 +95,7 @@ def _palace_memory(palace: Path, event: Event, told: set[str] | None) -> Iterato
         yield from (tell(*section) for section in _working_set(store, event))
 
 
-def _earlier_chats(palace: Path, event: Event, project: str, since: float) -> dict[str, WorkingMemory]:
+def _earlier_chats(palace: Path, event: HookEvent, project: str, since: float) -> dict[str, WorkingMemory]:
     """The project's chats that are over. Any chat that was cut off before its last save is saved now."""
     now, found = time.time(), {}
     for chat, memory in islice(chats_since(palace, now - _LOOKED_BACK_DAYS * DAY), _LOOKED_AT_CHATS):
@@ -125,7 +125,7 @@ def _wake_up(store: Store, wing: str | None) -> str:
         raise PalaceError(f"the wake-up file took over {_RENDER_SECONDS} s, so it is left for the next chat") from error
 
 
-def _working_set(store: Store, event: Event) -> Iterator[Section]:
+def _working_set(store: Store, event: HookEvent) -> Iterator[Section]:
     if not store.db.execute("SELECT 1 FROM events LIMIT 1").fetchone():
         return
     from palace.wakeup.work.working_set import working_set  # deferred: start-up time

@@ -10,7 +10,7 @@ from palace.formats.errors import PalaceError
 from palace.formats.files import read_edited, write_atomically
 
 
-class Part(Protocol):
+class ConfigPart(Protocol):
     """Something that palace keeps in one file. A missing file has empty text. Bad text raises ValueError."""
 
     @property
@@ -24,7 +24,7 @@ class Part(Protocol):
         """What the client would run, by a name for it. The list is empty where that is missing."""
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     path: Path
     before: str | None
     after: str | None
@@ -39,16 +39,16 @@ class Change(NamedTuple):
         return "create" if self.before is None else "remove" if self.after is None else "update"
 
 
-def plan_install(parts: Sequence[Part], palace: Path) -> list[Change]:
+def plan_install(parts: Sequence[ConfigPart], palace: Path) -> list[FileChange]:
     """Every file is read before any is written, so a bad one stops the whole."""
     changes = []
     for path, own in _by_file(parts):
         before = read_edited(path)
-        changes.append(Change(path, before, _added(own, before or "", palace)))
+        changes.append(FileChange(path, before, _added(own, before or "", palace)))
     return changes
 
 
-def plan_uninstall(parts: Sequence[Part]) -> list[Change]:
+def plan_uninstall(parts: Sequence[ConfigPart]) -> list[FileChange]:
     """A file that held nothing else is removed. The order is reversed, so that nothing names a file that is gone."""
     changes = []
     for path, own in reversed(_by_file(parts)):
@@ -56,15 +56,15 @@ def plan_uninstall(parts: Sequence[Part]) -> list[Change]:
         if before is None or (after := _removed(own, before)) == before:
             continue
         if original := _original(path, own, after):
-            changes.append(Change(path, before, read_edited(original), original))
+            changes.append(FileChange(path, before, read_edited(original), original))
         elif after.strip() in ("", "{}", "[]") and not path.is_symlink():
-            changes.append(Change(path, before, None))
+            changes.append(FileChange(path, before, None))
         else:
-            changes.append(Change(path, before, after))
+            changes.append(FileChange(path, before, after))
     return changes
 
 
-def apply_change(change: Change) -> Path | None:
+def apply_change(change: FileChange) -> Path | None:
     """Returns where the file as it was is kept."""
     path, after = change.path, change.after
     if change.action == "keep":
@@ -97,25 +97,25 @@ def naming(path: Path) -> Iterator[None]:
         raise PalaceError(f"{path}: its hooks or servers are not laid out as expected; nothing was changed") from error
 
 
-def _by_file(parts: Sequence[Part]) -> list[tuple[Path, list[Part]]]:
+def _by_file(parts: Sequence[ConfigPart]) -> list[tuple[Path, list[ConfigPart]]]:
     return [(path, [p for p in parts if p.path == path]) for path in dict.fromkeys(part.path for part in parts)]
 
 
-def _added(parts: list[Part], text: str, palace: Path) -> str:
+def _added(parts: list[ConfigPart], text: str, palace: Path) -> str:
     for part in parts:
         with naming(part.path):
             text = part.add(text, palace)
     return text
 
 
-def _removed(parts: list[Part], text: str) -> str:
+def _removed(parts: list[ConfigPart], text: str) -> str:
     for part in reversed(parts):
         with naming(part.path):
             text = part.remove(text)
     return text
 
 
-def _original(path: Path, parts: list[Part], after: str) -> Path | None:
+def _original(path: Path, parts: list[ConfigPart], after: str) -> Path | None:
     """The backup from before palace was installed, if nothing else has changed since.
 
     Only it can tell whether an empty table or an empty file was there already.

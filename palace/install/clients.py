@@ -8,50 +8,53 @@ from typing import NamedTuple
 
 from palace.hooks.clients import CLAUDE_CODE
 from palace.hooks.plugin import claude_folder
-from palace.install.changes import Part
+from palace.install.changes import ConfigPart
 from palace.install.codex import CodexServer
 from palace.install.dsh import DshRows
-from palace.install.parts import Hooks, JsonServer, OwnFile
+from palace.install.parts import HooksPart, JsonServer, OwnFile
 
 
 class Client(NamedTuple):
     title: str
-    parts: Callable[[Path | None], list[Part]]
+    parts: Callable[[Path | None], list[ConfigPart]]
     """For a project's own settings, or with None for the user's."""
     has_project_scope: bool = True
     advice: str = ""
     """What is left for the user to do."""
 
 
-def claude_hooks(path: Path) -> Hooks:
-    return Hooks(path, CLAUDE_CODE, "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell", takes_args=True)
+def claude_hooks(path: Path) -> HooksPart:
+    return HooksPart(path, CLAUDE_CODE, "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell", takes_args=True)
 
 
-def _claude_code(project: Path | None) -> list[Part]:
+def _claude_code(project: Path | None) -> list[ConfigPart]:
     folder = project / ".claude" if project else claude_folder()
     servers = project / ".mcp.json" if project else _folder("CLAUDE_CONFIG_DIR", "") / ".claude.json"
     command = OwnFile(folder / "commands" / "palace.md")
     return [claude_hooks(folder / "settings.json"), JsonServer(servers, {"type": "stdio"}), command]
 
 
-def _codex(project: Path | None) -> list[Part]:
+def _codex(project: Path | None) -> list[ConfigPart]:
     folder = project / ".codex" if project else _folder("CODEX_HOME", ".codex")
     # Codex warns at every start of a SessionEnd hook that asks for more than three seconds.
-    hooks = Hooks(folder / "hooks.json", "codex", "Bash|apply_patch", end_timeout=3)
+    hooks = HooksPart(folder / "hooks.json", "codex", "Bash|apply_patch", end_timeout=3)
     return [hooks, CodexServer(folder / "config.toml")]
 
 
-def _gemini(project: Path | None) -> list[Part]:
+def _gemini(project: Path | None) -> list[ConfigPart]:
     path = (project or _folder("GEMINI_CLI_HOME", "")) / ".gemini" / "settings.json"
-    return [Hooks(path, "gemini", "read_file|write_file|replace|run_shell_command", second=1000), JsonServer(path)]
+    return [HooksPart(path, "gemini", "read_file|write_file|replace|run_shell_command", second=1000), JsonServer(path)]
 
 
-def _cursor(project: Path | None) -> list[Part]:
+def _cursor(project: Path | None) -> list[ConfigPart]:
     folder = (project or Path.home()) / ".cursor"
-    return [Hooks(folder / "hooks.json", "cursor", "Shell|Read|Write", grouped=False), JsonServer(folder / "mcp.json")]
+    return [
+        HooksPart(folder / "hooks.json", "cursor", "Shell|Read|Write", grouped=False),
+        JsonServer(folder / "mcp.json"),
+    ]
 
 
-def _claude_desktop(_: Path | None) -> list[Part]:
+def _claude_desktop(_: Path | None) -> list[ConfigPart]:
     platform: str = sys.platform
     if platform == "win32":
         # The app from the Microsoft Store reads a private copy of the folder.
@@ -64,7 +67,7 @@ def _claude_desktop(_: Path | None) -> list[Part]:
     return [JsonServer(folder / "claude_desktop_config.json")]
 
 
-def _dsh(_: Path | None) -> list[Part]:
+def _dsh(_: Path | None) -> list[ConfigPart]:
     folder = _folder("DSH_HOME", ".dsh")
     plugin = folder / "palace-hooks.mjs"
     return [OwnFile(plugin), DshRows(folder / "cordis.patch.yml", plugin)]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from palace.formats.errors import PalaceError
 from palace.formats.ids import digest
-from palace.install.changes import Change
+from palace.install.changes import FileChange
 from palace.install.nightly import HOUR, MINUTE, Job
 
 CRONTAB = Path("crontab")
@@ -33,12 +33,12 @@ def read_crontab() -> str:
     return "" if done.returncode else os.fsdecode(done.stdout)
 
 
-def write_crontab(change: Change) -> None:
+def write_crontab(change: FileChange) -> None:
     if change.action != "keep" and (done := _crontab("-", os.fsencode(change.after or ""))).returncode:
         raise PalaceError(f"`crontab` refused the change: {os.fsdecode(done.stderr).strip()}")
 
 
-def plan_job(crontab: str, project: Path | None, job: Job | None) -> Change:
+def plan_job(crontab: str, project: Path | None, job: Job | None) -> FileChange:
     """With no job, the line is taken out. A line that is there already keeps its place and its time."""
     lines = re.findall(r".*\n|.+", crontab)
     ours = [at for at, line in enumerate(lines) if _job_in(line, project)]
@@ -50,7 +50,7 @@ def plan_job(crontab: str, project: Path | None, job: Job | None) -> Change:
         found = _job_in(lines[ours[0]], project) if ours else None
         kept = [line.removesuffix("\n") + "\n" for line in kept]
         kept.insert(ours[0] if ours else len(kept), f"{found[1] if found else f'{MINUTE} {HOUR} * * *'} {command}\n")
-    return Change(CRONTAB, crontab, "".join(kept))
+    return FileChange(CRONTAB, crontab, "".join(kept))
 
 
 def installed_job(crontab: str, project: Path | None) -> Job | None:

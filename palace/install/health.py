@@ -14,7 +14,7 @@ from palace.hooks.clients import CLAUDE_CODE
 from palace.hooks.faults import fault_log, recent_faults
 from palace.importers.common.repository import repository_root
 from palace.install import cron, json_text
-from palace.install.changes import Part, naming
+from palace.install.changes import ConfigPart, naming
 from palace.install.clients import CLIENTS
 from palace.install.nightly import REFINERS
 from palace.install.plugin import enabled_in
@@ -85,7 +85,7 @@ def _unrunnable(commands: Iterable[list[str]]) -> list[str]:
     return sorted({f"{command[0]} cannot be run" for command in commands if command and not shutil.which(command[0])})
 
 
-def _switched_off(part: Part) -> Iterator[str]:
+def _switched_off(part: ConfigPart) -> Iterator[str]:
     """The settings by which Claude Code, Gemini CLI and Codex run no hooks at all."""
     with naming(part.path):
         if part.path.name == "settings.json":

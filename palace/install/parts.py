@@ -20,7 +20,7 @@ Table = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Hooks:
+class HooksPart:
     path: Path
     client: str
     tools: str

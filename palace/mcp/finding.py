@@ -33,7 +33,7 @@ _LEAST_TOKENS = 4
 _DUPLICATE, _SIMILAR = 100, 75
 
 
-class Finding:
+class SearchTools:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 

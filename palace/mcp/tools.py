@@ -17,7 +17,7 @@ from palace.formats.errors import PalaceError
 from palace.formats.text import printable
 from palace.mcp.browsing import Browsing
 from palace.mcp.connection import Connection
-from palace.mcp.finding import Finding
+from palace.mcp.finding import SearchTools
 from palace.mcp.keeping import Keeping
 from palace.mcp.knowledge import Knowledge
 from palace.mcp.refining import Refining, refine
@@ -30,7 +30,7 @@ _REMOVES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_wor
 
 def add_tools(server: MCPServer[Any], palace: Path, project: str) -> None:
     connection = Connection(palace)
-    browse, find, graph = Browsing(connection), Finding(connection), Knowledge(connection)
+    browse, find, graph = Browsing(connection), SearchTools(connection), Knowledge(connection)
     keep = Keeping(connection, project)
 
     def offer(annotations: ToolAnnotations, *tools: Callable[..., str]) -> None:

@@ -12,7 +12,7 @@ from palace.formats.repeats import WHOLLY, Content, content_of, repeats
 from palace.formats.store.sql import LISTED, listed
 from palace.formats.text import language_of
 from palace.formats.times import local_time
-from palace.pipeline.closets.drafts import Draft, Entry
+from palace.pipeline.closets.drafts import Draft, DraftLine
 from palace.pipeline.closets.neighbours import OPENING, opening_alike, sharing_keywords
 from palace.pipeline.extract.dates import When
 from palace.pipeline.extract.wording import form
@@ -24,7 +24,7 @@ _FULL_CHARACTERS = 1500
 _WORDS = pl.List(pl.String)
 
 
-class Part(NamedTuple):
+class GroupMember(NamedTuple):
     draft: Draft
     reason: str = ""
     overlap: float = 1
@@ -34,7 +34,7 @@ class Part(NamedTuple):
 class Group:
     """The drafts of one closet, oldest first."""
 
-    parts: list[Part]
+    parts: list[GroupMember]
     keywords: set[str]
 
 
@@ -54,7 +54,7 @@ def merge(drafts: Sequence[Draft]) -> list[Group]:
             group.parts.append(best[2])
             group.keywords |= words
         else:
-            groups.append(group := Group([Part(draft)], words))
+            groups.append(group := Group([GroupMember(draft)], words))
         group_of.append(group)
     return groups
 
@@ -84,7 +84,7 @@ def _table(drafts: Sequence[Draft]) -> pl.DataFrame:
 
 
 def _candidates(table: pl.DataFrame, wanted: list[bool] | None) -> Iterator[tuple[int, int, bool]]:
-    """A position, an earlier one, and whether they open alike. The index may undercount, so the bar here is low."""
+    """A position, an earlier one, and whether they open alike. The index may undercount, so the threshold is low."""
     sizes = table["keywords"].list.len()
     pairs = sharing_keywords(table["shelf"], table["keywords"], wanted)
     likely = pairs.filter(pairs["shared"] >= sizes.gather(pairs["a"]) * OVERLAP * 0.6)
@@ -92,7 +92,7 @@ def _candidates(table: pl.DataFrame, wanted: list[bool] | None) -> Iterator[tupl
     yield from ((a, b, True) for a, b in opening_alike(table["shelf"], table["opening"]))
 
 
-def _fit(draft: Draft, words: set[str], group: Group, opening: bool) -> Part | None:
+def _fit(draft: Draft, words: set[str], group: Group, opening: bool) -> GroupMember | None:
     """Closets that open alike need only share that much of the smaller one's keywords."""
     shared = len(words & group.keywords)
     overlap = shared / max(1, len(words | group.keywords))
@@ -101,7 +101,7 @@ def _fit(draft: Draft, words: set[str], group: Group, opening: bool) -> Part | N
     texts = {part.draft.text for part in group.parts[-50:]}
     if draft.text not in texts and sum(map(len, texts)) > _FULL_CHARACTERS:
         return None
-    return Part(draft, "keywords" if overlap >= OVERLAP else "opening", round(overlap, 2))
+    return GroupMember(draft, "keywords" if overlap >= OVERLAP else "opening", round(overlap, 2))
 
 
 def merged_text(group: Group) -> str:
@@ -130,7 +130,7 @@ def _is_same(content: Content, statement: aaak.Statement, other: Content, its_st
     return same_one and repeats(content, other, WHOLLY) and repeats(other, content, WHOLLY)
 
 
-def _dated(entry: Entry, since: float | None) -> aaak.Statement:
+def _dated(entry: DraftLine, since: float | None) -> aaak.Statement:
     statement = entry.statement
     said, opened = (None if time is None else local_time(time) for time in (entry.time, since))
     if said is None or (opened and said.date() == opened.date()):

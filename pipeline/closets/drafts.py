@@ -19,7 +19,7 @@ _PLACE = "d.n, d.position, d.conversation, c.id, d.topic, d.wing, d.room"
 _PLACED = "JOIN drawers d ON d.n = drawer JOIN conversations c ON c.n = d.conversation"
 
 
-class Place(NamedTuple):
+class FiledTopic(NamedTuple):
     """One topic of a conversation, or the part of it that is filed in one room."""
 
     conversation: int
@@ -29,7 +29,7 @@ class Place(NamedTuple):
     room: str
 
 
-class Entry(NamedTuple):
+class DraftLine(NamedTuple):
     statement: aaak.Statement
     drawer: int
     time: float | None
@@ -39,11 +39,11 @@ class Entry(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Draft:
-    place: Place
+    place: FiledTopic
     hall: str
     start: int
     """The position of its first drawer."""
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[DraftLine] = field(default_factory=list)
     text: str = ""
     keywords: list[str] = field(default_factory=list)
 
@@ -56,7 +56,7 @@ class Draft:
         return self.time or 0, self.place.conversation_id, self.start, self.hall
 
 
-Drafts = dict[tuple[Place, str], list[Draft]]
+Drafts = dict[tuple[FiledTopic, str], list[Draft]]
 """By place and hall. A long topic has several, each with drawers of its own."""
 
 
@@ -70,10 +70,10 @@ def load_drafts(db: sqlite3.Connection, conversations: Collection[int]) -> list[
     ):
         hall = aaak.hall_of(tag)
         statement = aaak.Statement(closet_tag(tag, role, speaker, voice), text, stars)
-        entry = Entry(statement, drawer, time, weight, list(map(intern, words.split())))
-        shelf = drafts.setdefault((Place(*place), hall), [])
+        entry = DraftLine(statement, drawer, time, weight, list(map(intern, words.split())))
+        shelf = drafts.setdefault((FiledTopic(*place), hall), [])
         if not shelf or (len(shelf[-1].entries) >= _FULL and shelf[-1].entries[-1].drawer != drawer):
-            shelf.append(Draft(Place(*place), hall, position))
+            shelf.append(Draft(FiledTopic(*place), hall, position))
         shelf[-1].entries.append(entry)
     found = [draft for shelf in drafts.values() for draft in shelf]
     for draft in found:

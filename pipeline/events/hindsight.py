@@ -7,7 +7,7 @@ from palace.formats.store.sql import LISTED, listed
 from palace.formats.store.usage import absorb_uses, note_last_uses
 from palace.pipeline.events.closing import close_events
 from palace.pipeline.events.lessons import distil_lessons
-from palace.pipeline.events.verdicts import judge_chat
+from palace.pipeline.events.verdicts import score_chat
 
 _EVIDENCE = """
     SELECT item, total(lift), max(used) FROM (
@@ -34,7 +34,7 @@ def review(store: Store, conversations: list[int] | None = None) -> int:
             db.execute("DELETE FROM verdicts")
         query = "SELECT n, id FROM conversations c WHERE EXISTS (SELECT 1 FROM usage WHERE chat = c.id)"
         for n, chat in db.execute(f"{query} AND {chosen}", values).fetchall():
-            judge_chat(db, n, chat)
+            score_chat(db, n, chat)
         _weigh(db)
     return changed
 

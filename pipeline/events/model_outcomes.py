@@ -8,7 +8,7 @@ from palace.formats.store.answers import answers_for, content_key
 from palace.formats.text import one_line
 from palace.pipeline.events.bounds import Work
 from palace.pipeline.events.fixes import Wall
-from palace.pipeline.events.session import Reading
+from palace.pipeline.events.session import CodingSession
 from palace.pipeline.events.steps import Step
 
 TASK = "work"
@@ -22,7 +22,7 @@ class Account(NamedTuple):
     text: str
 
 
-def accounts(reading: Reading) -> Iterator[Account]:
+def accounts(reading: CodingSession) -> Iterator[Account]:
     """A short transcript of each piece of work that is a part of no other."""
     for work in reading.works:
         keys = {step.key for member in work.family() for step in member.steps}
@@ -43,7 +43,7 @@ def _told(step: Step) -> str:
     return f"{step.action}: {one_line(f'{step.path or step.text} {step.detail}', 240)}{ending}"
 
 
-def apply_answers(db: sqlite3.Connection, reading: Reading) -> None:
+def apply_answers(db: sqlite3.Connection, reading: CodingSession) -> None:
     """The model may say whether work was finished, but what the user took back stays overturned."""
     answers = answers_for(db, reading.chat.n)
     for work, solved, text in accounts(reading) if answers else ():

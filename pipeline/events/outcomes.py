@@ -10,7 +10,7 @@ _OPENING = 300
 _ANSWER_SECONDS = 6 * 3600
 
 
-def judge(works: list[Work], cut: list[list[Step]], walls: list[Wall]) -> None:
+def set_outcomes(works: list[Work], cut: list[list[Step]], walls: list[Wall]) -> None:
     """Give each episode's work, and its parts, an outcome and a result."""
     solved = {wall.first.key for wall in walls if wall.solved_at}
     latest: Work | None = None
@@ -23,7 +23,7 @@ def judge(works: list[Work], cut: list[list[Step]], walls: list[Wall]) -> None:
         work.outcome = _outcome(work, episode, closing, solved, last=index == len(works) - 1)
         work.result = _result(closing, work.outcome)
         for part in list(work.family())[1:]:
-            _judge_part(part, work)
+            _set_part_outcome(part, work)
         latest = work
 
 
@@ -67,7 +67,7 @@ def _result(closing: str, outcome: str) -> str:
     return gist(closing, RESULT_CHARACTERS)
 
 
-def _judge_part(part: Work, whole: Work) -> None:
+def _set_part_outcome(part: Work, whole: Work) -> None:
     if part.origin == "delegate":
         started = part.start.action == "delegate"
         states = {"ok": "done", "error": "abandoned"}

@@ -10,7 +10,7 @@ from palace.pipeline.events.anchoring import anchors, commits
 from palace.pipeline.events.bounds import Work, families
 from palace.pipeline.events.commands import parts
 from palace.pipeline.events.fixes import Wall, plain_step
-from palace.pipeline.events.session import Reading
+from palace.pipeline.events.session import CodingSession
 from palace.pipeline.events.speech import says
 from palace.wakeup.work.lines import event_line, fix_line, note_line
 
@@ -23,7 +23,7 @@ def line_tokens(line: str) -> int:
     return count_tokens(f"- {line}\n") + 1
 
 
-def save_work(db: sqlite3.Connection, reading: Reading) -> None:
+def save_work(db: sqlite3.Connection, reading: CodingSession) -> None:
     """Replace what the conversation had."""
     chat = reading.chat
     db.execute("DELETE FROM events WHERE conversation = ?", (chat.n,))
@@ -99,7 +99,7 @@ def _wall_row(wall: Wall, event: str, fixer: str, project: str) -> tuple[object,
     return time, listed(error.signatures), error.line, fix, steps, tried, fixer, tokens
 
 
-def _drawers(db: sqlite3.Connection, reading: Reading) -> dict[str, list[int]]:
+def _drawers(db: sqlite3.Connection, reading: CodingSession) -> dict[str, list[int]]:
     """The drawers of each step. A tool call has no text of its own, so it takes the last drawer before it."""
     by_message: dict[int, list[int]] = {}
     for n, spans in db.execute(
@@ -114,7 +114,7 @@ def _drawers(db: sqlite3.Connection, reading: Reading) -> dict[str, list[int]]:
     return found
 
 
-def _save_notes(db: sqlite3.Connection, reading: Reading) -> None:
+def _save_notes(db: sqlite3.Connection, reading: CodingSession) -> None:
     chat = reading.chat
     db.execute("DELETE FROM next_notes WHERE conversation = ?", (chat.n,))
     for step, text, files in reading.notes:

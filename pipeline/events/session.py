@@ -9,11 +9,11 @@ from palace.formats.store.chats import load_chat
 from palace.pipeline.events.bounds import Work, divide, episodes, group_fragments
 from palace.pipeline.events.fixes import Wall, find_walls
 from palace.pipeline.events.notes import Note, find_notes
-from palace.pipeline.events.outcomes import judge
+from palace.pipeline.events.outcomes import set_outcomes
 from palace.pipeline.events.steps import Step, load_steps
 
 
-class Reading(NamedTuple):
+class CodingSession(NamedTuple):
     chat: Chat
     steps: list[Step]
     works: list[Work]
@@ -22,12 +22,12 @@ class Reading(NamedTuple):
     notes: list[Note]
 
 
-def read_work(db: sqlite3.Connection, conversation: int) -> Reading:
+def read_work(db: sqlite3.Connection, conversation: int) -> CodingSession:
     """By the rules alone."""
     chat = load_chat(db, conversation)
     chat.project = main_checkout(chat.project)
     steps = load_steps(db, chat)
     cut = episodes(steps) or [[step] for step in steps[:1]]  # a subagent's file may be mined alone
     works, walls = divide(steps, cut), find_walls(steps, chat.project)
-    judge(works, cut, walls)
-    return Reading(chat, steps, group_fragments(works), walls, find_notes(steps, chat.project))
+    set_outcomes(works, cut, walls)
+    return CodingSession(chat, steps, group_fragments(works), walls, find_notes(steps, chat.project))

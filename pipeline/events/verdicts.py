@@ -26,7 +26,7 @@ class _Memory(NamedTuple):
     text: str = ""
 
 
-def judge_chat(db: sqlite3.Connection, conversation: int, chat: str) -> None:
+def score_chat(db: sqlite3.Connection, conversation: int, chat: str) -> None:
     """Replace a chat's verdicts. What was pushed after its last mined step has none yet."""
     pushed = db.execute(
         "SELECT item, min(time), max(signal = 'prefetched') FROM usage"

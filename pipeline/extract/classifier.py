@@ -1,6 +1,6 @@
 """The small network that scores a stretch of speech. `benchmarks/fit_classifier.py` makes its weights.
 
-Each word is looked up and then mixed with its neighbours. A stretch is judged by its first and last words, by what it
+Each word is looked up and then mixed with its neighbours. A stretch is scored by its first and last words, by what it
 holds, and by what stands before and after it in its sentence, its message and its chat. A linear model of its words
 and pairs of words adds its own log odds.
 """
@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from palace.pipeline.extract.spans import Ints, Lexicon, Spans, Words
+from palace.pipeline.extract.spans import Ints, Spans, TokenTable, Words
 
 Floats = NDArray[np.float32]
 
@@ -28,7 +28,7 @@ CHAT_REACH = 120
 """How many words of the earlier turns count."""
 
 FLOOR, CEILING = 3, 6
-"""Signs are pooled as a sum of exponentials, which is nearly their maximum. These keep the exponents in range."""
+"""Activations are pooled as a sum of exponentials, which is nearly their maximum. These keep the exponents in range."""
 
 LEAK = 0.1
 BUCKETS = 1 << 15
@@ -63,7 +63,7 @@ class Classifier:
         with np.load(path) as saved:
             lists = {name: saved[name].tobytes().decode().split("\n") for name in ("words", "places", "people")}
             self._weights = {name: saved[name].astype(np.float32) for name in saved if name not in lists}
-        self.lexicon = Lexicon(lists["words"])
+        self.lexicon = TokenTable(lists["words"])
         self.places, self.people = frozenset(lists["places"]), frozenset(lists["people"])
         """The English words that name a town or a country, and those that are given names."""
         for name in ("word", "linear", "hashed"):
@@ -90,8 +90,8 @@ class Classifier:
             state = state + np.maximum(self._apply(f"layer{layer}", window), 0)
         state -= state.mean(axis=1, keepdims=True)
         state /= np.sqrt((state * state).mean(axis=1, keepdims=True) + 1e-5)
-        signs = (np.minimum(self._apply(name, state) - FLOOR, CEILING) for name in ("inside", "around"))
-        inside, around = (_totals(np.exp(sign)) for sign in signs)
+        activations = (np.minimum(self._apply(name, state) - FLOOR, CEILING) for name in ("inside", "around"))
+        inside, around = (_totals(np.exp(activation)) for activation in activations)
         pooled = [inside[spans.last] - inside[spans.first], *(around[b] - around[a] for a, b in surroundings(spans))]
         hidden = self._apply("pooled", np.log1p(np.concatenate(pooled, axis=1, dtype=np.float32).clip(0)))
         hidden += self._apply("first", state)[spans.first] + self._apply("last", state)[spans.last - 1]

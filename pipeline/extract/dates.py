@@ -16,7 +16,7 @@ Precision = Literal["day", "week", "month", "year"]
 _TABLES = ("month", "days", "weekday", "named", "years", "shift", "unit", "count")
 _DAYS_IN = {"day": 1, "week": 7, "weekend": 7, "fortnight": 14}
 _RECENT_DAYS = 75
-"""With no sign of tense, a day with no year is in the past only if it is this recent."""
+"""With no marker of tense, a day with no year is in the past only if it is this recent."""
 
 
 class When(NamedTuple):
@@ -90,14 +90,14 @@ def _compile(code: str, cues: dict[str, Any]) -> _Language:
 
 
 def _tense(folded: str, position: int, language: _Language) -> int:
-    """-1 for the past, 1 for the future, 0 if unknown: by the last sign before the date in its clause."""
+    """-1 for the past, 1 for the future, 0 if unknown: by the last marker before the date in its clause."""
     start = max(0, position - 120, *(folded.rfind(mark, 0, max(0, position - 12)) for mark in ",;，"))
-    signs = [
+    markers = [
         (found.end(), tense)
         for tense, pattern in ((-1, language.past), (1, language.future))
         for found in pattern.finditer(folded, start, position)
     ]
-    return max(signs)[1] if signs else 0
+    return max(markers)[1] if markers else 0
 
 
 def _resolve(parts: dict[str, str], tables: dict[str, Any], today: date, tense: int) -> tuple[date, Precision, bool]:

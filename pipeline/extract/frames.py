@@ -98,11 +98,11 @@ def find_frames(sentence: str, *, about_code: bool = False) -> Iterator[Frame]:
 
 def _kind_of_move(where: str, folded: str, language: _Language, about_code: bool) -> str:
     """People move to a town and to a web host in the same words."""
-    signs = [
+    features = [
         any(name in classifier().places for name in (fold(where), *fold(where).split())),
         language.cues["housing"].search(folded) is not None,
     ]
-    return "lives_in" if sum(signs) > about_code else "change"
+    return "lives_in" if sum(features) > about_code else "change"
 
 
 def _masked(sentence: str, folded: str, language: _Language) -> str:

@@ -46,7 +46,7 @@ PAUSE, OPENS, ENDS_BEFORE, STARTS_AFTER, BRACKET, UNBRACKET, LINK = (1 << bit fo
 """What a token means for the bounds of a claim."""
 
 
-class Lexicon(dict[str, tuple[int, int, int]]):
+class TokenTable(dict[str, tuple[int, int, int]]):
     """For each token as it is spelt: its row in the classifier's table, its shape, and its bits."""
 
     def __init__(self, words: Iterable[str]) -> None:
@@ -113,7 +113,7 @@ class Spans(NamedTuple):
     turn_last: Ints
 
 
-def words_of(chat: Chat, speeches: Sequence[Speech], lexicon: Lexicon) -> Words:
+def words_of(chat: Chat, speeches: Sequence[Speech], lexicon: TokenTable) -> Words:
     tokens: list[str] = []
     bounds: list[tuple[int, int]] = []
     passages: list[tuple[int, Passage]] = []
@@ -161,7 +161,7 @@ def _setting(chat: Chat, speech: Speech, *, first: bool) -> int:
     turn = chat.turns[speech.turn]
     asked = speech.turn > 0 and chat.turns[speech.turn - 1].text.rstrip().endswith(("?", "？"))
     size = len(turn.text) * (2 if has_cjk(turn.text[:200]) else 1)
-    signs = (
+    flags = (
         turn.role == "person",
         first,
         speech.doubtful,
@@ -169,7 +169,7 @@ def _setting(chat: Chat, speech: Speech, *, first: bool) -> int:
         size > _LONG,
         size > _VERY_LONG,
     )
-    return sum(sign << place for place, sign in enumerate(signs))
+    return sum(flag << place for place, flag in enumerate(flags))
 
 
 def spans_of(words: Words, rows: dict[str, int]) -> Spans:
@@ -192,9 +192,9 @@ def spans_of(words: Words, rows: dict[str, int]) -> Spans:
         return np.asarray(total[last] - total[first], np.int32)
 
     voices = np.array([passage.voice for _, passage in words.passages])[words.passage]
-    barred = (words.row <= rows["<code>"]) | (bits & LINK > 0)
+    excluded = (words.row <= rows["<code>"]) | (bits & LINK > 0)
     whole = (
-        (between(barred) == 0)
+        (between(excluded) == 0)
         & (between(bits & BRACKET > 0) == between(bits & UNBRACKET > 0))
         & (words.passage[last - 1] - words.passage[first] < _MOST_SENTENCES)
         & (voices[first] == voices[last - 1])

@@ -42,7 +42,7 @@ _LEAST_WHOLE = 0.08
 _PASSING = 0.5
 _TRIED = 6
 _LEAST_FRAMED = 0.08
-"""A sentence is tried against the frames if it may state something, or has a sign of a mention or a denial."""
+"""A sentence is tried against the frames if it may state something, or has a cue for a mention or a denial."""
 
 _RUN_ON = 0.7
 _LEANING_CLAUSE = re.compile(
@@ -50,7 +50,7 @@ _LEANING_CLAUSE = re.compile(
 )
 _NEARBY = 80
 _MENTION = re.compile(r"(?i)(?<=\bmy )\w+|(?<=我)[\u4e00-\u9fff]")
-_FRAME_SIGN = re.compile(
+_FRAME_CUE = re.compile(
     r"(?i)\b(?:my|our) (?:[\w-]+,? ){1,3}(?-i:[A-Z])|n'?t\b|\bno longer\b|\bi(?:'?m| am) |我|负责|負責"
     r"|\b(?:owns|in charge of|took over|back to)\b"
 )
@@ -117,7 +117,7 @@ class Scored:
         for (turn, passage), low, high in zip(self._words.passages, edges, edges[1:], strict=False):
             if passage.voice != OWN or low == high:
                 continue
-            if self._plain[low:high].max() >= _LEAST_FRAMED or _FRAME_SIGN.search(passage.text):
+            if self._plain[low:high].max() >= _LEAST_FRAMED or _FRAME_CUE.search(passage.text):
                 for frame in find_frames(passage.text, about_code=bool(self._chat.project)):
                     yield from self._of_frame(frame, turn, passage, low, high)
 

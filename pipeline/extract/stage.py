@@ -25,7 +25,7 @@ _MODEL_TAGS = {"events": "EVENT", "discoveries": "FOUND", "preferences": "PREF"}
 _COLUMNS = ("conversation", "drawer", "message", "time", "role", "speaker", "keywords", *Claim._fields[1:])
 
 
-class Extract(NamedTuple):
+class Extraction(NamedTuple):
     rows: list[tuple[object, ...]]
     """The values of `_COLUMNS` from `drawer` on, which is still a position in `Chat.drawers`."""
     time: float | None
@@ -82,7 +82,7 @@ def _with_model_claims(chat: Chat, said: list[Claim]) -> Iterator[Claim]:
             yield triple if made.predicate else claim
 
 
-def extract(chat: Chat) -> Extract:
+def extract(chat: Chat) -> Extraction:
     claims, vocabulary = find_claims(chat)
     rows: list[tuple[object, ...]] = []
     for claim in claims:
@@ -92,10 +92,10 @@ def extract(chat: Chat) -> Extract:
         rows.append(
             (chat.drawer_at(claim.turn, claim.start), turn.n, turn.time, turn.role, turn.speaker, keywords, *values)
         )
-    return Extract(rows, next((turn.time for turn in chat.turns if turn.time is not None), None), vocabulary)
+    return Extraction(rows, next((turn.time for turn in chat.turns if turn.time is not None), None), vocabulary)
 
 
-def save(store: Store, saved: Saved, extracted: Extract) -> None:
+def save(store: Store, saved: Saved, extracted: Extraction) -> None:
     db = store.db
     db.execute("DELETE FROM claims WHERE conversation = ?", (saved.n,))
     db.executemany(

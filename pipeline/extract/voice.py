@@ -1,6 +1,6 @@
 """Whose voice each sentence is in, as far as the message and the chat around it show plainly.
 
-What these rules leave as the speaker's own is then doubted by the classifier, which sees subtler signs.
+What these rules leave as the speaker's own is then doubted by the classifier, which sees subtler features.
 """
 
 import re

@@ -23,7 +23,7 @@ _MOST_OLD, _MOST_NEW = 30, 150
 _LEAST_CHANCE = 0.04
 
 
-class Change(NamedTuple):
+class SuspectedChange(NamedTuple):
     old: str
     new: str
     chance: float
@@ -86,19 +86,19 @@ def newcomers(history: History) -> list[str]:
     ]
 
 
-def succession(history: History, old: str, new: str, company: dict[str, Counter[str]]) -> Features | None:
+def succession(history: History, old: str, new: str, neighbours: dict[str, Counter[str]]) -> Features | None:
     """None if `new` came no later than `old`, or went no later."""
     before, after = history.chats[old], history.chats[new]
     if after[0] <= before[0] or after[-1] < before[-1] or sum(after) / len(after) <= sum(before) / len(before):
         return None
     shared = sorted(set(before) & set(after))
     for term, other in ((old, before), (new, after)):
-        if term not in company:
-            company[term] = Counter(word for chat in other for word in history.terms[chat] if word != term)
+        if term not in neighbours:
+            neighbours[term] = Counter(word for chat in other for word in history.terms[chat] if word != term)
     alike = sum(
         1 / len(history.chats[word])
-        for word in company[old].keys() & company[new].keys()
-        if not shared or min(company[old][word], company[new][word]) > len(shared)
+        for word in neighbours[old].keys() & neighbours[new].keys()
+        if not shared or min(neighbours[old][word], neighbours[new][word]) > len(shared)
     )
     return {
         "chats": math.log(min(len(after), _OFTEN)),
@@ -117,14 +117,14 @@ def succession(history: History, old: str, new: str, company: dict[str, Counter[
     }
 
 
-def suspected_changes(history: History, chances: dict[str, float]) -> Iterator[Change]:
+def suspected_changes(history: History, chances: dict[str, float]) -> Iterator[SuspectedChange]:
     """For each of the likeliest old values, its likely successors."""
     likely = sorted((term for term in chances if chances[term] >= _LEAST_CHANCE), key=lambda term: -chances[term])
     new_terms = newcomers(history) if likely else []
-    company: dict[str, Counter[str]] = {}
+    neighbours: dict[str, Counter[str]] = {}
     for old in likely[:_MOST_OLD]:
-        signs = {new: succession(history, old, new, company) for new in new_terms}
-        fits = {new: chance("successor", features) for new, features in signs.items() if features}
+        candidates = {new: succession(history, old, new, neighbours) for new in new_terms}
+        fits = {new: chance("successor", features) for new, features in candidates.items() if features}
         for new, fit in fits.items():
             if (both := chances[old] * fit / max(1, sum(fits.values()))) >= _LEAST_CHANCE:
-                yield Change(old, new, both, history.chats[new][0])
+                yield SuspectedChange(old, new, both, history.chats[new][0])

@@ -12,7 +12,7 @@ from palace.formats.text import has_cjk
 from palace.formats.words import zipf
 from palace.pipeline.extract.claim import Claim
 from palace.pipeline.extract.notes import read_statement
-from palace.pipeline.facts.finding import Finding, Source
+from palace.pipeline.facts.finding import Citation, Finding
 
 _TAGS = {"EVENT": "FACT", "FOUND": "FACT"}
 _UNCOMMON = 4.0
@@ -71,7 +71,7 @@ def _says_all(parts: list[Claim], whole: str) -> bool:
     return repeats(content_of(whole.removeprefix("我")), content_of(" ".join(compact)), WHOLLY)
 
 
-def _sources(db: sqlite3.Connection) -> dict[int, list[Source | None]]:
+def _sources(db: sqlite3.Connection) -> dict[int, list[Citation | None]]:
     """By statement; None for an anchor whose words no longer stand in a drawer, or are disowned."""
     rows = db.execute(
         "SELECT a.statement, m.n, a.start, a.end, (SELECT d.n FROM drawers d, json_each(d.spans) s"
@@ -84,7 +84,7 @@ def _sources(db: sqlite3.Connection) -> dict[int, list[Source | None]]:
         f" LEFT JOIN messages m ON (m.key, m.version) = (a.message, a.version) AND {LIVE}"
         " WHERE a.statement IS NOT NULL ORDER BY m.time DESC, a.message, a.start"
     )
-    found: dict[int, list[Source | None]] = defaultdict(list)
+    found: dict[int, list[Citation | None]] = defaultdict(list)
     for statement, *source in rows:
-        found[statement].append(Source(*source) if source[3] is not None else None)
+        found[statement].append(Citation(*source) if source[3] is not None else None)
     return found

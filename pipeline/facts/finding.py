@@ -22,7 +22,7 @@ DISOWNED = (
 )
 
 
-class Source(NamedTuple):
+class Citation(NamedTuple):
     message: int
     start: int
     end: int
@@ -35,10 +35,10 @@ class Source(NamedTuple):
 class Finding:
     claim: Claim
     """The best wording of it."""
-    sources: list[Source]
+    sources: list[Citation]
     """The first is where that wording stands."""
     speaker: str
-    """A label from a chat between people, or empty for the user of an assistant. Later, a name from `Cast`."""
+    """A label from a chat between people, or empty for the user of an assistant. Later, a name from `Roster`."""
     start: float | None
     origin: str = MINED
     entry: int | None = None
@@ -89,7 +89,7 @@ def load_findings(db: sqlite3.Connection) -> list[Finding]:
     found = []
     for message, drawer, time, conversation, speaker, *values in rows:
         claim = Claim(0, *values)
-        source = Source(message, claim.start, claim.end, drawer, time, conversation)
+        source = Citation(message, claim.start, claim.end, drawer, time, conversation)
         found.append(Finding(claim, [source], speaker, time))
     return sorted(found, key=lambda finding: (finding.start or 0, finding.claim.start))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from palace.formats.cues import load_cues
 from palace.formats.store.facts import STANDING, TOPIC
 from palace.pipeline.facts.history import History
-from palace.pipeline.facts.people import Cast
+from palace.pipeline.facts.people import Roster
 from palace.pipeline.facts.topics import find_topics
 
 _TOPIC_WEIGHT = 0.45
@@ -29,12 +29,12 @@ class Habit(NamedTuple):
     chats: list[int]
 
 
-def find_habits(history: History, cast: Cast, over: Collection[str]) -> Iterator[Habit]:
+def find_habits(history: History, roster: Roster, over: Collection[str]) -> Iterator[Habit]:
     """`over` holds the folded values that have ended, or seem to have."""
-    for place, topic in enumerate(find_topics(history, cast.by_alias, over)):
+    for place, topic in enumerate(find_topics(history, roster.by_alias, over)):
         yield Habit(TOPIC, "mentions", topic.text, topic.text, _TOPIC_WEIGHT - place / 100, topic.chats)
     yield from _languages(history)
-    yield from _colleagues(history, cast)
+    yield from _colleagues(history, roster)
 
 
 def _languages(history: History) -> Iterator[Habit]:
@@ -47,16 +47,16 @@ def _languages(history: History) -> Iterator[Habit]:
         yield Habit("ME", "writes_in", names, f"writes in {names}", _LANGUAGE_WEIGHT, [0, history.size - 1])
 
 
-def _colleagues(history: History, cast: Cast) -> Iterator[Habit]:
+def _colleagues(history: History, roster: Roster) -> Iterator[Habit]:
     """Those who most often speak in the same threads, and still did in the later half of them."""
-    members = {place: set(map(cast.name_of, labels)) for place, labels in enumerate(history.members)}
-    shared = [place for place, names in members.items() if cast.owner in names][-_LATEST_SHARED:]
+    members = {place: set(map(roster.name_of, labels)) for place, labels in enumerate(history.members)}
+    shared = [place for place, names in members.items() if roster.owner in names][-_LATEST_SHARED:]
     chats: dict[str, list[int]] = defaultdict(list)
     for place in shared:
-        for name in sorted(members[place] - {cast.owner}):
+        for name in sorted(members[place] - {roster.owner}):
             chats[name].append(place)
     lately = Counter({name: len(places) for name, places in chats.items() if places[-1] >= shared[len(shared) // 2]})
-    names = [cast.short(name) for name, count in lately.most_common(_MOST_COLLEAGUES) if count >= _LEAST_CHATS]
+    names = [roster.short(name) for name, count in lately.most_common(_MOST_COLLEAGUES) if count >= _LEAST_CHATS]
     if len(names) > 1:
         listed = ", ".join(names)
         yield Habit("TEAM", "talks_with", listed, f"talks most with {listed}", STANDING, shared)

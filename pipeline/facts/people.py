@@ -14,7 +14,7 @@ _SURE_NAME = 0.6
 """How plain a name must be that is given in one chat alone."""
 
 
-class Cast:
+class Roster:
     def __init__(self, owner_names: Sequence[str], people: Iterable[str]) -> None:
         """The first of `owner_names` is the one to use. `people` may hold the owner too, as a chat's speaker."""
         self.owner = owner_names[0] if owner_names else UNNAMED_OWNER

@@ -4,11 +4,11 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 
 from palace.formats.store.facts import MINED, UNNAMED_OWNER
-from palace.pipeline.facts.changes import Change
+from palace.pipeline.facts.changes import SuspectedChange
 from palace.pipeline.facts.finding import Finding
 from palace.pipeline.facts.habits import Habit
 from palace.pipeline.facts.history import History
-from palace.pipeline.facts.people import Cast
+from palace.pipeline.facts.people import Roster
 from palace.pipeline.facts.timeline import slot_of
 
 _LEAST_WEIGHT, _LEAST_IF_FRAMED = 0.2, 0.15
@@ -75,14 +75,14 @@ def _first_drawer(db: sqlite3.Connection, history: History, chat: int) -> int | 
     return next((n for (n,) in db.execute(query, (history.conversations[chat],))), None)
 
 
-def save_changes(db: sqlite3.Connection, history: History, changes: Iterable[Change]) -> None:
+def save_changes(db: sqlite3.Connection, history: History, changes: Iterable[SuspectedChange]) -> None:
     db.execute("DELETE FROM suspected_changes")
     rows = [(_first_drawer(db, history, chat), old, new, round(chance, 3)) for old, new, chance, chat in changes]
     db.executemany("INSERT OR REPLACE INTO suspected_changes VALUES (?, ?, ?, ?)", [row for row in rows if row[0]])
 
 
 def save_entities(
-    db: sqlite3.Connection, history: History, cast: Cast, projects: Iterable[str], facts: Iterable[Finding]
+    db: sqlite3.Connection, history: History, roster: Roster, projects: Iterable[str], facts: Iterable[Finding]
 ) -> None:
     """A recurring name is a project if a statement says what it is. A person goes before a thing of the same name."""
     described = {
@@ -94,8 +94,8 @@ def save_entities(
             name = max(spellings, key=lambda spelling: (spellings[spelling], spelling))
             rows[name.casefold()] = name, "project" if key in described else "thing"
     rows |= {name.casefold(): (name, "project") for name in projects if name.strip()}
-    for alias, name in cast.by_alias.items():
+    for alias, name in roster.by_alias.items():
         if name and name != UNNAMED_OWNER:
-            rows[alias] = rows[name.casefold()] = name, "owner" if name == cast.owner else "person"
+            rows[alias] = rows[name.casefold()] = name, "owner" if name == roster.owner else "person"
     db.execute("DELETE FROM entities")
     db.executemany("INSERT INTO entities VALUES (?, ?, ?)", [(alias, *entity) for alias, entity in rows.items()])

@@ -34,13 +34,13 @@ _COMMON, _COMMON_IN_CHINESE, _COMMON_NAME = 4.6, 4.0, 3.9
 _WORD = re.compile(rf"[{CJK}]+|[^\W{CJK}]+(?:[-.+#'][^\W{CJK}]+)*[+#]*|[^\w\s]")
 
 
-class Topic(NamedTuple):
+class RecurringTopic(NamedTuple):
     text: str
     chats: list[int]
     score: float
 
 
-def find_topics(history: History, people: Collection[str], over: Collection[str]) -> list[Topic]:
+def find_topics(history: History, people: Collection[str], over: Collection[str]) -> list[RecurringTopic]:
     """Best first. `over` holds the folded values that have ended, or seem to have."""
     latest = range(max(0, history.size - _LATEST_TITLES), history.size)
     found = [
@@ -50,14 +50,14 @@ def find_topics(history: History, people: Collection[str], over: Collection[str]
         and len({history.times[chat] // DAY or chat for chat in topic.chats}) >= _LEAST_CHATS
         and not any(word in over for word in (fold(topic.text), *fold(topic.text).split()))
     ]
-    kept: list[Topic] = []
+    kept: list[RecurringTopic] = []
     for topic in sorted(found, key=lambda topic: (-topic.score, topic.text)):
         if not any(_overlap(topic, other) for other in kept) and len(kept) < MOST_TOPICS:
             kept.append(topic)
     return kept
 
 
-def _of_words(history: History, latest: range, people: Collection[str]) -> Iterator[Topic]:
+def _of_words(history: History, latest: range, people: Collection[str]) -> Iterator[RecurringTopic]:
     """A phrase that heads several chats, or a distinctive name that is used in several."""
     chats: dict[str, set[int]] = defaultdict(set)
     titled: Counter[str] = Counter()
@@ -81,7 +81,7 @@ def _of_words(history: History, latest: range, people: Collection[str]) -> Itera
         if distinct or titled[key] >= (2 if named or len(words) > 1 else _LEAST_CHATS):
             rarity = sum(5.5 - min(zipf(word), 5) for word in words) ** 0.3
             score = math.log(len(places) + titled[key]) * rarity * (1 if titled[key] else 0.8)
-            yield Topic(_whole_name(text, [history.titles[place] for place in places]), sorted(places), score)
+            yield RecurringTopic(_whole_name(text, [history.titles[place] for place in places]), sorted(places), score)
 
 
 def _headings(history: History, place: int) -> list[str]:
@@ -115,14 +115,14 @@ def _whole_name(text: str, titles: list[str]) -> str:
     return text
 
 
-def _of_rooms(history: History, latest: range) -> Iterator[Topic]:
+def _of_rooms(history: History, latest: range) -> Iterator[RecurringTopic]:
     """A room that holds a good share of the chats is a subject, though no word of it need recur."""
     chats: dict[str, list[int]] = defaultdict(list)
     for place in (place for place in latest if not history.in_channel[place]):
         chats[history.rooms[place].rpartition("/")[2].replace("-", " ")].append(place)
     for room, places in chats.items():
         if fold(room) not in (MISC, "", *_vague()) and len(places) >= max(_ROOM_CHATS, _ROOM_SHARE * len(latest)):
-            yield Topic(room, places, math.log(len(places)))
+            yield RecurringTopic(room, places, math.log(len(places)))
 
 
 def _phrases(title: str) -> Iterator[str]:
@@ -159,6 +159,6 @@ def _spelling(key: str, seen: Counter[str], history: History) -> str:
     )
 
 
-def _overlap(one: Topic, other: Topic) -> bool:
+def _overlap(one: RecurringTopic, other: RecurringTopic) -> bool:
     a, b = fold(one.text), fold(other.text)
     return a in b or b in a or not set(a.split()).isdisjoint(b.split())

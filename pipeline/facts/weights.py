@@ -10,7 +10,7 @@ from palace.formats.store.facts import ENTERED, MINED, REFINED
 from palace.formats.times import DAY
 from palace.pipeline.extract.speech import is_personal, opening_tag
 from palace.pipeline.extract.vocabulary import speaks_of_ending
-from palace.pipeline.facts.changes import Change
+from palace.pipeline.facts.changes import SuspectedChange
 from palace.pipeline.facts.finding import Finding
 from palace.pipeline.facts.history import History
 from palace.pipeline.facts.regression import Features, chance, log_odds
@@ -42,8 +42,8 @@ _AGREEING_CHATS = 3
 _ECHO_TERMS = 6
 
 
-class Evidence:
-    def __init__(self, history: History, outdated: Mapping[str, float], changes: Sequence[Change]) -> None:
+class FactScorer:
+    def __init__(self, history: History, outdated: Mapping[str, float], changes: Sequence[SuspectedChange]) -> None:
         self._history, self._outdated = history, outdated
         likeliest_last = sorted(changes, key=lambda change: change.chance)
         self._succeeded = {change.old: change.chance for change in likeliest_last}

@@ -14,7 +14,7 @@ _TOLERATED_STALE = 500
 _BATCH = 500
 
 
-class Entry(NamedTuple):
+class IndexRow(NamedTuple):
     """A drawer's columns in `drawer_words`."""
 
     said: str
@@ -22,16 +22,16 @@ class Entry(NamedTuple):
     heading: str
 
 
-def entry_of(title: str, parts: Sequence[Part]) -> Entry:
+def entry_of(title: str, parts: Sequence[Part]) -> IndexRow:
     names = dict.fromkeys(part.speaker for part in parts if part.speaker not in _ROLES)
-    return Entry(
+    return IndexRow(
         index_text("\n".join(part.text for part in parts if part.said)),
         index_text("\n".join(part.text for part in parts if not part.said)),
         index_text("\n".join((title, *names))),
     )
 
 
-def drawer_entries(chat: Chat) -> list[Entry]:
+def drawer_entries(chat: Chat) -> list[IndexRow]:
     entries = []
     for cut in chat.drawers:
         turns = ((chat.turns[turn], start, end) for turn, start, end in cut.spans)
@@ -40,13 +40,13 @@ def drawer_entries(chat: Chat) -> list[Entry]:
     return entries
 
 
-def _save(store: Store, saved: Saved, entries: list[Entry]) -> None:
+def _save(store: Store, saved: Saved, entries: list[IndexRow]) -> None:
     known = "SELECT 1 FROM drawer_sizes WHERE drawer = ?"
     rows = zip(saved.drawers, entries, strict=True)
     _insert(store, [(n, entry) for n, entry in rows if not store.db.execute(known, (n,)).fetchone()])
 
 
-def _insert(store: Store, rows: Sequence[tuple[int, Entry]]) -> None:
+def _insert(store: Store, rows: Sequence[tuple[int, IndexRow]]) -> None:
     words = "INSERT INTO drawer_words (rowid, said, rest, heading) VALUES (?, ?, ?, ?)"
     store.db.executemany(words, ((n, *entry) for n, entry in rows))
     sizes = ((n, len(entry.said), len(entry.rest)) for n, entry in rows)

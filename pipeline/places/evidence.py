@@ -24,7 +24,7 @@ TELLING = 4.7
 _READ_TURNS, _READ_OTHERS = 120, 3
 
 
-class Evidence(NamedTuple):
+class TopicRow(NamedTuple):
     """A row of `topics`. Lists are joined by spaces."""
 
     topic: int
@@ -60,7 +60,7 @@ def own_title(chat: Chat) -> str:
     return "" if chat.kind == "chat" and chat.group and chat.title.lstrip("#") == chat.group else chat.title
 
 
-def gather(topic: int, title: str, turns: Sequence[Turn]) -> Evidence:
+def gather(topic: int, title: str, turns: Sequence[Turn]) -> TopicRow:
     turns = turns[:_READ_TURNS]
     humans = [turn for turn in turns if is_human(turn)]
     own = [own_words(turn) for turn in humans]
@@ -71,7 +71,7 @@ def gather(topic: int, title: str, turns: Sequence[Turn]) -> Evidence:
     text = "\n".join(own)
     names = Counter(capitalised(text))
     terms = _terms(said, weights)
-    return Evidence(
+    return TopicRow(
         topic=topic,
         message=turns[0].key,
         language=_language(title + (text or opening(turns[0]))),

@@ -14,7 +14,7 @@ _PERSONAL_AREAS = ("health/", "family/", "pets/", "fitness/")
 
 @dataclass(slots=True, eq=False)
 class Topic:
-    """The fields are those of `Evidence`, then of the tables `topics` and `conversations`."""
+    """The fields are those of `TopicRow`, then of the tables `topics` and `conversations`."""
 
     conversation: int
     topic: int

@@ -7,7 +7,7 @@ from palace.formats.chat import Chat
 from palace.formats.places import Place
 from palace.formats.store.core import ANALYSED, Store
 from palace.formats.store.sql import LISTED, listed
-from palace.pipeline.places.evidence import Evidence, gather, own_title, topic_turns
+from palace.pipeline.places.evidence import TopicRow, gather, own_title, topic_turns
 from palace.pipeline.places.history import Topic, load_topics
 from palace.pipeline.places.inference import infer_places
 from palace.pipeline.places.overrides import Renames, filed_drawers, overridden
@@ -17,23 +17,23 @@ from palace.pipeline.runner.stage import Analyser, Run, Saved
 from palace.pipeline.split.lexicon import ENGLISH, SIMPLIFIED, TRADITIONAL, slug
 
 
-class Reading(NamedTuple):
+class ChatTopics(NamedTuple):
     summary: str
-    topics: list[Evidence]
+    topics: list[TopicRow]
 
 
-def read(chat: Chat) -> Reading:
+def read(chat: Chat) -> ChatTopics:
     turns = topic_turns(chat)
     topics = [gather(topic, "" if topic else own_title(chat), turns[topic]) for topic in turns]
-    return Reading(summarise(chat, [(turns[found.topic], found.terms.split()) for found in topics]), topics)
+    return ChatTopics(summarise(chat, [(turns[found.topic], found.terms.split()) for found in topics]), topics)
 
 
-def save(store: Store, saved: Saved, reading: Reading) -> None:
+def save(store: Store, saved: Saved, reading: ChatTopics) -> None:
     db = store.db
     db.execute("INSERT OR REPLACE INTO summaries VALUES (?, ?)", (saved.n, reading.summary))
     db.execute("DELETE FROM topics WHERE conversation = ?", (saved.n,))
     db.executemany(
-        f"INSERT INTO topics (conversation, {', '.join(Evidence._fields)}) VALUES (?{', ?' * len(Evidence._fields)})",
+        f"INSERT INTO topics (conversation, {', '.join(TopicRow._fields)}) VALUES (?{', ?' * len(TopicRow._fields)})",
         [(saved.n, *topic) for topic in reading.topics],
     )
 

@@ -15,7 +15,7 @@ from palace.pipeline.record.intake import Intake
 from palace.pipeline.record.report import MineReport
 
 
-class Source(NamedTuple):
+class SourcePath(NamedTuple):
     path: Path
     mode: Mode | None
     wing: str
@@ -32,11 +32,11 @@ def has_sources(store: Store) -> bool:
 
 def choose_sources(
     store: Store, paths: Iterable[str | os.PathLike[str]] | None, local: list[Path], wing: str | None, mode: Mode | None
-) -> list[Source]:
+) -> list[SourcePath]:
     """`paths` and the assistants' `local` folders, or else every source mined before."""
     wing = one_line(wing or "")
     rows = store.db.execute("SELECT path, mode, wing FROM sources ORDER BY path")
-    known = {Path(path): Source(Path(path), old_mode or None, old_wing) for path, old_mode, old_wing in rows}
+    known = {Path(path): SourcePath(Path(path), old_mode or None, old_wing) for path, old_mode, old_wing in rows}
     if paths is None and not local:
         if not known:
             raise PalaceError("Nothing has been mined yet, so name an export: palace mine <folder, zip or file>")
@@ -45,19 +45,19 @@ def choose_sources(
     chosen |= {Path(path).expanduser().resolve(): False for path in paths or ()}
     sources = []
     for path, is_local in chosen.items():
-        old = known.get(path, Source(path, None, ""))
+        old = known.get(path, SourcePath(path, None, ""))
         new_mode = "convos" if is_local else mode or old.mode
-        sources.append(Source(path, new_mode, wing or old.wing, named=not is_local, local=is_local))
+        sources.append(SourcePath(path, new_mode, wing or old.wing, named=not is_local, local=is_local))
     return sources
 
 
-def record_sources(store: Store, sources: Iterable[Source], intake: Intake, *, remember: bool) -> MineReport:
+def record_sources(store: Store, sources: Iterable[SourcePath], intake: Intake, *, remember: bool) -> MineReport:
     for source in sources:
         _read(store, intake, source, remember=remember)
     return intake.report
 
 
-def _read(store: Store, intake: Intake, source: Source, *, remember: bool) -> None:
+def _read(store: Store, intake: Intake, source: SourcePath, *, remember: bool) -> None:
     db, report, path = store.db, intake.report, valid(str(source.path))
     row = (path, source.mode or "", source.wing)
     stored = db.execute("SELECT path, mode, wing FROM sources WHERE path = ?", (path,)).fetchone()

@@ -20,7 +20,7 @@ _LONGEST_RANGE, _LONGEST_LINE = 12, 1000
 _TRIMMED = " .,;。，；、*_"
 
 
-class Draft(NamedTuple):
+class UncheckedStatement(NamedTuple):
     """A statement that has not been checked."""
 
     tag: str
@@ -35,7 +35,7 @@ class Draft(NamedTuple):
 class Answer(NamedTuple):
     dossier: str
     """The id that it gives, if any."""
-    drafts: list[Draft]
+    drafts: list[UncheckedStatement]
 
 
 def read_answer(pasted: str) -> Answer:
@@ -62,7 +62,7 @@ def _stops_short(lines: list[str], *, ends_line: bool) -> bool:
     return re.search(r"\[[\d\s,，、]*$", last) is not None or not (ends_line or _CITATION.search(last))
 
 
-def _drafts(lines: list[str]) -> list[Draft]:
+def _drafts(lines: list[str]) -> list[UncheckedStatement]:
     """A tag that stands alone heads the cited lines under it. Other lines with no tag or citation are chatter."""
     drafts, heading = [], ""
     for line in lines:
@@ -75,10 +75,10 @@ def _drafts(lines: list[str]) -> list[Draft]:
     return drafts
 
 
-def _of_line(tag: str, rest: str) -> list[Draft]:
+def _of_line(tag: str, rest: str) -> list[UncheckedStatement]:
     """A part between bars that cites nothing shares the line's citations."""
     parts = [(one_line(_CITATION.sub(" ", part)).strip(_TRIMMED), _cited(part)) for part in rest.split("|")]
-    return [Draft(tag, text.replace("->", "→"), cited or _cited(rest)) for text, cited in parts if text]
+    return [UncheckedStatement(tag, text.replace("->", "→"), cited or _cited(rest)) for text, cited in parts if text]
 
 
 def _cited(text: str) -> tuple[int, ...]:

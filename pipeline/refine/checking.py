@@ -13,9 +13,9 @@ from palace.formats.tokens import count_tokens
 from palace.formats.words import UNLISTED, split_words, zipf
 from palace.pipeline.extract.folding import fold
 from palace.pipeline.record.redact import redact
-from palace.pipeline.refine.answer import TAGS, Draft
+from palace.pipeline.refine.answer import TAGS, UncheckedStatement
 from palace.pipeline.refine.grounding import Evidence
-from palace.pipeline.refine.lines import Anchor, Dossier, Line
+from palace.pipeline.refine.lines import Anchor, Dossier, DossierLine
 
 _MOST_STATEMENTS, _MOST_CITATIONS = 60, 12
 _CLOSE = 0.6
@@ -35,7 +35,7 @@ class Checked(NamedTuple):
 
 
 def check(
-    drafts: Sequence[Draft], dossier: Dossier, stands: Callable[[Anchor], bool]
+    drafts: Sequence[UncheckedStatement], dossier: Dossier, stands: Callable[[Anchor], bool]
 ) -> tuple[list[Checked], list[Dropped]]:
     """A paraphrase cannot be checked by its words. It is believed if most of the answer bears checking."""
     folded = fold(dossier.text)
@@ -60,11 +60,11 @@ def check(
     return list(kept.values()), dropped
 
 
-def _cited(draft: Draft, dossier: Dossier) -> list[Line]:
+def _cited(draft: UncheckedStatement, dossier: Dossier) -> list[DossierLine]:
     return [dossier.lines[n - 1] for n in draft.citations]
 
 
-def _fault(draft: Draft, dossier: Dossier, folded: str, stands: Callable[[Anchor], bool]) -> str:
+def _fault(draft: UncheckedStatement, dossier: Dossier, folded: str, stands: Callable[[Anchor], bool]) -> str:
     if fault := _fault_of_form(draft, len(dossier.lines)):
         return fault
     lines = _cited(draft, dossier)
@@ -81,7 +81,7 @@ def _fault(draft: Draft, dossier: Dossier, folded: str, stands: Callable[[Anchor
     return ""
 
 
-def _fault_of_form(draft: Draft, lines: int) -> str:
+def _fault_of_form(draft: UncheckedStatement, lines: int) -> str:
     if draft.tag not in TAGS:
         return f"its tag is not one of {', '.join(TAGS)}"
     if not 0 < len(draft.citations) <= _MOST_CITATIONS:
@@ -97,7 +97,7 @@ def _fault_of_form(draft: Draft, lines: int) -> str:
     return ""
 
 
-def _shared(statement: str, lines: Sequence[Line]) -> float:
+def _shared(statement: str, lines: Sequence[DossierLine]) -> float:
     """The share of a statement's words that the lines hold. A translation has all that can be asked of it."""
     if any(_language(line.evidence.partition("\n")[0]) != _language(statement) for line in lines):
         return 1

@@ -21,7 +21,7 @@ from palace.pipeline.extract.voice import LONG_MESSAGE
 from palace.pipeline.extract.wording import with_dates
 from palace.pipeline.record.redact import redact
 from palace.pipeline.refine.choosing import WRITTEN_DOWN, Lead, Ranking, Subject, load_leads
-from palace.pipeline.refine.lines import Anchor, Dossier, Line
+from palace.pipeline.refine.lines import Anchor, Dossier, DossierLine
 from palace.pipeline.refine.present import cited_messages, corrected, earlier_lines, languages
 
 _OVERVIEW, _CORRECTIONS, _EARLIER, _WRITTEN_DOWN = 0.07, 0.1, 0.12, 0.25
@@ -53,7 +53,7 @@ class _Said(NamedTuple):
     title: str
     opening: str
     """How its message began, where that may tell whose words these are."""
-    line: Line
+    line: DossierLine
 
     @property
     def heading(self) -> str:
@@ -95,7 +95,7 @@ def _shown(text: str, limit: int = _LONGEST) -> str:
     return one_line(_LINK_PATH.sub(r"\1", redact(text).replace("\u00ad", "")), limit).translate(_SHOWN_AS_TEXT)
 
 
-def _within(room: float, lines: Iterable[Line]) -> list[Line]:
+def _within(room: float, lines: Iterable[DossierLine]) -> list[DossierLine]:
     kept = []
     for line in lines:
         text = _shown(line.text)
@@ -123,7 +123,7 @@ def _chosen(offered: Iterable[_Said], room: int) -> list[_Said]:
     return list(chosen.values())
 
 
-def _in_order(chosen: list[_Said]) -> list[Line]:
+def _in_order(chosen: list[_Said]) -> list[DossierLine]:
     """The first line of each chat and day says which they are, and that of a message how it began."""
     lines = []
     shown: set[tuple[int, str]] = set()
@@ -159,7 +159,7 @@ class _Reader:
         shown = f"{f'<{mark}> ' if mark else ''}{speaker}{words}"
         title = _shown(self._title(chat, title, project), _TITLE)
         owners = not (lead.speaker or steers) and lead.voice in (OWN, "note", *WRITTEN_DOWN)
-        line = Line(shown, f"{speaker}{words}\n{title}", lead.time, owners, tuple(anchors))
+        line = DossierLine(shown, f"{speaker}{words}\n{title}", lead.time, owners, tuple(anchors))
         return _Said(
             lead, (iso_day(lead.time) if lead.time else "", started or 0, chat, order, lead.start), title, opening, line
         )
@@ -177,15 +177,19 @@ class _Reader:
         return ": ".join(filter(None, (re.split(r"[/\\]", project.rstrip("/\\"))[-1], title)))
 
 
-def _overview(db: sqlite3.Connection, reader: _Reader, leads: list[Lead], subjects: list[Subject]) -> Iterator[Line]:
+def _overview(
+    db: sqlite3.Connection, reader: _Reader, leads: list[Lead], subjects: list[Subject]
+) -> Iterator[DossierLine]:
     """What no one sentence shows."""
     own = next((lead for lead in leads if not lead.speaker and lead.voice == OWN), None)
     if own and (written := languages(db)):
         text = f"(overview) The owner writes in {written}"
-        yield Line(text, text, own.time, True, reader.read(own).line.anchors[:1])
+        yield DossierLine(text, text, own.time, True, reader.read(own).line.anchors[:1])
     if subjects:
         words = ", ".join(f"{subject.word} {subject.chats}" for subject in subjects)
-        yield Line(f"(overview) The owner's recurring words, by chats: {words}", " ".join(s.word for s in subjects))
+        yield DossierLine(
+            f"(overview) The owner's recurring words, by chats: {words}", " ".join(s.word for s in subjects)
+        )
 
 
 def has_news(db: sqlite3.Connection, since: int) -> bool:

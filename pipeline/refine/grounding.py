@@ -11,7 +11,7 @@ from palace.formats.words import UNLISTED, simplified, stem, zipf
 from palace.pipeline.extract.dates import find_dates
 from palace.pipeline.extract.folding import fold
 from palace.pipeline.extract.frames import is_name
-from palace.pipeline.refine.lines import Line
+from palace.pipeline.refine.lines import DossierLine
 
 _WORD = re.compile(rf"[^\W\d_{CJK}][^\W_{CJK}]*")
 _ADDRESS = re.compile(r"[a-z0-9][a-z0-9.@-]*\.(?:com|org|net|io|dev|sh|cn|ru|example)\b")
@@ -29,7 +29,7 @@ _NOON = 12
 class Evidence:
     """What some lines of a dossier say."""
 
-    def __init__(self, lines: Sequence[Line], owner: str, dossier: str) -> None:
+    def __init__(self, lines: Sequence[DossierLine], owner: str, dossier: str) -> None:
         """`dossier` is all of its text, folded."""
         self._lines, self._dossier = lines, dossier
         self._text = fold(" \n".join([*(line.evidence for line in lines), owner]))

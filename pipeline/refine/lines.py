@@ -23,7 +23,7 @@ class Anchor(NamedTuple):
     end: int
 
 
-class Line(NamedTuple):
+class DossierLine(NamedTuple):
     text: str
     """As shown, without its number."""
     evidence: str = ""
@@ -35,7 +35,7 @@ class Line(NamedTuple):
 
 
 class Dossier(NamedTuple):
-    lines: list[Line]
+    lines: list[DossierLine]
     wing: str
     owner: str
     """The owner's name, if it is known."""
@@ -75,7 +75,7 @@ def _path(palace: Path) -> Path:
 def _load(palace: Path) -> list[tuple[Dossier, bool]]:
     try:
         return [
-            (Dossier([Line(*line)._replace(anchors=_anchors(line[-1])) for line in lines], *rest), printed)
+            (Dossier([DossierLine(*line)._replace(anchors=_anchors(line[-1])) for line in lines], *rest), printed)
             for (lines, *rest), printed in json.loads(_path(palace).read_bytes())
         ]
     except (FileNotFoundError, ValueError, TypeError):

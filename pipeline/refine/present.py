@@ -8,7 +8,7 @@ from palace.formats.store.core import Store
 from palace.formats.store.corrections import corrections
 from palace.formats.store.facts import ENTERED, REFINED, load_facts
 from palace.formats.times import iso_day
-from palace.pipeline.refine.lines import Anchor, Line
+from palace.pipeline.refine.lines import Anchor, DossierLine
 from palace.wakeup.identity import read_identity
 
 _LANGUAGE_SHARE = 0.15
@@ -18,7 +18,7 @@ _DROPPED = (
 )
 
 
-def corrected(store: Store, wing: str | None) -> Iterator[Line]:
+def corrected(store: Store, wing: str | None) -> Iterator[DossierLine]:
     """The user's own words for the file, and what they took out. Nothing can rest on these lines alone."""
     db, now = store.db, store.now()
     facts = load_facts(db)[::-1]
@@ -29,11 +29,11 @@ def corrected(store: Store, wing: str | None) -> Iterator[Line]:
     unwanted = [mute.text for mute in corrections(db, "mute")]
     unwanted += [text for (text,) in db.execute(_DROPPED)]
     unwanted += [fact.statement for fact in held if fact.muted or (fact.corrected and not fact.void)]
-    yield from (Line(f"(fixed) {text}", text) for text in dict.fromkeys(fixed))
-    yield from (Line(f"(rejected) {text}") for text in dict.fromkeys(unwanted))
+    yield from (DossierLine(f"(fixed) {text}", text) for text in dict.fromkeys(fixed))
+    yield from (DossierLine(f"(rejected) {text}") for text in dict.fromkeys(unwanted))
 
 
-def earlier_lines(store: Store, wing: str | None) -> Iterator[Line]:
+def earlier_lines(store: Store, wing: str | None) -> Iterator[DossierLine]:
     """The refined statements that still hold. One that cites such a line rests on what that rested on."""
     db, now = store.db, store.now()
     holding = {fact.entry: fact for fact in load_facts(db) if fact.origin == REFINED and fact.may_be_stated(now)}
@@ -42,7 +42,7 @@ def earlier_lines(store: Store, wing: str | None) -> Iterator[Line]:
         if fact := holding.get(n):
             rows = db.execute("SELECT message, version, start, end FROM anchors WHERE statement = ?", (n,))
             shown = f"(earlier answer, as of {iso_day(fact.confirmed)}) {tag}: {text}"
-            yield Line(shown, text, fact.confirmed, tag == "PREF", tuple(Anchor(*row) for row in rows))
+            yield DossierLine(shown, text, fact.confirmed, tag == "PREF", tuple(Anchor(*row) for row in rows))
 
 
 def cited_messages(db: sqlite3.Connection) -> set[int]:

@@ -12,7 +12,7 @@ from palace.pipeline.refine.answer import Answer, read_answer
 from palace.pipeline.refine.checking import Checked, Dropped, check
 from palace.pipeline.refine.dossier import has_news, make_dossier
 from palace.pipeline.refine.lines import Anchor, Dossier, keep_dossier, kept_dossier
-from palace.pipeline.refine.llm.replies import Client, Fault, NoReply
+from palace.pipeline.refine.llm.replies import Fault, ModelClient, NoReply
 from palace.pipeline.refine.prompt import Prompt, write_prompt
 from palace.wakeup.live.start import warm_wake_ups
 from palace.wakeup.wake import known_wing
@@ -37,7 +37,7 @@ def print_prompt(store: Store, wing: str | None, wait: float = -1) -> Prompt:
     return write_prompt(_give_out(store, wing, wait, printed=True), store.now())
 
 
-def refine_with(store: Store, client: Client, wing: str | None = None) -> RefineReport:
+def refine_with(store: Store, client: ModelClient, wing: str | None = None) -> RefineReport:
     """One request. No lock is held while the model writes."""
     dossier = _give_out(store, wing, -1, printed=False)
     try:

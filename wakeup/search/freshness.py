@@ -17,7 +17,7 @@ from palace.wakeup.search.lexical import latest_saying
 from palace.wakeup.search.passages import Spans, highlights
 from palace.wakeup.search.pool import Candidate, Pool
 from palace.wakeup.search.question import PRESENT_TENSE, Question, cue, folded
-from palace.wakeup.search.replacements import Change, Changes, is_name, mentions, position
+from palace.wakeup.search.replacements import Changes, KnownChange, is_name, mentions, position
 from palace.wakeup.search.values import Values
 
 _LEADERS = 10
@@ -38,7 +38,7 @@ _ASIDE = 0.3
 class Leader(NamedTuple):
     candidate: Candidate
     chance: float
-    overtaken_by: dict[Change, float]
+    overtaken_by: dict[KnownChange, float]
     """With each change, how surely it is the one that the question is about."""
 
 
@@ -128,14 +128,14 @@ def _lateness(time: float, times: Collection[float]) -> float:
     return sum(other < time for other in times) / (len(times) - 1 or 1)
 
 
-def _concerns(question: Question, changes: list[Change], text: str, marks: Spans) -> dict[Change, float]:
+def _concerns(question: Question, changes: list[KnownChange], text: str, marks: Spans) -> dict[KnownChange, float]:
     """Of the old values in a text, the question is about the one that stands nearest to its words."""
 
-    def distance(change: Change) -> int:
+    def distance(change: KnownChange) -> int:
         at = position(text, change.old) or 0
         return min((max(start - at - len(change.old), at - end, 0) for start, end in marks), default=0)
 
-    def is_asked_for(change: Change) -> bool:
+    def is_asked_for(change: KnownChange) -> bool:
         if question.present < (1 if mentions(folded(question.text), change.old) else PRESENT_TENSE):
             return False
         if question.answer:

@@ -23,24 +23,24 @@ _WORD = r"[0-9A-Za-z\u00c0-\u0fff\u1e00-\u1fff]+(?:\+\+|#)?"
 _ROLES = ("user", "assistant", "")
 
 
-class Passage(NamedTuple):
+class Excerpt(NamedTuple):
     drawer: int
     said: bool
     text: str
     """Verbatim, with the name of each person who speaks."""
 
 
-def cut_passages(drawer: int, parts: Sequence[Part]) -> list[Passage]:
+def cut_passages(drawer: int, parts: Sequence[Part]) -> list[Excerpt]:
     """Short turns of several people share a passage. An assistant's words never share one with a person's."""
-    passages: list[Passage] = []
+    passages: list[Excerpt] = []
     for speaker, said, whole in parts:
         length = _CJK_LENGTH if len(whole.encode()) > 2 * len(whole) else _LENGTH
         label = "" if speaker in _ROLES else f"{speaker}: "
         for text in _windows(whole, length):
             if passages and passages[-1].said == said and len(passages[-1].text) + len(text) <= length:
-                passages[-1] = Passage(drawer, said, f"{passages[-1].text}\n{label}{text}")
+                passages[-1] = Excerpt(drawer, said, f"{passages[-1].text}\n{label}{text}")
             else:
-                passages.append(Passage(drawer, said, label + text))
+                passages.append(Excerpt(drawer, said, label + text))
     return passages
 
 

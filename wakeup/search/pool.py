@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from palace.formats.store.parts import Part, parts_by_drawer, titles_by_drawer
 from palace.formats.words import content_words
 from palace.wakeup.search.lexical import Matches, Row
-from palace.wakeup.search.passages import Passage, coverage, cut_passages
+from palace.wakeup.search.passages import Excerpt, coverage, cut_passages
 from palace.wakeup.search.question import Question, cue, folded
 
 Weights = Mapping[str, float]
@@ -46,7 +46,7 @@ class Pool:
     def __init__(self, question: Question, candidates: Iterable[Candidate]) -> None:
         self.question = question
         self.candidates = list(candidates)
-        self.passages: list[Passage] = []
+        self.passages: list[Excerpt] = []
         self.fits: list[float] = []
         """How well each passage answers, by the evidence so far."""
         self._covers: list[float] = []
@@ -148,7 +148,7 @@ class Pool:
         return passage.text
 
 
-def _only_asks(passage: Passage) -> bool:
+def _only_asks(passage: Excerpt) -> bool:
     """A short question says nothing without its reply."""
     short = len(passage.text.encode()) <= _SHORT_QUESTION
     return passage.said and short and bool(re.search(cue("question"), folded(passage.text)))

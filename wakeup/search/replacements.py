@@ -19,7 +19,7 @@ _SUCCESSION = "replaces"
 """The predicate of a fact whose subject took over from its object."""
 
 
-class Change(NamedTuple):
+class KnownChange(NamedTuple):
     old: str
     new: str
     time: float
@@ -54,12 +54,12 @@ def _bare(value: str) -> str:
     return re.sub(cue("title"), "", folded(value)) or folded(value)
 
 
-def stated_changes(facts: list[Held]) -> list[Change]:
+def stated_changes(facts: list[Held]) -> list[KnownChange]:
     """Oldest first, with the user's corrections applied."""
     changes = []
     for old, new, value in _pairs(facts):
         time = (new.start if old is new else old.end) or 0
-        changes.append(Change(old.object, value, time, old.drawer, new.drawer, new.drawer_id, new.reason))
+        changes.append(KnownChange(old.object, value, time, old.drawer, new.drawer, new.drawer_id, new.reason))
     return sorted(changes, key=lambda change: change.time)
 
 
@@ -89,7 +89,7 @@ def _pairs(facts: list[Held]) -> Iterator[tuple[Held, Held, str]]:
 class Changes:
     """The changes that had happened by a given time."""
 
-    def __init__(self, changes: list[Change], now: float, suspicions: list[Suspicion]) -> None:
+    def __init__(self, changes: list[KnownChange], now: float, suspicions: list[Suspicion]) -> None:
         self.suspicions = suspicions
         self._changes = changes[: bisect_right(changes, now, key=lambda change: change.time)]
 
@@ -102,7 +102,7 @@ class Changes:
         latest = self._changes[-_LATEST_CHANGES:] if re.search(cue("change"), plain) else []
         return {change.new_drawer: 0.4 for change in latest if change.new_drawer}
 
-    def overtaking(self, drawer: int, time: float | None, passage: str) -> list[Change]:
+    def overtaking(self, drawer: int, time: float | None, passage: str) -> list[KnownChange]:
         """The later changes to values that a passage names."""
         text = folded(passage)
         found = {

@@ -18,7 +18,7 @@ from palace.wakeup.search.hits import Hit, make_hits
 from palace.wakeup.search.model.files import ModelError, obtain_model
 from palace.wakeup.search.question import Question, read_question
 from palace.wakeup.search.ranking import Leads, Reach, rank
-from palace.wakeup.search.replacements import Change, Changes, load_suspicions, stated_changes
+from palace.wakeup.search.replacements import Changes, KnownChange, load_suspicions, stated_changes
 from palace.wakeup.search.scope import Scope
 from palace.wakeup.search.spelling import corrected
 from palace.wakeup.work.finding import find_events
@@ -61,7 +61,7 @@ class Searcher:
         self._store = store
         self._neighbours: Neighbours | None = None
         self._failed_at = -inf
-        self._known: tuple[str, list[Held], list[Change]] | None = None
+        self._known: tuple[str, list[Held], list[KnownChange]] | None = None
 
     def search(self, query: str, limit: int = 5, **options: Unpack[Options]) -> list[Hit]:
         """The hits of `ask`."""
@@ -117,7 +117,7 @@ class Searcher:
         drawers = timely.drawers(self._store.db) or set()
         return Reach(allowed, drawers if allowed is None else drawers & allowed)
 
-    def _facts(self) -> tuple[list[Held], list[Change]]:
+    def _facts(self) -> tuple[list[Held], list[KnownChange]]:
         revision = self._store.meta("revision")
         if not self._known or self._known[0] != revision:
             facts = load_facts(self._store.db)

@@ -35,7 +35,7 @@ class Bar(NamedTuple):
     total: int
 
 
-class Change(NamedTuple):
+class ShownChange(NamedTuple):
     old: Fact
     reason: str
     sources: list[Drawer]
@@ -105,7 +105,7 @@ def _activity(db: sqlite3.Connection, colours: dict[str, int]) -> tuple[str, lis
     return name, bars
 
 
-def _changes(store: Store) -> list[Change]:
+def _changes(store: Store) -> list[ShownChange]:
     """The latest facts that ended, each with the drawers that said the old value and the new."""
     facts, now = [fact for fact in load_facts(store.db) if not fact.void], store.now()
     starting = {(fact.object, fact.start): fact for fact in facts}
@@ -119,5 +119,5 @@ def _changes(store: Store) -> list[Change]:
         new = starting.get((old.replaced_by or "", old.end))
         numbers = [fact.drawer for fact in (new, old) if fact and fact.drawer]
         sources = list(drawers_by_number(store.db, numbers).values())
-        changes.append(Change(public_fact(old, now), new.reason if new else "", sources))
+        changes.append(ShownChange(public_fact(old, now), new.reason if new else "", sources))
     return changes

@@ -17,7 +17,7 @@ _BATCH = 500
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Wall:
+class ErrorMet:
     """An error that was met."""
 
     error: str
@@ -46,7 +46,7 @@ class Event:
     """How many tool calls it made, apart from those of its parts."""
     files: tuple[str, ...]
     """The paths edited, relative to the project."""
-    errors: tuple[Wall, ...]
+    errors: tuple[ErrorMet, ...]
     drawer_ids: tuple[str, ...]
 
     def line(self) -> str:
@@ -65,10 +65,10 @@ def events_by_number(db: sqlite3.Connection, numbers: Sequence[int]) -> dict[int
         wanted,
     ):
         drawers.setdefault(event, []).append(tuple(drawer))
-    walls: dict[int, list[Wall]] = {}
+    walls: dict[int, list[ErrorMet]] = {}
     query = f"SELECT event, error, signatures, fix FROM walls WHERE event IN {LISTED} ORDER BY position"
     for event, error, signatures, fix in db.execute(query, wanted):
-        walls.setdefault(event, []).append(Wall(error=error, signature=json.loads(signatures)[0], fix=fix))
+        walls.setdefault(event, []).append(ErrorMet(error=error, signature=json.loads(signatures)[0], fix=fix))
     rows = db.cursor()
     rows.row_factory = sqlite3.Row
     query = f"SELECT e.*, c.id AS chat FROM events e JOIN conversations c ON c.n = conversation WHERE e.n IN {LISTED}"
@@ -78,7 +78,7 @@ def events_by_number(db: sqlite3.Connection, numbers: Sequence[int]) -> dict[int
     return {n: found[n] for n in numbers if n in found}
 
 
-def _event(row: sqlite3.Row, drawers: list[tuple[str, str, str]], walls: list[Wall]) -> Event:
+def _event(row: sqlite3.Row, drawers: list[tuple[str, str, str]], walls: list[ErrorMet]) -> Event:
     _, wing, room = drawers[0] if drawers else ("", "", "")
     return Event(
         id=row["id"],

@@ -15,7 +15,7 @@ from palace.importers.common.limits import FOLDER_DEPTH
 from palace.importers.common.names import is_key_file
 from palace.importers.common.tree import File, Folder, plain_name
 from palace.importers.project import documents
-from palace.importers.project.files import Rule, is_ignored, is_repository, reason_to_skip, rules_above, rules_in
+from palace.importers.project.files import IgnoreFile, is_ignored, is_repository, reason_to_skip, rules_above, rules_in
 
 _DELETED = "deleted"
 """The fingerprint of a file that is gone."""
@@ -51,7 +51,7 @@ class ProjectWalk:
         if self._root.files or self._root.folders:  # an empty folder may be a drive that is not mounted
             yield from self._deleted()
 
-    def _folder(self, folder: Folder, path: str, rules: list[Rule], depth: int) -> Iterator[Item | Nested]:
+    def _folder(self, folder: Folder, path: str, rules: list[IgnoreFile], depth: int) -> Iterator[Item | Nested]:
         rules = [*rules, *rules_in(folder, below=len(path))]
         for failure in folder.listing.failures:
             yield from self._ledger.fail(failure)
@@ -70,7 +70,7 @@ class ProjectWalk:
             else:
                 yield from self._folder(inner, f"{path}{name}/", rules, depth + 1)
 
-    def _is_wanted(self, part: File | Folder, rules: list[Rule], path: str) -> bool:
+    def _is_wanted(self, part: File | Folder, rules: list[IgnoreFile], path: str) -> bool:
         return not part.linked and part.location not in self._met and not is_ignored(rules, path)
 
     def _leave_export(self, location: str, fingerprint: str) -> Iterator[Item]:

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from palace.formats.store.core import Store
-from palace.pipeline.facts.check.evidence import Conflict, Evidence, Known
+from palace.pipeline.facts.check.evidence import Conflict, Known, KnownFacts
 from palace.pipeline.facts.check.gist import predicates
 
 
 def list_conflicts(store: Store) -> list[Conflict]:
-    evidence = Evidence(store)
+    evidence = KnownFacts(store)
     return [*_overruled(evidence), *_two_values(evidence), *_two_holders(evidence)]
 
 
-def _overruled(evidence: Evidence) -> Iterator[Conflict]:
+def _overruled(evidence: KnownFacts) -> Iterator[Conflict]:
     """A chat gave another value after the user entered one. The entry stands, but may be out of date."""
     entered = {(k.subject, k.predicate, k.held.object): k for k in evidence.current if k.held.n is None}
     for mined in (known for known in evidence.all if known.held.void):
@@ -22,7 +22,7 @@ def _overruled(evidence: Evidence) -> Iterator[Conflict]:
             yield Conflict("value", message, (winner.fact, mined.fact))
 
 
-def _two_values(evidence: Evidence) -> Iterator[Conflict]:
+def _two_values(evidence: KnownFacts) -> Iterator[Conflict]:
     slots: dict[tuple[str, str], dict[str, Known]] = defaultdict(dict)
     for known in (known for known in evidence.current if known.held.single):
         slots[known.subject, known.predicate][evidence.names.key(known.held.object)] = known
@@ -33,7 +33,7 @@ def _two_values(evidence: Evidence) -> Iterator[Conflict]:
             yield Conflict("value", f"{facts[0].subject} has several values for {predicate}: {listed}", facts)
 
 
-def _two_holders(evidence: Evidence) -> Iterator[Conflict]:
+def _two_holders(evidence: KnownFacts) -> Iterator[Conflict]:
     """Several people may work on one project, or have one role; a task of their own is another matter."""
     tasks: dict[frozenset[str], dict[frozenset[str], Known]] = defaultdict(dict)
     for known in (known for known in evidence.current if known.predicate not in predicates("role")):

@@ -63,7 +63,7 @@ class Known:
         return holder.people, task.without("attribution", "sharing")
 
 
-class Evidence:
+class KnownFacts:
     def __init__(self, store: Store) -> None:
         self.now = store.now()
         with store.snapshot() as db:

@@ -11,7 +11,7 @@ from palace.formats.text import has_cjk, one_line
 from palace.formats.times import DAY, days_later, iso_day, parse_moment
 from palace.formats.words import simplified, stem, terms, zipf
 from palace.pipeline.extract.dates import When
-from palace.pipeline.facts.check.evidence import Conflict, Evidence, Known
+from palace.pipeline.facts.check.evidence import Conflict, Known, KnownFacts
 from palace.pipeline.facts.check.gist import Gist, predicates, strangers
 from palace.pipeline.facts.timeline import ENDINGS
 
@@ -24,7 +24,7 @@ _COMMON = 5.0
 
 
 def check_statement(store: Store, text: str) -> list[Conflict]:
-    evidence = Evidence(store)
+    evidence = KnownFacts(store)
     found: dict[str, Conflict] = {}
     for clause in (clause for sentence in sentences(text) for clause in re.split("[;；]", sentence.text)):
         said = evidence.reader.read(clause, evidence.now)
@@ -43,7 +43,7 @@ def _conflict(kind: str, message: str, *facts: Known) -> Conflict:
     return Conflict(kind, one_line(message), tuple(known.fact for known in facts[:_MOST_EVIDENCE]))
 
 
-def _is_about(said: Gist, known: Known, evidence: Evidence) -> bool:
+def _is_about(said: Gist, known: Known, evidence: KnownFacts) -> bool:
     """The statement names the fact's subject; or names nobody, and the fact is the owner's."""
     if known.about.people:
         return bool(known.about.people & said.people) or (not said.people and known.subject == evidence.owner)
@@ -63,7 +63,7 @@ def _closest(said: Gist, facts: list[Known]) -> list[Known]:
     return [known for score, known in reversed(scored) if score == best]
 
 
-def _replaced(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
+def _replaced(said: Gist, evidence: KnownFacts) -> Iterator[Conflict]:
     if said.says("past") or said.says("negation"):
         return
     seen, by_row = set(), {known.held.n: known for known in evidence.all if known.held.n is not None}
@@ -97,7 +97,7 @@ def _new_value(old: Known, successor: Known | None) -> str:
     return old.held.replaced_by or ""
 
 
-def _affirms(said: Gist, old: Known, evidence: Evidence) -> bool:
+def _affirms(said: Gist, old: Known, evidence: KnownFacts) -> bool:
     """It says of the value what the fact did, rather than only naming it."""
     rest = said.without("filler") - old.value.topic - old.about.topic
     before, _, after = (evidence.reader.read(part, evidence.now) for part in said.text.partition(old.value.text))
@@ -111,7 +111,7 @@ def _states(said: Gist, value: Gist) -> bool:
     return all(parts) and bool(value.topic or value.numbers or value.people)
 
 
-def _person(said: Gist, text: str, evidence: Evidence) -> Iterator[Conflict]:
+def _person(said: Gist, text: str, evidence: KnownFacts) -> Iterator[Conflict]:
     doers = said.people or strangers(text)
     if not doers or said.says("negation"):
         return
@@ -133,7 +133,7 @@ def _person(said: Gist, text: str, evidence: Evidence) -> Iterator[Conflict]:
         yield _conflict("person", f"somebody else has that: {facts[0].told}", *facts)
 
 
-def _tenure(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
+def _tenure(said: Gist, evidence: KnownFacts) -> Iterator[Conflict]:
     if not said.says("tenure") or said.says("negation"):
         return
     rest = said.without("tenure", "at_least", "filler", "workplace")
@@ -179,7 +179,7 @@ def _day(known: Known) -> float | None:
     return known.value.dates[-1].seconds if known.value.dates else None
 
 
-def _date(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
+def _date(said: Gist, evidence: KnownFacts) -> Iterator[Conflict]:
     today = days_later(evidence.now, 0)
     dated = [k for k in evidence.all if (k.held.due or k.held.n is None) and not k.held.replaced_by and _day(k)]
     closest = _closest(said, [known for known in dated if known.predicate not in predicates("start")])
@@ -213,7 +213,7 @@ def _is_on(known: Known, when: When, said: Gist) -> bool:
     return day[part] == iso_day(when.seconds)[part]
 
 
-def _number(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
+def _number(said: Gist, evidence: KnownFacts) -> Iterator[Conflict]:
     if not said.numbers or said.says("past") or said.says("negation"):
         return
     closest = _closest(said, [known for known in evidence.current if known.whole.numbers])
@@ -221,7 +221,7 @@ def _number(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
         yield _conflict("number", f"the number differs: {closest[0].held.statement}", *closest)
 
 
-def _value(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
+def _value(said: Gist, evidence: KnownFacts) -> Iterator[Conflict]:
     """Another value where only one can hold, or the opposite of a fact."""
     if said.says("past"):
         return
@@ -230,7 +230,7 @@ def _value(said: Gist, evidence: Evidence) -> Iterator[Conflict]:
             yield _conflict("value", f"the palace has: {known.told}", known)
 
 
-def _is_rival(said: Gist, known: Known, evidence: Evidence) -> bool:
+def _is_rival(said: Gist, known: Known, evidence: KnownFacts) -> bool:
     """It has the fact's subject, then its relation, then another value. "Works at" is not "works on"."""
     if not known.held.single or known.value.dates or said.numbers or said.says("negation"):
         return False
@@ -247,7 +247,7 @@ def _is_rival(said: Gist, known: Known, evidence: Evidence) -> bool:
     return plain and bool(after.topic or after.people) and not same and not after.says("vague")
 
 
-def _is_denial(said: Gist, known: Known, evidence: Evidence) -> bool:
+def _is_denial(said: Gist, known: Known, evidence: KnownFacts) -> bool:
     topic = known.whole.without("negation")
     if not topic <= said.topic or known.whole.says("negation") == said.says("negation"):
         return False

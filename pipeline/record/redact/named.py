@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from palace.formats.cues import load_cues
-from palace.pipeline.record.redact.judging import Named, is_secret, spoken_length
+from palace.pipeline.record.redact.context import Named, is_secret, spoken_length
 from palace.pipeline.record.redact.shapes import Found
 from palace.pipeline.record.redact.tables import labelled_cells
 from palace.pipeline.record.redact.values import is_strong, is_unmistakable, looks_like_password, words

@@ -47,7 +47,7 @@ class NoReply(PalaceError):
         self.usage = usage or Usage()
 
 
-class Client(Protocol):
+class ModelClient(Protocol):
     @property
     def notice(self) -> str:
         """Where the text goes and what remains of it, for the user to read before the first request."""

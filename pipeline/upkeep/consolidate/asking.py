@@ -14,9 +14,9 @@ from palace.pipeline.record.redact import redact
 from palace.pipeline.refine.llm.assistants import ASSISTANTS
 from palace.pipeline.refine.llm.client import ENDPOINT, open_client
 from palace.pipeline.refine.llm.endpoint import check_endpoint
-from palace.pipeline.refine.llm.replies import Client, Fault, NoReply, Usage
+from palace.pipeline.refine.llm.replies import Fault, ModelClient, NoReply, Usage
 from palace.pipeline.runner.stage import Progress
-from palace.pipeline.upkeep.consolidate.questions import Question, conversations_to_ask, parse_answer, questions
+from palace.pipeline.upkeep.consolidate.questions import ModelTask, conversations_to_ask, parse_answer, questions
 
 _FAILURES_IN_A_ROW = 3
 _REFUSALS_IN_A_ROW = 10
@@ -56,7 +56,7 @@ class ModelReport:
     def left(self, settings: Llm) -> int:
         return settings.max_tokens - self.tokens_in - self.tokens_out
 
-    def can_afford(self, settings: Llm, question: Question) -> bool:
+    def can_afford(self, settings: Llm, question: ModelTask) -> bool:
         return _size(question) + min(_ANSWER_TOKENS, settings.reply_tokens) <= self.left(settings)
 
 
@@ -102,7 +102,7 @@ def preview(store: Store) -> ModelReport:
 def ask_model(store: Store, progress: Progress) -> ModelReport:
     """Keep each answer as it comes, and mark its conversation to be derived again."""
     settings, report = store.settings.llm, ModelReport()
-    client: Client | None = None
+    client: ModelClient | None = None
     streak: list[Fault] = []
     answered, cause = 0, ""
     for question in _unanswered(store):
@@ -134,7 +134,7 @@ def ask_model(store: Store, progress: Progress) -> ModelReport:
     return report
 
 
-def _answer(client: Client, question: Question, cap: int, settings: Llm, report: ModelReport) -> object:
+def _answer(client: ModelClient, question: ModelTask, cap: int, settings: Llm, report: ModelReport) -> object:
     """The part of the model's answer that may be kept. What it cost is entered in the report, even on a failure."""
     try:
         reply = client.ask(question.instructions, redact(question.text), cap)
@@ -148,7 +148,7 @@ def _answer(client: Client, question: Question, cap: int, settings: Llm, report:
         raise NoReply(Fault.UNUSABLE, "Its answer is not the JSON asked for") from error
 
 
-def _estimated(usage: Usage, question: Question, said: str) -> Usage:
+def _estimated(usage: Usage, question: ModelTask, said: str) -> Usage:
     return Usage(usage.tokens_in or _size(question), usage.tokens_out or count_tokens(said), usage.requests)
 
 
@@ -156,14 +156,14 @@ def _is_hopeless(streak: list[Fault]) -> bool:
     return len(streak) >= _REFUSALS_IN_A_ROW or sum(fault not in _REFUSALS for fault in streak) >= _FAILURES_IN_A_ROW
 
 
-def _note_failure(store: Store, question: Question, fault: Fault, *, others_answered: bool) -> None:
+def _note_failure(store: Store, question: ModelTask, fault: Fault, *, others_answered: bool) -> None:
     """A server that refuses every question is wrongly set up or out of credit, which is no strike against any."""
     strike = fault in (Fault.UNUSABLE, Fault.REPLY_CUT) or (fault in _REFUSALS and others_answered)
     tally = _tally(store, question)
     _keep(store, question, _tally_key(store, question), _Tally(tally.failures + 1, tally.strikes + strike))
 
 
-def _unanswered(store: Store) -> Iterator[Question]:
+def _unanswered(store: Store) -> Iterator[ModelTask]:
     """Questions that have failed come last, those that failed least first, so that they hold up no others."""
     failed = []
     for conversation in conversations_to_ask(store.db):
@@ -181,12 +181,12 @@ def _unanswered(store: Store) -> Iterator[Question]:
     yield from (question for question in failed if _is_current(store, question))
 
 
-def _is_current(store: Store, question: Question) -> bool:
+def _is_current(store: Store, question: ModelTask) -> bool:
     """Its text may have changed since it was read, as when it was forgotten while the model was answering."""
     return any(current.key == question.key for current in questions(store.db, question.conversation))
 
 
-def _keep(store: Store, question: Question, key: str, answer: object) -> None:
+def _keep(store: Store, question: ModelTask, key: str, answer: object) -> None:
     with store.writer(), store.transaction(changes=False) as db:
         if _is_current(store, question):
             keep_answer(db, question.conversation, key, answer)
@@ -194,15 +194,15 @@ def _keep(store: Store, question: Question, key: str, answer: object) -> None:
                 store.redo(RECORDED, [question.conversation])
 
 
-def _tally(store: Store, question: Question) -> _Tally:
+def _tally(store: Store, question: ModelTask) -> _Tally:
     return _Tally(*known_answer(store.db, _tally_key(store, question)) or ())
 
 
-def _tally_key(store: Store, question: Question) -> str:
+def _tally_key(store: Store, question: ModelTask) -> str:
     """Another model, or more room to answer, gives the question a fresh start."""
     llm = store.settings.llm
     return content_key(f"failed by {llm.assistant} {llm.model} {llm.reply_tokens} {llm.reasoning_effort}", question.key)
 
 
-def _size(question: Question) -> int:
+def _size(question: ModelTask) -> int:
     return count_tokens(question.instructions) + count_tokens(question.text) + _FRAMING_TOKENS

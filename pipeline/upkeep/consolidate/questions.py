@@ -48,7 +48,7 @@ result: what came of the work, under 20 words, in the user's language.
 lessons: for each numbered error at the end of the log, its cause and remedy in under 25 words, as a statement."""
 
 
-class Question(NamedTuple):
+class ModelTask(NamedTuple):
     conversation: int
     key: str
     instructions: str
@@ -63,12 +63,12 @@ def conversations_to_ask(db: sqlite3.Connection) -> list[int]:
     return [n for (n,) in db.execute(query, (SETTLED,))]
 
 
-def questions(db: sqlite3.Connection, conversation: int) -> Iterator[Question]:
+def questions(db: sqlite3.Connection, conversation: int) -> Iterator[ModelTask]:
     """One for each piece of work, and for each drawer in which a person speaks."""
     if db.execute("SELECT 1 FROM events WHERE conversation = ?", (conversation,)).fetchone():
         for _, solved, text in model_outcomes.accounts(read_work(db, conversation)):
             check = partial(_checked_work, text, len(solved))
-            yield Question(conversation, content_key(model_outcomes.TASK, text), _WORK, text, check)
+            yield ModelTask(conversation, content_key(model_outcomes.TASK, text), _WORK, text, check)
     rows = db.execute(
         "SELECT n FROM drawers d WHERE conversation = ? AND EXISTS (SELECT 1 FROM json_each(d.spans) s JOIN messages m"
         " ON m.n = json_extract(s.value, '$[0]') WHERE m.role IN ('user', 'person')"
@@ -78,7 +78,7 @@ def questions(db: sqlite3.Connection, conversation: int) -> Iterator[Question]:
     for drawer in drawers_by_number(db, [n for (n,) in rows]).values():
         time = to_seconds(drawer.date)
         text, key = model_claims.dated(time, drawer.text), model_claims.claims_key(time, drawer.text)
-        yield Question(conversation, key, _CLAIMS, text, partial(_checked_claims, text))
+        yield ModelTask(conversation, key, _CLAIMS, text, partial(_checked_claims, text))
 
 
 def parse_answer(text: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
-from palace.formats.store.anchors import Span
+from palace.formats.store.anchors import MessageSpan
 from palace.formats.store.core import Store
 from palace.formats.store.corrections import remove_correction
 from palace.formats.store.facts import DROPPED, ENTERED, KEPT, MINED, NAME, STANDING, Held, load_facts
@@ -14,10 +14,10 @@ from palace.pipeline.upkeep.correct.correcting import correcting, read_if_unread
 from palace.pipeline.upkeep.correct.disowning import add_disowned
 from palace.pipeline.upkeep.correct.statements import add_statement, checked, remove_statement
 from palace.wakeup.compose import compose, unsaid
-from palace.wakeup.explain import Source, names_given, sources_of, spans_behind
-from palace.wakeup.owner import SAID_IN_CHATS, Owner
+from palace.wakeup.explain import Provenance, names_given, sources_of, spans_behind
+from palace.wakeup.owner import SAID_IN_CHATS, OwnerNames
 from palace.wakeup.ranking import statement_of
-from palace.wakeup.statement import IDENTITY_TAG, PIN_TAG, Statement
+from palace.wakeup.statement import IDENTITY_TAG, PIN_TAG, WakeUpStatement
 
 Part = Literal["file", "candidates", "doubts"]
 _MOST_CANDIDATES = _MOST_DOUBTS = 10
@@ -29,12 +29,12 @@ _WORTH_ASKING = 0.25
 class Card(NamedTuple):
     """A statement with its evidence. It names passages, so a `mine` in the meantime cannot change what it means."""
 
-    statement: Statement
-    sources: list[Source]
-    spans: list[Span]
+    statement: WakeUpStatement
+    sources: list[Provenance]
+    spans: list[MessageSpan]
 
 
-class Question(NamedTuple):
+class ReviewQuestion(NamedTuple):
     part: Part
     cards: list[Card]
     """One statement, or several rivals."""
@@ -49,7 +49,7 @@ class Review:
         """The rows of `statements` that this review has added."""
         read_if_unread(store)
 
-    def questions(self, part: Part) -> Iterator[Question]:
+    def questions(self, part: Part) -> Iterator[ReviewQuestion]:
         """Each is chosen after the last was answered, so whatever moves up into the file is asked about too."""
         questions = iter(lambda: self._next(part), None)
         return islice(questions, {"candidates": _MOST_CANDIDATES, "doubts": _MOST_DOUBTS}.get(part))
@@ -111,10 +111,10 @@ class Review:
         if statement.origin != ENTERED or card.spans:
             self._add(DROPPED, card)
 
-    def _next(self, part: Part) -> Question | None:
+    def _next(self, part: Part) -> ReviewQuestion | None:
         with self._store.snapshot() as db:
             facts = [fact for fact in load_facts(db) if fact.holds(self._store.now()) and not fact.muted]
-            owner = Owner(self._store, facts)
+            owner = OwnerNames(self._store, facts)
             disputes = [group for group in self._disputes(facts, owner) if any(map(self._is_open, group))]
             if part == "doubts":
                 groups = chain(disputes, ([statement] for statement in self._doubted(facts, owner)))
@@ -124,14 +124,14 @@ class Review:
             if (group := next((group for group in groups if any(map(self._is_open, group))), None)) is None:
                 return None
             self._asked.update(statement.text.casefold() for statement in group)
-            return Question(part, [Card(s, sources_of(db, s), spans_behind(db, s)) for s in group])
+            return ReviewQuestion(part, [Card(s, sources_of(db, s), spans_behind(db, s)) for s in group])
 
-    def _is_open(self, statement: Statement) -> bool:
+    def _is_open(self, statement: WakeUpStatement) -> bool:
         if statement.text.casefold() in self._asked or any(fact.entry in self._answered for fact in statement.facts):
             return False
         return self._everything or statement.origin != ENTERED
 
-    def _offered(self, part: Part, facts: list[Held], owner: Owner) -> list[Statement]:
+    def _offered(self, part: Part, facts: list[Held], owner: OwnerNames) -> list[WakeUpStatement]:
         file = compose(self._store, self._wing, self._store.settings.wake_up.budget)
         if part == "file":
             return file.statements
@@ -139,20 +139,20 @@ class Review:
         lighter = [statement_of(fact, owner) for fact in sorted(unsure, key=lambda f: -f.weight) if self._is_here(fact)]
         return [*file.unfitted, *unsaid(file, lighter)]
 
-    def _disputes(self, facts: list[Held], owner: Owner) -> Iterator[list[Statement]]:
+    def _disputes(self, facts: list[Held], owner: OwnerNames) -> Iterator[list[WakeUpStatement]]:
         """Names for the owner, and values for a thing that has only one."""
         if owner.statement is None or owner.statement.why == SAID_IN_CHATS:
             used = [owner.statement.text] if owner.statement else []
             others = [name for name in names_given(self._store.db, _WORTH_ASKING) if owner.may_be_called(name)]
             if others:
                 names = [*used, *others][:_MOST_RIVALS]
-                yield [Statement(IDENTITY_TAG, name, SAID_IN_CHATS, is_name=True) for name in names]
+                yield [WakeUpStatement(IDENTITY_TAG, name, SAID_IN_CHATS, is_name=True) for name in names]
         likely = sorted((f for f in facts if f.weight >= _WORTH_ASKING), key=lambda f: (bool(f.doubt), -f.weight))
         for slot in dict.fromkeys(_slot(fact) for fact in likely if fact.doubt == RIVAL and self._is_here(fact)):
             rivals = {fact.statement: fact for fact in likely[::-1] if _slot(fact) == slot}
             yield [statement_of(fact, owner) for fact in likely if fact in rivals.values()][:_MOST_RIVALS]
 
-    def _doubted(self, facts: list[Held], owner: Owner) -> Iterator[Statement]:
+    def _doubted(self, facts: list[Held], owner: OwnerNames) -> Iterator[WakeUpStatement]:
         """What would be stated, were it not suspected of being out of date."""
         doubted = (f for f in facts if f.doubt and f.origin == MINED and f.weight >= STANDING and self._is_here(f))
         return (statement_of(fact, owner) for fact in sorted(doubted, key=lambda fact: -fact.weight))
@@ -161,7 +161,7 @@ class Review:
         return not self._wing or fact.wing in ("", self._wing) or fact.tag == IDENTITY_TAG
 
 
-def _tag(statement: Statement) -> str:
+def _tag(statement: WakeUpStatement) -> str:
     return NAME if statement.is_name else statement.tag
 
 

@@ -10,13 +10,13 @@ from palace.formats import aaak
 from palace.formats.errors import PalaceError
 from palace.formats.places import find_wing
 from palace.formats.sentences import sentences
-from palace.formats.store.anchors import Span, anchor_spans
+from palace.formats.store.anchors import MessageSpan, anchor_spans
 from palace.formats.store.core import Store
 from palace.formats.store.facts import DROPPED, ENTERED, KEPT, NAME, Held, load_facts
 from palace.formats.times import to_datetime
 from palace.pipeline.record.intake import clean
 from palace.pipeline.upkeep.correct.correcting import correcting, read_if_unread
-from palace.wakeup.owner import Owner
+from palace.wakeup.owner import OwnerNames
 from palace.wakeup.ranking import statement_of
 from palace.wakeup.statement import IDENTITY_TAG, PIN_TAG, TAG_ORDER
 
@@ -67,7 +67,7 @@ def remember(store: Store, text: str, wing: str | None = None, wait: float = -1)
             else:
                 numbers.append(add_statement(store, ENTERED, tagged[1] if tagged else "", sentence, wing))
     (new_name, after), facts = _stated(store), load_facts(store.db)
-    owner = Owner(store, [fact for fact in facts if fact.holds(store.now())])
+    owner = OwnerNames(store, [fact for fact in facts if fact.holds(store.now())])
     over = dict.fromkeys(_line(fact, owner) for fact in facts if not fact.holds(store.now()))
     return Remembered(
         entries=[entry for entry in list_entries(store) if entry.id in numbers],
@@ -86,7 +86,7 @@ def checked(text: str) -> str:
     return words
 
 
-def add_statement(store: Store, action: str, tag: str, text: str, wing: str, spans: Iterable[Span] = ()) -> int:
+def add_statement(store: Store, action: str, tag: str, text: str, wing: str, spans: Iterable[MessageSpan] = ()) -> int:
     """Call this inside `correcting`. `spans` are the words that a verdict is about."""
     query = "INSERT INTO statements (action, tag, text, wing, time) VALUES (?, ?, ?, ?, ?)"
     n = store.db.execute(query, (action, tag, text, wing, store.now())).lastrowid or 0
@@ -136,11 +136,11 @@ def _stated(store: Store) -> tuple[set[str], set[str]]:
     """As lines of the file: the owner's name, if they have one, and every fact that holds."""
     with store.snapshot() as db:
         facts = [fact for fact in load_facts(db) if fact.holds(store.now()) and not fact.muted]
-        owner = Owner(store, facts)
+        owner = OwnerNames(store, facts)
     name = {f"{IDENTITY_TAG}: {owner.statement.text}"} if owner.statement else set()
     return name, {_line(fact, owner) for fact in facts}
 
 
-def _line(fact: Held, owner: Owner) -> str:
+def _line(fact: Held, owner: OwnerNames) -> str:
     statement = statement_of(fact, owner)
     return f"{statement.tag}: {statement.text}"
