@@ -24,6 +24,7 @@ _INDENT = "   "
 _CLOSET_LENGTH = 110
 _LINKS_SHOWN = 2
 _NEAREST_SHOWN = 3
+_NEAREST_LENGTH = 160
 
 
 def _checked_hall(given: str | None) -> str | None:
@@ -89,9 +90,8 @@ def search(
     elif not hits[0].close:
         tell(f"Nothing close was found{within}. The nearest may be unrelated:")
         for hit in hits[:_NEAREST_SHOWN]:
-            tell(
-                f"{_INDENT}{hit.drawer_id} · {iso_day(to_seconds(hit.date))} · {one_line(hit.title or hit.passage, 60)}"
-            )
+            tell(f"{_INDENT}{hit.drawer_id} · {iso_day(to_seconds(hit.date))} · {one_line(hit.title, 60)}")
+            tell(f"{_INDENT}> {one_line(hit.passage, _NEAREST_LENGTH)}")
     else:
         _show_hits(hits, after_fact=False)
 

@@ -10,6 +10,8 @@ OFFSETS = ("constant", "chinese")
 _JUDGED_HITS = 3
 _FEW_TERMS, _HALF, _WHOLE = 2, 0.5, 0.99
 _CONCLUSIVE = ("literal", "timely", "cause", "attribute")
+_SHARES = ("covered", "fact", "event")
+"""Of the question's words: those that a drawer, a fact or a coding event holds."""
 
 
 def evidence(pool: Pool) -> dict[str, float]:
@@ -22,7 +24,7 @@ def evidence(pool: Pool) -> dict[str, float]:
 
 def is_close(pool: Pool) -> bool:
     found = evidence(pool)
-    if any(found.get(name) for name in _CONCLUSIVE) or max(found.get("covered", 0), found.get("fact", 0)) > _WHOLE:
+    if any(found.get(name) for name in _CONCLUSIVE) or any(found.get(name, 0) > _WHOLE for name in _SHARES):
         return True
     if "sense" in found:
         return _weighed(found, weights.CLOSE_FULL) > 0
