@@ -22,7 +22,7 @@ def file(
     place: Annotated[str, typer.Argument(metavar="WING[/ROOM]", help="Made if it does not exist.")],
     as_json: Json = False,
 ) -> None:
-    """Move conversations or drawers to a room, for good.
+    """Move conversations or drawers to a room. Later mining leaves them there.
 
     Example: palace file d3f9a1c0 orion/billing
     """

@@ -42,7 +42,7 @@ def forget_command(
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
-    """Erase a drawer, conversation, source, wing or text for good, after showing what will go.
+    """Erase a drawer, conversation, source, wing or text, after showing what will go. There is no undo.
 
     Example: palace forget --text "14 Elm Road"
     """
@@ -75,7 +75,7 @@ def purge(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Erase them. Without this, it is a dry run.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Erase old conversations for good. Nothing else ever expires.
+    """Erase old conversations. There is no undo.
 
     Example: palace purge --before 2024 --yes
     """

@@ -96,7 +96,7 @@ def pin(
     remove: Remove = False,
     as_json: Json = False,
 ) -> None:
-    """Keep a statement in the wake-up file for good.
+    """Keep a statement in the wake-up file, ahead of what is mined.
 
     Example: palace pin "no meetings before 10"
     """

@@ -38,7 +38,7 @@ class Keeping:
         self._project = repository_root(project) if project else ""
 
     def add_drawer(self, content: str, wing: str = "", room: str = "") -> str:
-        """Keep text word for word, for good. With no wing it is filed by its content."""
+        """Keep text word for word, less any secrets. With no wing it is filed by its content."""
         from palace.pipeline.upkeep.notes import add_note
 
         return self._report(add_note(self._connection.store, content, wing, room))

@@ -27,7 +27,7 @@ class Moved:
 
 
 def file_into(store: Store, ids: list[str], path: str) -> Moved:
-    """Move conversations and drawers to `wing/room`, for good. With a wing alone, each drawer keeps its room."""
+    """Move conversations and drawers to `wing/room`. With a wing alone, each drawer keeps its room."""
     with store.writer():
         with store.transaction() as db:
             target = _as_spelt(db, _checked(path))

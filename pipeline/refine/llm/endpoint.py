@@ -51,7 +51,7 @@ class Endpoint:
     def __init__(self, settings: Llm) -> None:
         check_endpoint(settings)
         if not find_spec(settings.api):
-            raise NoReply(Fault.NOT_INSTALLED, "The model needs the vendors' SDKs: pip install 'palace-memory[llm]'")
+            raise NoReply(Fault.NOT_INSTALLED, "The model needs SDKs. In palace's checkout, run: pip install '.[llm]'")
         self._key = os.environ.get(settings.key_env, "").strip() if settings.key_env else _NO_KEY
         if not self._key or not (self._key.isascii() and self._key.isprintable()):
             raise NoReply(Fault.NOT_LOGGED_IN, "The variable that llm.key_env in palace.toml names does not hold a key")
