@@ -102,11 +102,13 @@ def _mined(facts: list[Held], read_at: float | None, all_topics: bool) -> list[H
     topics = sorted((fact for fact in unread if fact.tag == TOPIC), key=lambda fact: -fact.weight)
     said = [fact for fact in unread if fact.tag != TOPIC]
     ranked = _by_gain([fact for fact in said if fact.weight >= STANDING])
-    ranked.sort(key=lambda fact: fact.predicate == "talks_with")
+    members = [fact for fact in ranked if fact.predicate == "talks_with"]
+    ranked = [fact for fact in ranked if fact not in members]
     told = " ".join(fact.statement for fact in ranked).casefold()
     topics = [topic for topic in topics if topic.object.casefold() not in told]
-    listed = _TOPICS if len(ranked) < _LITTLE else 0
-    ranked += topics[:listed] + _by_gain(passed_over) + (topics[listed:] if all_topics else [])
+    fillers = members + topics
+    listed = len(members) + _TOPICS if len(ranked) < _LITTLE else 0
+    ranked += fillers[:listed] + _by_gain(passed_over) + (fillers[listed:] if all_topics else [])
     return ranked + _by_gain([fact for fact in said if fact.weight < STANDING])
 
 

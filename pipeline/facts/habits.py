@@ -48,15 +48,17 @@ def _languages(history: History) -> Iterator[Habit]:
 
 
 def _colleagues(history: History, roster: Roster) -> Iterator[Habit]:
-    """Those who most often speak in the same threads, and still did in the later half of them."""
+    """Those who most often speak in the same threads, and still did in the last quarter of them."""
     members = {place: set(map(roster.name_of, labels)) for place, labels in enumerate(history.members)}
     shared = [place for place, names in members.items() if roster.owner in names][-_LATEST_SHARED:]
     chats: dict[str, list[int]] = defaultdict(list)
     for place in shared:
         for name in sorted(members[place] - {roster.owner}):
             chats[name].append(place)
-    lately = Counter({name: len(places) for name, places in chats.items() if places[-1] >= shared[len(shared) // 2]})
+    lately = Counter(
+        {name: len(places) for name, places in chats.items() if places[-1] >= shared[len(shared) * 3 // 4]}
+    )
     names = [roster.short(name) for name, count in lately.most_common(_MOST_COLLEAGUES) if count >= _LEAST_CHATS]
     if len(names) > 1:
         listed = ", ".join(names)
-        yield Habit("TEAM", "talks_with", listed, f"talks most with {listed}", STANDING, shared)
+        yield Habit("TEAM", "talks_with", listed, f"is in a group chat with {listed}", STANDING, shared)

@@ -86,6 +86,7 @@ class _Timeline:
                 self._by_word[word].append(new)
         if new.claim.plain < _BELIEVED and new.claim.predicate not in ENDINGS:
             return
+        self._notice_new_life(new)
         for claim in new.parts or [new.claim]:
             self._fill_slot(new, claim)
             if claim.old:
@@ -118,6 +119,14 @@ class _Timeline:
             if old is not new and not same and claim.replacing >= 0 and its_claim.replacing >= 0:
                 self._contest(slot, old, its_claim, new, claim)
         held.append((new, claim))
+
+    def _notice_new_life(self, new: Finding) -> None:
+        for predicate in _LOCATED if new.origin == MINED and new.claim.predicate not in _LOCATED else ():
+            if cue_pattern("wording", f"new_{predicate}").search(new.folded):
+                self._doubt_former_life(new, new.claim._replace(predicate=predicate))
+                for old, its_claim in self._by_slot[predicate, new.speaker]:
+                    if old.origin == MINED and _is_earlier(old, new) and fold(its_claim.object) not in new.folded:
+                        old.doubt = OUTDATED
 
     def _doubt_former_life(self, new: Finding, claim: Claim) -> None:
         """A former home or employer is mostly named in passing, where no frame saw it."""
@@ -246,7 +255,7 @@ def _expiry(finding: Finding) -> float | None:
         return None
     if claim.due is not None and (claim.tag in _DAYS or not cue_pattern("wording", "beginning").search(finding.folded)):
         return days_later(claim.due, 1)
-    if finding.origin != MINED or claim.predicate:
+    if finding.origin != MINED or claim.predicate not in ("", "ended"):
         return None
     if claim.tag not in ("ME", "DEC", "PREF") and cue_pattern("wording", "passing").search(finding.folded):
         return said + _PASSING_DAYS * DAY

@@ -17,7 +17,7 @@ from palace.pipeline.facts.regression import Features, chance, log_odds
 from palace.pipeline.facts.timeline import OUTDATED
 
 _ENTRY_WEIGHTS = {ENTERED: 1.0, REFINED: 0.9}
-_SUSPECT, _SUCCEEDED = 0.6, 0.2
+_SUSPECT, _SUPERSEDED = 0.6, 0.2
 """A statement is not made if it names something that is this likely to be over, or to have a known successor."""
 
 _PLAIN_ENOUGH, _VERY_PLAIN = 0.6, 0.75
@@ -28,6 +28,8 @@ _FRESH_CORE, _STALE_CORE, _STALE_DAYS = 0.2, 0.5, 150
 """Details change unannounced. So the longer ago a thing was said, the likelier it must be to be a core fact."""
 
 _CORE_BONUS = 0.3
+_CORE, _UNECHOED = 0.6, 0.7
+"""A claim that is this likely to be a core fact keeps at least this share of its chance of lasting."""
 
 _OTHERS = {"TEAM": 1.0, "PROJ": 1.0, "DEC": 0.9, "NEXT": 1.0}
 _OTHERWISE = 0.55
@@ -51,7 +53,7 @@ class FactScorer:
 
     def succeeded_terms(self) -> set[str]:
         """Those that seem to have given way to another."""
-        return {term for term, chance in self._succeeded.items() if chance >= _SUCCEEDED}
+        return {term for term, chance in self._succeeded.items() if chance >= _SUPERSEDED}
 
     def weigh(self, finding: Finding, owner: str) -> None:
         claim = finding.claim
@@ -64,8 +66,10 @@ class FactScorer:
             features, known = self.features(finding), min(1, self._history.size / _FEW_CHATS)
             by_history = 1 - (1 - chance("useful", features)) ** min(finding.chats, _AGREEING_CHATS)
             finding.weight = known * by_history + (1 - known) * max(by_history, claim.lasting)
-            if features["outdated"] >= _SUSPECT or features["succeeded"] >= _SUCCEEDED:
+            if features["outdated"] >= _SUSPECT or features["succeeded"] >= _SUPERSEDED:
                 finding.doubt = finding.doubt or OUTDATED
+            if features["opening"] or claim.core >= _CORE:  # an allergy need not recur to matter
+                finding.weight = max(finding.weight, _UNECHOED * claim.lasting * (1 - features["outdated"]))
             if not self._is_attested(finding, features):
                 finding.weight = min(finding.weight, _UNSTATED)
             elif claim.plain >= _VERY_PLAIN:
@@ -82,6 +86,8 @@ class FactScorer:
             return False
         if claim.tag == "PREF":
             return bool(features["rule"] or features["opening"])
+        if re.search(": |：", claim.text):  # a label and a list, which is mostly a note for one task
+            return False
         if features["opening"] or claim.old or claim.replacing > 0:
             return True
         latest = self._history.times[-1] if self._history.size else 0
