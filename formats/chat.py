@@ -12,6 +12,8 @@ from palace.formats.model_claims import ModelClaim
 from palace.formats.records import ConversationKind, MessageKind, Role
 
 HALLS = ("facts", "events", "discoveries", "preferences", "advice")
+"""The kinds of closet. A topic has one closet for each kind that it has statements of."""
+
 MISC = "misc"
 
 Trashed = Mapping[tuple[str, str], Sequence[tuple[int, int]]]

@@ -68,7 +68,7 @@ class Trace:
 @dataclass(slots=True)
 class Conversation:
     source: str
-    """chatgpt, claude, slack, claude-code, codex, gemini, text, project, mempalace or entered."""
+    """The name that its importer gives, such as chatgpt or slack; or entered."""
     id: str
     """Unique within the source, and never made from where the export lies."""
     title: str

@@ -9,7 +9,7 @@ from palace.formats.records import Failure, Item
 from palace.importers.common.databases import json_object
 from palace.importers.common.fields import Record, id_of, list_of, paragraphs, record_of, records_of, text_of, time_of
 from palace.importers.common.json_lines import Lines, Position, Rewritten
-from palace.importers.common.outcomes import INJECTED, REASONING, SUMMARY, Cursor, unknown, unread_fields
+from palace.importers.common.outcomes import INJECTED, REASONING, SUMMARY, ResumePoint, unknown, unread_fields
 from palace.importers.common.recorder import Recorder
 from palace.importers.common.sessions import first_request, lasting_id, new_session, resumed
 from palace.importers.common.tree import File
@@ -32,7 +32,7 @@ def recognises(record: Record) -> bool:
     return record.get("type") in ("user/message", "assistant/message") and "data" in record
 
 
-def read_session(file: File, cursor: Cursor) -> list[Item]:
+def read_session(file: File, cursor: ResumePoint) -> list[Item]:
     return resumed(cursor, partial(_read, file))
 
 

@@ -17,7 +17,7 @@ from palace.importers.common.fields import Record, id_of, paragraphs, parsed, re
 from palace.importers.common.json_items import read_items
 from palace.importers.common.json_lines import Lines, Position, Rewritten
 from palace.importers.common.limits import BadInput
-from palace.importers.common.outcomes import Cursor
+from palace.importers.common.outcomes import ResumePoint
 from palace.importers.common.parts import MACHINE_TEXT, REASONING, LeftOut
 from palace.importers.common.prompts import pieces, without_wrappers
 from palace.importers.common.sessions import (
@@ -48,8 +48,8 @@ def recognises(record: Record) -> bool:
     return "sessionId" in record and "type" not in record and ("projectHash" in record or "startTime" in record)
 
 
-def read_session(file: File, cursor: Cursor | None = None) -> list[Item]:
-    return resumed(cursor or Cursor(), partial(_read, file))
+def read_session(file: File, cursor: ResumePoint | None = None) -> list[Item]:
+    return resumed(cursor or ResumePoint(), partial(_read, file))
 
 
 def _read(file: File, start: Position, order: float = 0.0, is_titled: bool = False) -> tuple[list[Item], list[Any]]:

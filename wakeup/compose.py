@@ -21,10 +21,14 @@ from palace.wakeup.template import load_template, template_path
 _IDENTITY_SHARE = 0.6
 """A long identity is cut to this share of the budget when there is anything else to say."""
 
-_LESSER, _PLAIN = 0.3, 0.75
-"""A file longer than usual takes facts down to this weight. They matter less, but are sound if said so plainly."""
+_LESSER_WEIGHT = 0.3
+"""A file longer than usual takes facts down to this weight. They matter less."""
+
+_LEAST_PLAIN = 0.75
+"""But only if their words are this likely to be understood alone."""
 
 _MOST_MISSES = 60
+_FEW_WORDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +48,7 @@ def compose(store: Store, wing: str | None, budget: int) -> WakeUpFile:
     render, count = load_template(store, wing), short_counter()
     identity = read_identity(store.folder)
     with store.snapshot():
-        candidates = list(_candidates(store, wing, _LESSER if budget > Settings().wake_up.budget else STANDING))
+        candidates = list(_candidates(store, wing, _LESSER_WEIGHT if budget > Settings().wake_up.budget else STANDING))
     room = budget - count(render("", []))
     if room < 0:
         raise PalaceError(f"{template_path(store)}: the template's own text is over the budget of {budget} tokens")
@@ -77,7 +81,9 @@ def _candidates(store: Store, wing: str | None, least: float) -> Iterator[WakeUp
         if not pin.wing or not wing or pin.wing.casefold() == wing.casefold():
             yield WakeUpStatement(PIN_TAG, pin.text, f"pinned on {iso_day(pin.time)}", ENTERED)
     mutes = [mute.text for mute in corrections(store.db, "mute")]
-    yield from (found for found in ranked_statements(store, wing, least, _PLAIN) if not is_muted(found.text, mutes))
+    yield from (
+        found for found in ranked_statements(store, wing, least, _LEAST_PLAIN) if not is_muted(found.text, mutes)
+    )
 
 
 def _fill(
@@ -90,6 +96,8 @@ def _fill(
     for candidate in candidates:
         content = content_of(candidate.text)
         if _is_repeat(candidate, content, said) or (candidate.tag != PIN_TAG and identity.covers(candidate)):
+            continue
+        if candidate.origin == MINED and any(_enlarges(content, *pair) for pair in chosen):
             continue
         together = [*(pair for pair in chosen if not _takes_in(candidate, content, *pair)), (candidate, content)]
         if misses <= _MOST_MISSES and fits([statement for statement, _ in together]):
@@ -105,6 +113,11 @@ def _is_repeat(statement: WakeUpStatement, content: Content, said: list[Content]
     """What the user entered, or their model wrote, gives way only to the same words."""
     share = MOSTLY if statement.origin == MINED else WHOLLY
     return not statement.is_name and any(repeats(content, earlier, share) for earlier in said)
+
+
+def _enlarges(content: Content, earlier: WakeUpStatement, its_content: Content) -> bool:
+    """Whether it only adds detail to what the user or their model chose to say."""
+    return earlier.origin != MINED and len(its_content.words) > _FEW_WORDS and repeats(its_content, content, WHOLLY)
 
 
 def _takes_in(statement: WakeUpStatement, content: Content, earlier: WakeUpStatement, its_content: Content) -> bool:

@@ -27,7 +27,7 @@ from palace.formats.tokens import estimate_tokens
 from palace.wakeup.owner import OwnerNames
 from palace.wakeup.statement import IDENTITY_TAG, WakeUpStatement
 
-_LINES = {
+_TAG_RANKING = {
     "ME": (0.85, "who the owner is"),
     "TEAM": (0.88, "a person who matters"),
     "PROJ": (0.8, "what a project is"),
@@ -120,7 +120,7 @@ def _by_gain(facts: list[Held]) -> list[Held]:
     lines: Counter[str] = Counter()
     ranked = []
     while worth:
-        shares = {tag: _LINES.get(tag, _LINES["FACT"])[0] ** count for tag, count in lines.items()}
+        shares = {tag: _TAG_RANKING.get(tag, _TAG_RANKING["FACT"])[0] ** count for tag, count in lines.items()}
         best = max(worth, key=lambda fact: worth[fact] * shares.get(fact.tag, 1))
         del worth[best]
         lines[best.tag] += 1
@@ -135,7 +135,7 @@ def _why(fact: Held) -> str:
     if fact.origin == ENTERED:
         return f"{fact.action} by you on {iso_day(fact.entered_at)}"
     when = f"comes up in {fact.chats} chats, last" if fact.chats > 1 else "said"
-    kind = "written by your model" if fact.origin == REFINED else _LINES.get(fact.tag, _LINES["FACT"])[1]
+    kind = "written by your model" if fact.origin == REFINED else _TAG_RANKING.get(fact.tag, _TAG_RANKING["FACT"])[1]
     return f"{kind}; {when} on {iso_day(fact.confirmed)}"
 
 

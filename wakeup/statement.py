@@ -9,6 +9,7 @@ from palace.formats.text import has_cjk
 from palace.wakeup.template import Line
 
 IDENTITY_TAG, PIN_TAG = "ME", "PIN"
+# A new line also needs an entry in ranking.py, a source in pipeline/facts, and a mention in refine's instructions.
 TAG_ORDER = (IDENTITY_TAG, PIN_TAG, "TEAM", "PROJ", "FACT", "DEC", "PREF", "NEXT", TOPIC)
 
 

@@ -1,4 +1,4 @@
-"""The wake-up file, from the cache when it can be. A cached answer loads neither tiktoken nor jinja2."""
+"""The wake-up file's cache. `compose.py` makes the file; a cached one loads neither tiktoken nor jinja2."""
 
 import json
 import os
@@ -17,7 +17,7 @@ _KEPT_RENDERINGS = 40
 
 
 def wake_up(store: Store, wing: str | None = None, budget: int | None = None) -> str:
-    """L0 and L1 within `budget` tokens, which defaults to the setting."""
+    """The file, within `budget` tokens, which defaults to the setting."""
     budget = store.settings.wake_up.budget if budget is None else budget
     if budget < 1:
         raise PalaceError(f"The budget must be at least 1 token, not {budget}")

@@ -12,7 +12,7 @@ from palace.formats.records import Conversation, Item, Message
 from palace.importers.claude_code.tools import answers_in, said_in_call
 from palace.importers.common.fields import Record, id_of, paragraphs, record_of, records_of, text_of, time_of
 from palace.importers.common.json_lines import Lines, Position, Rewritten
-from palace.importers.common.outcomes import EMPTY_CONVERSATION, Cursor
+from palace.importers.common.outcomes import EMPTY_CONVERSATION, ResumePoint
 from palace.importers.common.parts import MACHINE_TEXT, REASONING, LeftOut
 from palace.importers.common.prompts import Piece, element, prompt_text, record_pieces, reply_text
 from palace.importers.common.sessions import (
@@ -47,7 +47,7 @@ def recognises(record: Record) -> bool:
     return "type" in record and "messages" not in record and any(mark in record for mark in marks)
 
 
-def read_transcript(file: File, cursor: Cursor) -> list[Item]:
+def read_transcript(file: File, cursor: ResumePoint) -> list[Item]:
     return resumed(cursor, partial(_read, file))
 
 

@@ -23,7 +23,7 @@ from palace.importers.common.fields import (
     time_of,
 )
 from palace.importers.common.json_lines import Lines, Position, Rewritten
-from palace.importers.common.outcomes import Cursor
+from palace.importers.common.outcomes import ResumePoint
 from palace.importers.common.parts import MACHINE_TEXT, REASONING, LeftOut, part_of
 from palace.importers.common.prompts import Piece, element, pieces, without_wrappers
 from palace.importers.common.sessions import (
@@ -71,8 +71,8 @@ def recognises(record: Record) -> bool:
     return record.get("record_type") == "state"
 
 
-def read_rollout(file: File, cursor: Cursor | None = None) -> list[Item]:
-    return resumed(cursor or Cursor(), partial(_read, file))
+def read_rollout(file: File, cursor: ResumePoint | None = None) -> list[Item]:
+    return resumed(cursor or ResumePoint(), partial(_read, file))
 
 
 def _read(file: File, start: Position, *state: Any) -> tuple[list[Item], list[Any]]:

@@ -25,7 +25,7 @@ _PROSE = re.compile(r"[^\W\d]\s+\S+\s+[^\W\d]|[\u3400-\u9fff]{4}")
 
 
 @dataclass(slots=True)
-class Cursor:
+class ResumePoint:
     """An importer's note to itself about one file, kept from run to run. It holds none of the file's text."""
 
     text: str = ""

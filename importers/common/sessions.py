@@ -11,7 +11,7 @@ from palace.formats.ids import digest
 from palace.formats.records import ANSWER, Conversation, Item, Message
 from palace.importers.common.fields import Record, records_of, text_of
 from palace.importers.common.json_lines import Position, Rewritten
-from palace.importers.common.outcomes import Cursor, finished
+from palace.importers.common.outcomes import ResumePoint, finished
 from palace.importers.common.parts import part_of
 from palace.importers.common.prompts import Piece
 from palace.importers.common.repository import repository_root, wing_of
@@ -37,7 +37,7 @@ def new_session(source: str, key: str, cwd: str, origin: str) -> Conversation:
     return Conversation(source, key, "", [], project=root, wing=root and wing_of(root), shared_ids=True, origin=origin)
 
 
-def resumed(cursor: Cursor, read: Callable[..., tuple[list[Item], list[Any]]]) -> list[Item]:
+def resumed(cursor: ResumePoint, read: Callable[..., tuple[list[Item], list[Any]]]) -> list[Item]:
     """Read a growing transcript on from its cursor, or from its start if `read` finds that the past has changed.
 
     `read` returns its items, and the arguments with which to call it next time: a position, and then any JSON values.

@@ -10,7 +10,7 @@ from palace.formats.records import Conversation, Item, Message, Skipped
 from palace.formats.times import to_datetime
 from palace.importers.common.decoding import read_head, read_text
 from palace.importers.common.limits import BadInput
-from palace.importers.common.outcomes import Cursor, finished
+from palace.importers.common.outcomes import ResumePoint, finished
 from palace.importers.common.repository import wing_of
 from palace.importers.common.tree import File, Folder
 from palace.importers.project.files import reason_to_skip
@@ -55,7 +55,7 @@ def _key(root: Folder) -> str:
     return digest(*sample, size=6)
 
 
-def read_file(file: File, project: Project, path: str, cursor: Cursor) -> Iterator[Item]:
+def read_file(file: File, project: Project, path: str, cursor: ResumePoint) -> Iterator[Item]:
     """`path` leads from the project's root to the file."""
     text = read_text(file)
     if text is None or "\0" in text:
@@ -70,7 +70,7 @@ def read_file(file: File, project: Project, path: str, cursor: Cursor) -> Iterat
         yield from withdraw_file(file.location, project, path, cursor)
 
 
-def withdraw_file(location: str, project: Project, path: str, cursor: Cursor) -> Iterator[Item]:
+def withdraw_file(location: str, project: Project, path: str, cursor: ResumePoint) -> Iterator[Item]:
     """Supersede a file that was deleted or emptied. Its text stays in the record."""
     yield _document(location, project, path, "", _stamp(project, cursor, 0))
 
@@ -80,7 +80,7 @@ def owns(project: Project, note: str) -> bool:
     return note.startswith(f"{project.key} ")
 
 
-def _stamp(project: Project, cursor: Cursor, modified: float) -> float:
+def _stamp(project: Project, cursor: ResumePoint, modified: float) -> float:
     """What lies at a path now is newer than what lay there before, even if it was put back with an old date."""
     last = float(cursor.text.partition(" ")[2]) if owns(project, cursor.text) else 0.0
     stamp = max(modified, last + _MOMENT)

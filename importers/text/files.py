@@ -10,7 +10,7 @@ from palace.formats.records import Conversation, ConversationKind, Item, Message
 from palace.formats.times import clock_seconds, to_datetime
 from palace.importers.common.decoding import read_text
 from palace.importers.common.limits import BadInput
-from palace.importers.common.outcomes import Cursor, finished
+from palace.importers.common.outcomes import ResumePoint, finished
 from palace.importers.common.prompts import without_wrappers
 from palace.importers.common.repository import wing_of
 from palace.importers.common.sessions import first_request
@@ -96,7 +96,7 @@ def _give_ids(conversation: Conversation) -> None:
         trace.id = digest(conversation.id, trace.id, trace.target, size=10)
 
 
-def read_document(file: File, cursor: Cursor, *, is_memory: bool = False) -> Iterator[Item]:
+def read_document(file: File, cursor: ResumePoint, *, is_memory: bool = False) -> Iterator[Item]:
     """A document is known by its text when first seen. The cursor keeps that id, so that a change supersedes."""
     text = _text(file).strip("\n").rstrip()
     cursor.text = cursor.text if cursor.text.startswith("document-") else f"document-{digest(text)}"

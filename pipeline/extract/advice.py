@@ -12,8 +12,8 @@ from palace.formats.sentences import is_question, sentences
 from palace.formats.text import language_of
 from palace.formats.tokens import count_tokens
 from palace.formats.words import content_words, stop_words
-from palace.pipeline.extract.choice import information
 from palace.pipeline.extract.claim import ADVICE, Claim
+from palace.pipeline.extract.closet_budget import information
 from palace.pipeline.extract.folding import fold
 from palace.pipeline.extract.notes import without_code
 from palace.pipeline.extract.wording import ROOM, fits, form, shorten

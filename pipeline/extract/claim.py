@@ -45,7 +45,7 @@ class Claim(NamedTuple):
     """What the object is for, or the employer that a role is at."""
     reason: str = ""
     replacing: int = 0
-    """As that of a `Frame`."""
+    """1 if the value is said to be new, -1 if it is said to stand beside another, and else 0."""
     due: float | None = None
     """The last day ahead that it names."""
 

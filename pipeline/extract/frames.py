@@ -32,7 +32,7 @@ class Frame(NamedTuple):
     firm: str
     reason: str
     replacing: int
-    """1 if the value is said to be new, -1 if it is said to stand beside another, and else 0."""
+    """As `Claim.replacing`."""
 
 
 class _Language:

@@ -90,7 +90,7 @@ def _of_sentence(sentence: Sentence, turn: Turn, trust: float) -> Iterator[Claim
     casting = re.match(load_cues("frames")[language_of(sentence.text)]["notes"]["casting"], sentence.text)
     if casting or _LEANING.match(sentence.text) or _LINK.search(sentence.text):
         trust = 0
-    is_wish = not _is_about_writer(sentence.text) or cue_pattern("wording", "rule").search(fold(sentence.text))
+    is_wish = not _is_about_writer(sentence.text) or cue_pattern("tags", "rule").search(fold(sentence.text))
     if turn.kind == "instructions" and is_wish and not framed:
         whole = whole._replace(tag="PREF")
     lasting = trust * (1 if turn.kind == "instructions" else 0.5 + whole.lasting / 2)

@@ -30,7 +30,7 @@ _PER_CHARACTER = 0.975
 """Of two stretches around a frame that are about as good, the shorter gives its words."""
 
 _MID_CLAUSE = 0.5
-"""What is left of the preference for a stretch, for each end at which the writer made no pause."""
+"""What is left of a stretch's rank, for each end at which the writer made no pause."""
 
 _IN_DOUBT = 0.3
 """What is left of a claim's chance of lasting in a chat that holds a draft or a fiction. Another chat must agree."""
@@ -89,14 +89,14 @@ class Scored:
         turns = {turn: _room_to_borrow(chat, turn) for turn, _ in words.passages}
         room = np.array([turns[turn] for turn, _ in words.passages])[self._passage]
         self._own = (1 - room * scores.borrowed) ** _WARY
-        self._preference = scores.stated * scores.whole * scores.clear * self._own
-        self._preference *= _MID_CLAUSE ** (2 - opens[spans.first].astype(int) - self._closes)
+        self._rank = scores.stated * scores.whole * scores.clear * self._own
+        self._rank *= _MID_CLAUSE ** (2 - opens[spans.first].astype(int) - self._closes)
         self._plain = scores.clear * np.minimum(scores.stated / _STATED_ENOUGH, 1) ** 0.25 * self._own
 
     def stretches(self) -> list[Claim]:
         """In the order said, none overlapping another. Those that are not in the speaker's own voice are not plain."""
         likely = np.flatnonzero(self._scores.stated >= _LEAST_STATED)
-        ranked = likely[np.argsort(-self._preference[likely], kind="stable")]
+        ranked = likely[np.argsort(-self._rank[likely], kind="stable")]
         taken, found = bytearray(len(self._words.row)), []
         for span, first, last in zip(
             ranked.tolist(), self._first[ranked].tolist(), self._last[ranked].tolist(), strict=True
@@ -178,9 +178,7 @@ class Scored:
         around = low + np.flatnonzero((self._start[low:high] <= start + slack) & (self._end[low:high] >= end - 1))
         if not len(around):
             return
-        ranked = around[
-            np.argsort(-self._preference[around] * _PER_CHARACTER ** (self._end[around] - self._start[around]))
-        ]
+        ranked = around[np.argsort(-self._rank[around] * _PER_CHARACTER ** (self._end[around] - self._start[around]))]
         span = next(filter(self._is_whole, ranked[:_TRIED].tolist()), None)
         claim = (
             self._claim(span := int(ranked[0]))._replace(plain=0.01, lasting=0) if span is None else self._claim(span)
@@ -240,7 +238,7 @@ def opening_tag(folded: str) -> str:
 
 @cache
 def _openings(code: str) -> re.Pattern[str]:
-    listed = load_cues("clauses")[code]["openings"]
+    listed = load_cues("tags")[code]["openings"]
     return re.compile("|".join(f"(?P<{tag}>{'|'.join(patterns)})" for tag, patterns in listed.items()))
 
 

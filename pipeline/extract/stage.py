@@ -8,9 +8,9 @@ from palace.formats.repeats import content_of, repeats
 from palace.formats.store.core import Store
 from palace.pipeline.extract.advice import advice_claims
 from palace.pipeline.extract.assent import assent_claims
-from palace.pipeline.extract.choice import choose, telling_words
 from palace.pipeline.extract.claim import ADVICE, LEAST_LASTING, OWN, Claim
 from palace.pipeline.extract.classifier import classifier
+from palace.pipeline.extract.closet_budget import choose, telling_words
 from palace.pipeline.extract.leads import LEADS, find_leads, holds_dossier
 from palace.pipeline.extract.notes import document_claims, note_claims
 from palace.pipeline.extract.spans import words_of
@@ -57,7 +57,7 @@ def find_claims(chat: Chat) -> tuple[list[Claim], Vocabulary | None]:
 
 
 def _is_kept(claim: Claim) -> bool:
-    """A borrowed "I" is kept too, so that search does not take it for the owner."""
+    """Quoted or made-up words in the first person are kept too, so that search can rank them below the owner's."""
     return bool(claim.weight) or claim.lasting >= LEAST_LASTING or (claim.voice != OWN and is_personal(claim.text))
 
 

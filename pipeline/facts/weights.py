@@ -112,7 +112,7 @@ class FactScorer:
             f"frame {claim.predicate}": 1,
             "opening": bool(opening_tag(text)),
             "personal": is_personal(text),
-            "rule": cue_pattern("wording", "rule").search(text) is not None,
+            "rule": cue_pattern("tags", "rule").search(text) is not None,
             "passing": cue_pattern("wording", "passing").search(text) is not None,
             "due": claim.due is not None,
             "numbers": min(3, len(finding.content.numbers)) * (claim.due is None),

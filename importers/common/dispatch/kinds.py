@@ -6,7 +6,7 @@ from enum import StrEnum
 class Kind(StrEnum):
     """Checkpoints keep these values, so that an unchanged file is not opened to tell them."""
 
-    CHATS = "chats"
+    WEB_EXPORT = "chats"
     ACCOUNT = "account"
     MANIFEST = "manifest"
     SLACK = "slack"

@@ -16,7 +16,7 @@ from palace.importers.project.files import has_manifest, is_code, is_installed, 
 
 _LOOSE = (Kind.OTHER, Kind.EMPTY, Kind.DOCUMENT, Kind.TRANSCRIPT, Kind.ZIP)
 _AGENTS = (Kind.CLAUDE_CODE, Kind.CODEX, Kind.GEMINI, Kind.DSH, Kind.COPILOT, Kind.CURSOR, Kind.OPENCODE)
-_CHATS = (Kind.CHATS, Kind.EXPORT_ZIP, *_AGENTS)
+_CHATS = (Kind.WEB_EXPORT, Kind.EXPORT_ZIP, *_AGENTS)
 _PROBED_DAYS = 5
 
 
@@ -50,7 +50,7 @@ class Layout:
         """Whether both its names and their content say that it is one. Other folders' files are not opened."""
         shards = [file for name, file in folder.files.items() if names.CONVERSATIONS_FILE.fullmatch(name)]
         if shards and not any(map(is_code, self.files(folder))):
-            return self._ledger.kind(shards[0]) == Kind.CHATS
+            return self._ledger.kind(shards[0]) == Kind.WEB_EXPORT
         return names.has_slack_listings(folder) and any(map(self.channel_days, folder.folders.values()))
 
     def export_parts(self, folder: Folder) -> list[File | Folder]:
@@ -58,7 +58,7 @@ class Layout:
         kinds = {
             file: self._ledger.kind(file) for file in self.files(folder) if file.suffix in (*JSON_SUFFIXES, ".zip")
         }
-        wanted = (*_CHATS, Kind.ACCOUNT) if Kind.CHATS in kinds.values() else _CHATS
+        wanted = (*_CHATS, Kind.ACCOUNT) if Kind.WEB_EXPORT in kinds.values() else _CHATS
         channels = filter(self.channel_days, self.folders(folder)) if names.has_slack_listings(folder) else ()
         return [*(file for file, kind in kinds.items() if kind in wanted), *channels]
 

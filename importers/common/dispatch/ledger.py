@@ -7,7 +7,7 @@ from functools import cached_property
 
 from palace.formats.records import Checkpoint, Conversation, Failure, Item, Skipped, Unchanged
 from palace.importers.common.dispatch.kinds import Kind
-from palace.importers.common.outcomes import BESIDE_AN_EXPORT, UNRECOGNISED, Cursor, explain, guarded
+from palace.importers.common.outcomes import BESIDE_AN_EXPORT, UNRECOGNISED, ResumePoint, explain, guarded
 from palace.importers.common.tree import File
 
 READING_VERSION = 2
@@ -90,7 +90,7 @@ class Ledger:
         location: str,
         fingerprint: str,
         kind: Kind,
-        read: Callable[[Cursor], Iterable[Item]],
+        read: Callable[[ResumePoint], Iterable[Item]],
         *,
         counted: bool = True,
     ) -> Iterator[Item]:
@@ -100,7 +100,7 @@ class Ledger:
             if saved.conversations >= 0:
                 yield Unchanged(saved.conversations)
             return
-        cursor, count, found = Cursor(self.note(location, kind) or ""), 0, False
+        cursor, count, found = ResumePoint(self.note(location, kind) or ""), 0, False
         for item in guarded(_started(read, cursor), location):
             count += isinstance(item, Conversation) and bool(item.messages or item.traces)
             found = found or is_finding(item)
@@ -115,7 +115,7 @@ class Ledger:
             yield Checkpoint(failure.location, "")
 
 
-def _started(read: Callable[[Cursor], Iterable[Item]], cursor: Cursor) -> Iterator[Item]:
+def _started(read: Callable[[ResumePoint], Iterable[Item]], cursor: ResumePoint) -> Iterator[Item]:
     yield from read(cursor)
 
 

@@ -10,7 +10,7 @@ from palace.importers.codex import rollouts
 from palace.importers.common import names
 from palace.importers.common.dispatch import exports
 from palace.importers.common.dispatch.kinds import Kind
-from palace.importers.common.outcomes import BESIDE_AN_EXPORT, Cursor
+from palace.importers.common.outcomes import BESIDE_AN_EXPORT, ResumePoint
 from palace.importers.common.tree import File
 from palace.importers.mempalace import drawers
 from palace.importers.slack import channels
@@ -18,9 +18,9 @@ from palace.importers.slack.workspace import Workspace
 from palace.importers.text.files import read_document, read_transcripts
 
 
-def read_file(file: File, kind: Kind, position: Cursor) -> Iterable[Item]:
+def read_file(file: File, kind: Kind, position: ResumePoint) -> Iterable[Item]:
     match kind:
-        case Kind.CHATS:
+        case Kind.WEB_EXPORT:
             return exports.read_chats(file)
         case Kind.ACCOUNT:
             return exports.read_account(file)

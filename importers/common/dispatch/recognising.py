@@ -25,7 +25,7 @@ from palace.importers.slack import channels
 from palace.importers.text.files import is_transcript
 
 _RECOGNISERS: dict[Kind, Callable[[Record], bool]] = {
-    Kind.CHATS: exports.recognises,
+    Kind.WEB_EXPORT: exports.recognises,
     Kind.ACCOUNT: account.recognises,
     Kind.MANIFEST: account.is_manifest,
     Kind.SLACK: channels.recognises,
@@ -104,7 +104,7 @@ def _database_kind(file: File) -> Kind:
 
 def _json_kind(file: File, opening: str) -> Kind:
     if grok.is_export(file):  # it is one object, which may be too large to parse whole
-        return Kind.CHATS
+        return Kind.WEB_EXPORT
     first = opening.lstrip().partition("\n")[0].rstrip()
     is_lines = ".jsonl" in file.name or (first.startswith("{") and first.endswith("}"))
     if is_lines and (kind := _first_kind(islice(Lines(file), _PROBED))):

@@ -14,7 +14,7 @@ from palace.importers.common.dispatch.layout import Layout
 from palace.importers.common.dispatch.ledger import Ledger
 from palace.importers.common.dispatch.project_walk import Nested, ProjectWalk
 from palace.importers.common.limits import FOLDER_DEPTH, Allowance, BadInput
-from palace.importers.common.outcomes import BESIDE_AN_EXPORT, UNRECOGNISED, Cursor, guarded
+from palace.importers.common.outcomes import BESIDE_AN_EXPORT, UNRECOGNISED, ResumePoint, guarded
 from palace.importers.common.repository import repository_root
 from palace.importers.common.tree import File, Folder, disk_folder
 from palace.importers.mempalace.files import DRAWERS, GRAPH, is_palace, palace_files, palace_fingerprint
@@ -108,7 +108,7 @@ class Walk:
             fingerprint = palace_fingerprint(file)  # a database's newest rows lie in its write-ahead log
             yield from self._ledger.unit(file.location, fingerprint, kind, partial(self._read, file, kind))
 
-    def _read(self, file: File, kind: Kind, cursor: Cursor) -> Iterable[Item]:
+    def _read(self, file: File, kind: Kind, cursor: ResumePoint) -> Iterable[Item]:
         from palace.importers.common.dispatch.readers import read_file  # deferred: start-up time
 
         return self._zip(file) if kind in (Kind.ZIP, Kind.EXPORT_ZIP) else read_file(file, kind, cursor)

@@ -123,7 +123,9 @@ def check_work(store: Store) -> Check:
         return Check("work", "fault", "a forget was cut short, so its text is still on the disk", _MEND)
     (waiting,) = store.db.execute("SELECT count(*) FROM conversations WHERE state < ?", (SETTLED,)).fetchone()
     if waiting:
-        detail = f"conversations recorded but not yet filed: {waiting:,}; a run is going on, or was cut short"
+        detail = (
+            f"conversations not yet filed: {waiting:,}; a run is going on, was cut short, or is due after an upgrade"
+        )
         return Check("work", "warning", detail, _MEND)
     return Check("work", "ok", "nothing is unfinished")
 

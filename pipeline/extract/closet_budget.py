@@ -1,4 +1,4 @@
-"""Which claims of a chat stand in its closets: those that tell most per token, within an allowance."""
+"""Which claims of a chat are kept for its closets: those that tell most per token, within an allowance."""
 
 import re
 from functools import lru_cache
