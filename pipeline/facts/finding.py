@@ -12,7 +12,7 @@ from palace.pipeline.extract.claim import LEAST_LASTING, Claim
 from palace.pipeline.extract.folding import fold
 from palace.pipeline.extract.vocabulary import term_of
 
-_MOST_CLAIMS = 2000
+_MOST_CLAIMS = 1200
 """Only so many of the most lasting claims become facts, so that settling takes a bounded time in any palace."""
 
 _CLAIM = ", ".join(f"k.{name}" for name in Claim._fields[1:])

@@ -19,6 +19,9 @@ from palace.wakeup.search.model.static_vectors import Encoder
 CLOSET_PIECES = 5000
 """How much the full model reads in one `mine`: about a second's work."""
 
+_PIECES_PER_CHAT = 1000
+"""A mine of a few chats does less than that, and leaves more of a large palace's closets to `consolidate`."""
+
 _PIECES_PER_CLOSET = 160
 _MOST_THREADS = 4
 _CLOSETS_PER_WRITE = 512
@@ -35,8 +38,9 @@ def embed(run: Run, encoder: Encoder, state: VectorState | None, finish: bool) -
     saved = set(store.db.execute("SELECT key, closet FROM closet_vectors"))
     embedded = {key for key, _ in saved}
     waiting = {keys[n]: text for n, text in rows if keys[n] not in embedded}
+    allowance = min(CLOSET_PIECES, _PIECES_PER_CHAT * len(run.conversations) or CLOSET_PIECES)
     with ThreadPoolExecutor(1) as thread:  # the model runs while LanceDB is imported
-        first = thread.submit(_closet_vectors, encoder.model, list(waiting.values()), CLOSET_PIECES)
+        first = thread.submit(_closet_vectors, encoder.model, list(waiting.values()), allowance)
         index, last = _with_drawers(run, encoder, state)
     left, vectors = list(waiting), first.result()
     while vectors:
