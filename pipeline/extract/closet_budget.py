@@ -15,8 +15,8 @@ LEAST_PLAIN = 0.65
 _LEAST_IF_CAREFUL, _LEAST_IF_EXACT = 0.45, 0.2
 """Less will do for a sentence in the first person that is typed with its capital; less yet with a name or figure."""
 
-_CAREFUL = re.compile(r"(?:I|My|We|Our)\b.{15}")
-_EXACT = re.compile(r"\d| [A-Z][a-z]")
+_CAREFUL = re.compile(r"(?:I|My|We|Our|[A-Z][^,]{2,40}, (?:I|we|my))\b.{15}")
+_EXACT = re.compile(r"\d| [A-Z][a-z]|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve|twenty)\b")
 
 _SHARE_OF_SPEECH = 0.215
 _SHARE_OF_REPLIES = 0.018

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from palace.formats.cues import cue_pattern
-from palace.formats.store.facts import ENTERED, MINED, REFINED
+from palace.formats.store.facts import ENTERED, MINED, REFINED, STANDING
 from palace.formats.times import DAY
 from palace.pipeline.extract.speech import is_personal, opening_tag
 from palace.pipeline.extract.vocabulary import speaks_of_ending
@@ -30,6 +30,12 @@ _FRESH_CORE, _STALE_CORE, _STALE_DAYS = 0.2, 0.5, 150
 _CORE_BONUS = 0.3
 _CORE, _UNECHOED = 0.6, 0.7
 """A claim that is this likely to be a core fact keeps at least this share of its chance of lasting."""
+
+_LIKELY_RULE = 0.45
+"""Rules are typed tersely. One with a word such as "never" is stated if each of its chances is this high."""
+
+_IMPERSONAL = 0.84
+"""What is left of a circumstance with no speaker in it. Many such only set up a question."""
 
 _OTHERS = {"TEAM": 1.0, "PROJ": 1.0, "DEC": 0.9, "NEXT": 1.0}
 _OTHERWISE = 0.55
@@ -63,19 +69,26 @@ class FactScorer:
         if claim.voice in ("profile", "memory"):
             finding.weight = claim.lasting * (0.8 + 0.15 * claim.core)
         else:
-            features, known = self.features(finding), min(1, self._history.size / _FEW_CHATS)
-            by_history = 1 - (1 - chance("useful", features)) ** min(finding.chats, _AGREEING_CHATS)
-            finding.weight = known * by_history + (1 - known) * max(by_history, claim.lasting)
+            features = self.features(finding)
             if features["outdated"] >= _SUSPECT or features["succeeded"] >= _SUPERSEDED:
                 finding.doubt = finding.doubt or OUTDATED
-            if features["opening"] or claim.core >= _CORE:  # an allergy need not recur to matter
-                finding.weight = max(finding.weight, _UNECHOED * claim.lasting * (1 - features["outdated"]))
-            if not self._is_attested(finding, features):
-                finding.weight = min(finding.weight, _UNSTATED)
-            elif claim.plain >= _VERY_PLAIN:
-                finding.weight = min(1, finding.weight + _CORE_BONUS * max(0, claim.core - 0.5))
+            finding.weight = self._weight_of_speech(finding, features)
         if finding.speaker != owner and claim.predicate != "role":
             finding.weight *= _OTHERS.get(claim.tag, _OTHERWISE)
+
+    def _weight_of_speech(self, finding: Finding, features: Features) -> float:
+        claim, known = finding.claim, min(1, self._history.size / _FEW_CHATS)
+        by_history = 1 - (1 - chance("useful", features)) ** min(finding.chats, _AGREEING_CHATS)
+        weight = known * by_history + (1 - known) * max(by_history, claim.lasting)
+        if features["opening"] or claim.core >= _CORE:  # an allergy need not recur to matter
+            weight = max(weight, _UNECHOED * claim.lasting * (1 - features["outdated"]))
+        if claim.tag == "PREF" and features["rule"] and min(claim.core, claim.plain, claim.lasting) >= _LIKELY_RULE:
+            return max(weight, STANDING)
+        if not self._is_attested(finding, features):
+            return min(weight, _UNSTATED)
+        if claim.plain >= _VERY_PLAIN:
+            weight = min(1, weight + _CORE_BONUS * max(0, claim.core - 0.5))
+        return weight * (_IMPERSONAL if claim.tag == "FACT" and not features["personal"] and finding.chats == 1 else 1)
 
     def _is_attested(self, finding: Finding, features: Features) -> bool:
         """What one chat alone says must be plain. An order needs a sign of lasting, and a detail must be fresh."""
