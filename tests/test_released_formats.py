@@ -1,7 +1,8 @@
 """A palace written by a release opens whole. The archives in palaces/ are never made again.
 
 format-1 is data-samples with one of each kind of entry, frozen text and a forgotten phrase. Its expected.json is what
-`palace export` gave at the time.
+`palace export` gave at the time. format-2 is that palace with a refined and a remembered statement, an ended fact and a
+disowned chat.
 """
 
 import json
@@ -61,3 +62,12 @@ def test_its_record_and_entries_outlast_a_rebuild(cli, expected):
 def test_what_it_forgot_stays_forgotten(cli, expected):
     cli("mine", SAMPLES / "chatgpt", SAMPLES / "claude")
     assert "half marathon" not in cli("export", "messages").out.lower()
+
+
+@pytest.mark.parametrize("expected", range(2, FORMAT_VERSION + 1), indirect=True)
+def test_its_corrections_outlast_a_rebuild(cli, expected):
+    assert cli("rebuild").code == 0
+    wake_up = cli("wake-up", "--budget", "400").out
+    assert "three greenhouses near Venlo" in wake_up and "lives in Utrecht" in wake_up
+    assert len(cli("disown", "--json").json()) == 1
+    assert [fact["current"] for fact in cli("facts", "timeline", "Tomas", "--json").json()] == [False]
