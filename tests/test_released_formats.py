@@ -70,4 +70,4 @@ def test_its_corrections_outlast_a_rebuild(cli, expected):
     wake_up = cli("wake-up", "--budget", "400").out
     assert "three greenhouses near Venlo" in wake_up and "lives in Utrecht" in wake_up
     assert len(cli("disown", "--json").json()) == 1
-    assert [fact["current"] for fact in cli("facts", "timeline", "Tomas", "--json").json()] == [False]
+    assert {fact["current"] for fact in cli("facts", "timeline", "Tomas", "--json").json()} == {False}

@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Mapping, Set
 
 _ROUNDS = 3
-_UNSEEN_CHATS = 3
-"""A word is judged as if so many ordinary chats had used it too, so that one coincidence counts for little."""
+_UNSEEN_CHATS = 0.6
+"""Added to the chats that use a word, so that one coincidence counts for less. With more, everyday words outweigh a
+name that only a few chats share."""
 
 _UNSEEN_WORDS = 10
 _CENTRAL_CHATS = 20
