@@ -48,6 +48,13 @@ def earlier_export(corpus: Path, folder: Path) -> Path:
     return folder
 
 
+def uncached_wake_up(home: Path) -> float:
+    cache = home / "cache" / "wake-up.json"
+    commands = palace(home, "wake-up"), palace(home, "--version")
+    waking, version = median_seconds(*commands, before=lambda: cache.unlink(missing_ok=True))
+    return waking / version
+
+
 def one_new_chat(corpus: Path, home: Path, folder: Path) -> float:
     """The time to mine one more chat into the palace, against that to import lancedb."""
     chats = iter(json.loads(min(corpus.glob("conversations*.json")).read_bytes()))
@@ -80,6 +87,7 @@ def run(corpus: Path, larger: Path | None, keep: Path | None, scratch: Path) -> 
         "disk_to_text": disk / size,
         "growth_over_idle_nights_bytes": folder_bytes(home) - disk,
         "idle_mine_to_version": idle / version,
+        "uncached_wake_up_to_version": uncached_wake_up(home),
         "rebuild_to_first": measure(palace(home, "rebuild")).seconds / first.seconds,
         "disk_to_text_after_rebuild": folder_bytes(home) / size,
     }
