@@ -59,7 +59,7 @@ def test_the_job_runs_as_cron_would_run_it(cli, table, tmp_path):
     assert cron_check(palace).state == "ok"
 
 
-def test_with_nothing_mined_install_says_so_and_the_job_sends_no_mail(cli, table, home):
+def test_with_nothing_mined_install_says_so_and_the_job_sends_no_mail(cli, table, home, exact_tokens):
     assert "palace mine --local" in cli("install", "cron").err
     script = table.read_text().split(maxsplit=5)[5].replace("; ", " && ")
     bare = {"HOME": str(Path.home()), "PYTHONPATH": str(ROOT)}

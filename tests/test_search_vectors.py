@@ -200,7 +200,8 @@ def run_palace(tmp_path, *args, **env):
 def test_offline_it_says_so_once_and_keywords_answer(tmp_path):
     mined = run_palace(tmp_path, "mine", write_claude_export(tmp_path / "export", *CHATS), HF_HUB_OFFLINE="1")
     found = run_palace(tmp_path, "search", "puppy", HF_HUB_OFFLINE="1")
-    assert mined.stderr.count("could not be fetched") == found.stderr.count("could not be fetched") == 1
+    notice = "some/tiny could not be fetched"
+    assert mined.stderr.count(notice) == found.stderr.count(notice) == 1
     assert "«puppy»" in found.stdout
 
 
