@@ -267,3 +267,33 @@ def test_a_half_year_gives_a_current_file_that_a_rebuild_repeats(store, name):
     assert not [word for word in story["noise"] if word in text]
     rebuild(store)
     assert timeline(store) == facts
+
+
+@pytest.mark.parametrize(
+    ("before", "later", "old"),
+    [
+        ("I live in Paisley.", "We got the keys to our new house and the garden is enormous.", "Paisley"),
+        ("I work at Brightwell.", "I handed in my notice and I feel ten years younger.", "Brightwell"),
+    ],
+)
+def test_talk_of_a_new_home_or_job_keeps_the_old_one_out(store, before, later, old):
+    first, second = history(before, later)
+    remember(store, first)
+    assert having(stated(store), old)
+    remember(store, second)
+    assert not having(stated(store), old)
+
+
+def test_an_old_detail_is_no_longer_stated_while_an_old_allergy_is(store):
+    lines = "We do about 95 repairs a week.", "I'm allergic to penicillin."
+    remember(store, *history(*lines, between=17))
+    assert having(stated(store), "penicillin") and not having(stated(store), "95 repairs")
+
+
+def test_those_who_still_share_the_owner_s_threads_are_named(store):
+    def thread(*others):
+        return ("Ines: morning all", *(f"{name}: morning" for name in others))
+
+    threads = [thread("Omar", "Lena", "Tom")] * 4 + [thread("Omar", "Lena")] * 4
+    remember(store, Owner("Ines"), *chats(*threads, first="2026-05-01"))
+    assert having(stated(store, "TEAM"), "Omar", "Lena") and not having(stated(store), "Tom")
