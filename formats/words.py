@@ -40,11 +40,11 @@ def segment(text: str) -> list[str]:
     return list(rjieba.cut(text))
 
 
-def part_of_speech(word: str) -> str:
-    """The segmenter's tag for a Chinese word, such as `v` for a verb or `nr` for a person's name."""
+def tagged(text: str) -> list[tuple[str, str]]:
+    """Chinese text in words, each with its part of speech, such as `v` for a verb or `nr` for a person's name."""
     import rjieba  # deferred: start-up time
 
-    return str(rjieba.tag(word)[-1][1])
+    return list(rjieba.tag(text))
 
 
 @cache

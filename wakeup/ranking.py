@@ -57,7 +57,7 @@ def ranked_statements(
 ) -> list[WakeUpStatement]:
     """What holds at `store.now()`, best first. A wing gets its facts and the owner's.
 
-    A `least` weight under `STANDING` adds more topics, and lighter facts whose words were at least so `plain`.
+    A `least` weight under `STANDING` adds more topics, and lighter facts whose chance of being clear reaches `plain`.
     """
     now = store.now()
     facts = [fact for fact in load_facts(store.db) if fact.may_be_stated(now)]
@@ -70,7 +70,7 @@ def ranked_statements(
     refined.sort(key=lambda fact: (fact.made_for != (wing or ""), fact.entry))
     read_at = max((fact.entered_at for fact in refined if fact.made_for in ("", wing)), default=None)
     mined = [fact for fact in here if fact.origin == MINED and (fact.weight >= least or fact.tag == TOPIC)]
-    if plain:
+    if plain and least < STANDING:
         sound = plainly_said(store.db, plain)
         mined = [fact for fact in mined if fact.weight >= STANDING or fact.tag == TOPIC or fact.n in sound]
     mined = _mined(mined, read_at, all_topics=least < STANDING)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from palace.formats.chat import Chat
 from palace.formats.cues import load_cues
 from palace.formats.text import CJK, has_cjk
-from palace.formats.words import part_of_speech, segment, simplified
+from palace.formats.words import segment, simplified, tagged
 from palace.pipeline.extract.folding import fold
 from palace.pipeline.extract.voice import Passage, Speech
 
@@ -75,7 +75,7 @@ def stand_in(word: str) -> str:
     if _LINK.match(word):
         return "<link>"
     if has_cjk(word):
-        part = f"<han>{part_of_speech(word)}"
+        part = f"<han>{tagged(word)[-1][1]}"
         return next((kind for kind in (part[:7], part[:6]) if kind in SPECIAL), "<han>")
     if word[0].isdigit():
         return (

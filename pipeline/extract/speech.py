@@ -26,6 +26,8 @@ _WARY = 1.5
 """Above 1, since words that may be borrowed are better lost than believed."""
 
 _BARE, _BARE_BYTES = 0.2, 120
+"""What is left of the chance of being borrowed, for a lone line of at most so many bytes that opens a chat."""
+
 _PER_CHARACTER = 0.975
 """Of two stretches around a frame that are about as good, the shorter gives its words."""
 
@@ -86,7 +88,7 @@ class Scored:
         closes = new_passage[1:] | (np.append(words.bits[1:], PAUSE) & PAUSE > 0)
         self._closes = closes[spans.last - 1]
         self._scores = scores = self._with_openings(scores)
-        turns = {turn: _room_to_borrow(chat, turn) for turn, _ in words.passages}
+        turns = {speech.turn: _room_to_borrow(chat, speech.turn) for speech in spoken}
         room = np.array([turns[turn] for turn, _ in words.passages])[self._passage]
         self._own = (1 - room * scores.borrowed) ** _WARY
         self._rank = scores.stated * scores.whole * scores.clear * self._own

@@ -7,7 +7,7 @@ from functools import cache
 from palace.formats.cues import load_cues
 from palace.formats.text import CJK, has_cjk
 from palace.formats.times import local_time
-from palace.formats.words import UNLISTED, simplified, stem, zipf
+from palace.formats.words import UNLISTED, simplified, stem, tagged, zipf
 from palace.pipeline.extract.dates import find_dates
 from palace.pipeline.extract.folding import fold
 from palace.pipeline.extract.frames import is_name
@@ -143,9 +143,7 @@ def _opens_as_name(word: str, rest: str, tag: str) -> bool:
 def _han_names(text: str, tags: Sequence[str]) -> list[str]:
     if not has_cjk(text):
         return []
-    import rjieba  # deferred: start-up time
-
-    return [word for word, tag in rjieba.tag(simplified(text)) if tag in tags and len(word) > 1]
+    return [word for word, tag in tagged(simplified(text)) if tag in tags and len(word) > 1]
 
 
 def _numbers(folded: str) -> Iterator[tuple[str, list[float]]]:

@@ -40,7 +40,6 @@ class Child:
         """One that `writes` shares the writer's lock, so that no other run starts while it outlives its parent."""
         shared = [store.lock] if writes and store.lock is not None else []
         command = [sys.executable, "-P", "-c", _START, str(store.folder), "".join(map(str, shared)), *sys.path]
-        shared = [] if os.name == "nt" else shared  # Windows passes on no descriptor; the child only needs its number
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, pass_fds=shared)
         self._writes = writes
         self._unanswered = 0
